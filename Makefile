@@ -19,7 +19,7 @@ sources = $(filter-out %main.c %.bpf.c,$(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 
 PROGRAMS = $(addprefix $(BUILD)/stackpulse-,run tree analyze stuck)
-COMMON = $(BUILD)/libschema.a $(BUILD)/libbase.a
+COMMON = $(BUILD)/libtoolchain.a $(BUILD)/libschema.a $(BUILD)/libbase.a
 
 all: $(PROGRAMS) ## build the programs
 

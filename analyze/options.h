@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "analyze/scope.h"
-#include "analyze/table.h"
 #include "base/program.h"
+#include "base/table.h"
+#include "tree/scope.h"
 
 enum option_groups {
 	OPTIONS_OUTPUT = 1, /* --format and --limit */

@@ -22,7 +22,7 @@ check: ## install what is missing, then run the linters and every test, plain an
 test: test-programs ## run the tests once, with no set-up
 	@tests/run $(BUILD)
 
-SOURCE_DIRS = $(wildcard base schema tracer tree analyze tests bench)
+SOURCE_DIRS = $(wildcard base toolchain schema tracer tree analyze tests bench)
 C_FILES = $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.cc')
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 SHELL_FILES = $(shell grep -rlE '^\#!.*\b(sh|bash|bats)$$|^\# shellcheck shell=' \

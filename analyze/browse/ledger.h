@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "analyze/profile/weights.h"
 #include "analyze/sources/steps.h"
 #include "base/units.h"
+#include "tree/weights.h"
 
 enum part_kind {
 	PART_RUN,

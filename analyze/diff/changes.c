@@ -5,11 +5,11 @@
 #include <math.h>
 
 #include "analyze/diff/steps.h"
-#include "analyze/profile/weights.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "tree/totals.h"
+#include "tree/weights.h"
 
 /* A short step varies by about this much, with the state of caches and of the scheduler. */
 #define MIN_NOISE_NS (10 * NS_PER_MS)

@@ -3,9 +3,9 @@
 
 #include <xxhash.h>
 
-#include "analyze/diff/temporary.h"
 #include "base/escape.h"
 #include "base/path.h"
+#include "toolchain/temporary.h"
 
 /* Options whose value is the next argument. */
 static const char *const valued[] = {

@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 
-#include "analyze/profile/weights.h"
 #include "base/suggest.h"
 #include "tree/totals.h"
+#include "tree/weights.h"
 
 struct job {
 	struct error *(*work)(void *context, enum side side);

@@ -2,9 +2,9 @@
 #include "analyze/diff/steps.h"
 
 #include "analyze/diff/flags.h"
-#include "analyze/diff/temporary.h"
 #include "analyze/sources/steps.h"
 #include "base/path.h"
+#include "toolchain/temporary.h"
 
 /* All the runs of a tool, with its helpers, that had one source and one output. */
 struct step {

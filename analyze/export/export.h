@@ -1,8 +1,8 @@
 /* The formats of `export`, and what they share. Each writes what the scope selects. */
 #pragma once
 
-#include "analyze/profile/weights.h"
 #include "base/text.h"
+#include "tree/weights.h"
 
 struct export_job {
 	struct scope *scope;

@@ -1,7 +1,7 @@
 /* Lending the filters to SQL. */
 #include "analyze/export/row_filter.h"
 
-#include "analyze/profile/weights.h"
+#include "tree/weights.h"
 
 enum use { UNUSED, USED_ON_THE_WAY, USED_AS_LEAF };
 

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "analyze/scope.h"
+#include "tree/scope.h"
 
 struct row_filter;
 

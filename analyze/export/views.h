@@ -1,8 +1,8 @@
 /* The public views as CSV or JSON Lines, with run_id in each row. They need FOREST_MEMORY. */
 #pragma once
 
-#include "analyze/scope.h"
-#include "analyze/table.h"
+#include "base/table.h"
+#include "tree/scope.h"
 
 /* A usage error that lists the views, unless this names one. */
 struct error *views_check_name(const char *name);

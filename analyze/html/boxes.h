@@ -1,7 +1,7 @@
 /* Which processes get a box of their own on the timeline, and which are folded together. */
 #pragma once
 
-#include "analyze/scope.h"
+#include "tree/scope.h"
 
 struct box {
 	/* For folded processes: id 0, their span and sums, and a tool only if they share it. */

@@ -1,8 +1,8 @@
 /* Gathering what the page shows. */
 #include "analyze/html/content.h"
 
-#include "analyze/schedule/advice/advice.h"
-#include "analyze/schedule/critical_path.h"
+#include "analyze/advice/advice.h"
+#include "analyze/critical_path/critical_path.h"
 #include "analyze/sources/sources.h"
 #include "base/text.h"
 #include "base/units.h"

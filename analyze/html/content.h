@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyze/html/samples.h"
-#include "analyze/schedule/cpu_load.h"
-#include "analyze/schedule/memory_load.h"
+#include "analyze/load/cpu_load.h"
+#include "analyze/load/memory_load.h"
 #include "analyze/sources/steps.h"
 
 struct content_limits {

@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "analyze/html/content.h"
-#include "analyze/table_cells.h"
 #include "base/program.h"
+#include "base/table_cells.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "tree/totals.h"

@@ -3,7 +3,7 @@
 
 #include "analyze/html/boxes.h"
 #include "analyze/phases/phases.h"
-#include "analyze/profile/weights.h"
+#include "tree/weights.h"
 
 struct page_sample {
 	int64_t time_ns, weight;

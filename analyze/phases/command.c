@@ -2,7 +2,7 @@
 #include "analyze/command.h"
 #include "analyze/options.h"
 #include "analyze/phases/report.h"
-#include "analyze/profile/weights.h"
+#include "tree/weights.h"
 
 #define DEFAULT_ROWS_BY_SOURCE 40
 

@@ -1,7 +1,7 @@
 /* Which phase a compiler was in, from the innermost frame of a stack that a rule marks. */
 #pragma once
 
-#include "analyze/scope.h"
+#include "tree/scope.h"
 
 /* Phases are small numbers. This one is for tools that no rule names. */
 #define PHASE_NONE 0

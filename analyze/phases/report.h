@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/phases/phases.h"
-#include "analyze/table.h"
+#include "base/table.h"
 
 /* What the scope must have for PHASES_BY_SOURCE. */
 #define PHASES_FOREST_PARTS FOREST_PATHS

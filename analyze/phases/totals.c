@@ -1,7 +1,7 @@
 /* Adding samples up by phase. */
 #include "analyze/phases/totals.h"
 
-#include "analyze/profile/weights.h"
+#include "tree/weights.h"
 
 void phase_totals_add(void *context, const struct sample_row *sample)
 {

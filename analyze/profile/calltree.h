@@ -1,7 +1,7 @@
 /* Stacks merged by function into a tree of callees, or of callers. */
 #pragma once
 
-#include "analyze/profile/weights.h"
+#include "tree/weights.h"
 
 struct call_node {
 	/* Indexes of `nodes`; 0 is none. Children come heaviest first, and after their parent. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/options.h"
-#include "analyze/profile/weights.h"
+#include "tree/weights.h"
 
 void coverage_print(const struct options *options, const struct scope *scope,
 		    const struct weights *weights);

@@ -1,8 +1,8 @@
 /* The flat profile: weight by function, module or line, as the leaf and anywhere on the stack. */
 #pragma once
 
-#include "analyze/profile/weights.h"
-#include "analyze/table.h"
+#include "base/table.h"
+#include "tree/weights.h"
 
 enum flat_key { FLAT_FUNCTION, FLAT_MODULE, FLAT_LINE };
 

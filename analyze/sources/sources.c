@@ -1,9 +1,9 @@
 /* Adding up the cost of source files and directories. */
 #include "analyze/sources/sources.h"
 
-#include "analyze/profile/weights.h"
 #include "analyze/sources/steps.h"
 #include "schema/counters.h"
+#include "tree/weights.h"
 
 struct source_cost {
 	uint32_t number;

@@ -1,7 +1,7 @@
 /* Which source file each process worked for. */
 #pragma once
 
-#include "analyze/scope.h"
+#include "tree/scope.h"
 
 /*
  * Returns, by process id, the process whose source and output it works on; 0 if there is none.

@@ -1,6 +1,6 @@
 /* Paths from two recordings, one a line and from each side in turn: masked, and then followed. */
 #include "analyze/diff/moves.h"
-#include "analyze/diff/temporary.h"
+#include "toolchain/temporary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

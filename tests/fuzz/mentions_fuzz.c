@@ -1,6 +1,6 @@
 /* Any bytes as the arguments of a scheduler, a shell or a program that writes its operands. */
-#include "analyze/schedule/drivers.h"
-#include "analyze/schedule/mentions.h"
+#include "analyze/graph/drivers.h"
+#include "analyze/graph/mentions.h"
 #include "base/vec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

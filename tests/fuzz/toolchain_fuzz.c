@@ -1,5 +1,5 @@
 /* Any command line gives absolute paths or none. What follows a 0xff byte is each response file. */
-#include "tracer/model/toolchain.h"
+#include "toolchain/toolchain.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 #include "tests/unit/test.h"
 
 #include "analyze/diff/moves.h"
-#include "analyze/diff/temporary.h"
+#include "toolchain/temporary.h"
 
 TEST(random_names_are_masked_and_words_are_not)
 {

@@ -1,7 +1,7 @@
 /* Random process histories, told out of order by two sources, must give back their own tree. */
 #include "base/units.h"
 #include "tests/unit/test.h"
-#include "tracer/capture/inbox.h"
+#include "tracer/events/inbox.h"
 #include "tracer/model/model.h"
 
 #define PIDS 24 /* few, so that they are soon reused */

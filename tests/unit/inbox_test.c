@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "base/vec.h"
 #include "tests/unit/test.h"
-#include "tracer/capture/inbox.h"
+#include "tracer/events/inbox.h"
 
 struct taken {
 	i64_vec times, pids;

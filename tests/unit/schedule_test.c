@@ -1,7 +1,7 @@
 /* Reading job counts and paths from command lines, and the heap. */
-#include "analyze/schedule/drivers.h"
-#include "analyze/schedule/heap.h"
-#include "analyze/schedule/mentions.h"
+#include "analyze/graph/drivers.h"
+#include "analyze/graph/mentions.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "tests/unit/test.h"
 

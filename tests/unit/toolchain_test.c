@@ -1,6 +1,6 @@
 /* Tool names, sources and outputs, from command lines as real tools are given them. */
 #include "tests/unit/test.h"
-#include "tracer/model/toolchain.h"
+#include "toolchain/toolchain.h"
 
 #define NONE "none"
 

@@ -9,8 +9,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "tracer/capture/procfs.h"
 #include "tracer/module/eh_frame.h"
+#include "tracer/procfs/procfs.h"
 #include "tracer/symbol/symbolize.h"
 #include "tracer/unwind/unwind.h"
 

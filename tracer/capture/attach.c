@@ -2,7 +2,7 @@
 #include "tracer/capture/attach.h"
 
 #include "base/map.h"
-#include "tracer/capture/procfs.h"
+#include "tracer/procfs/procfs.h"
 
 #define MAX_TRIES 16
 
@@ -66,7 +66,7 @@ struct pending {
 	pid_t pid, parent_pid;
 };
 
-struct error *attach_tree(const struct census *census, pid_t root, struct perf *perf,
+struct error *attach_tree(const struct discovery *discovery, pid_t root, struct perf *perf,
 			  struct bpf_capture *bpf)
 {
 	AUTO_VEC VEC(struct pending) queue = {};
@@ -83,7 +83,7 @@ struct error *attach_tree(const struct census *census, pid_t root, struct perf *
 		AUTO_ERROR struct error *error = bpf ? bpf_capture_follow(bpf, next.pid) : NULL;
 
 		error = error ?: watch_process(perf, next.pid, &family);
-		if (!census_describe(census, next.pid, next.parent_pid)) {
+		if (!discover_process(discovery, next.pid, next.parent_pid)) {
 			if (next.pid == root)
 				return error_new("process %d has ended", root);
 			continue;
@@ -91,10 +91,10 @@ struct error *attach_tree(const struct census *census, pid_t root, struct perf *
 		if (error && (next.pid == root || error->errnum != EACCES))
 			return TAKE_PTR(error);
 		if (error)
-			inbox_post(census->inbox,
+			inbox_post(discovery->inbox,
 				   &(struct event){ EVENT_PARTIAL, next.pid, next.pid,
-						    census->time_ns, .unwatched = true });
-		census_post_usage(census, next.pid, true);
+						    discovery->time_ns, .unwatched = true });
+		discover_usage(discovery, next.pid, true);
 		vec_for_each(child, &family.children)
 			vec_push(&queue, (struct pending){ *child, next.pid });
 	}

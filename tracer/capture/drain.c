@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "tracer/capture/procfs.h"
-#include "tracer/capture/reorder.h"
+#include "tracer/events/reorder.h"
+#include "tracer/procfs/procfs.h"
 
 /* Stacks wake their reader. Tasks are read often, to open a binary before the build deletes it. */
 #define STACK_PERIOD_NS (100 * NS_PER_MS)
@@ -52,7 +52,7 @@ static void hold(void *queue, struct event *event)
 
 static void post_task_event(const struct drain_config *config, struct event *event)
 {
-	if (config->follower && !follower_see(config->follower, event))
+	if (config->exec_reader && !exec_reader_see(config->exec_reader, event))
 		return;
 	if (event->type == EVENT_MAP) {
 		strip_deleted_mark((char *)event->map.path);
@@ -74,7 +74,8 @@ static int64_t read_tasks(struct drain *drain, int64_t now_ns)
 	for (struct event *event; (event = reorder_pop(&drain->task_events, now_ns)); free(event))
 		post_task_event(config, event);
 
-	int64_t oldest_ns = config->follower ? follower_step(config->follower, now_ns) : INT64_MAX;
+	int64_t oldest_ns = config->exec_reader ? exec_reader_step(config->exec_reader, now_ns) :
+						  INT64_MAX;
 
 	return drain->task_events.heap.count ? MIN(oldest_ns, now_ns) : oldest_ns;
 }

@@ -5,15 +5,15 @@
 #pragma once
 
 #include "tracer/capture/bpf/capture.h"
-#include "tracer/capture/follower.h"
 #include "tracer/capture/perf/perf.h"
+#include "tracer/capture/proc/exec_reader.h"
 
-/* All but the inbox may be NULL; the follower must come with perf. */
+/* All but the inbox may be NULL; the exec reader must come with perf. */
 struct drain_config {
 	struct inbox *inbox;
 	struct perf *perf;
 	struct bpf_capture *bpf;
-	struct follower *follower;
+	struct exec_reader *exec_reader;
 	struct file_pins *pins; /* without them, mappings are not pinned */
 };
 

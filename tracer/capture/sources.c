@@ -122,8 +122,8 @@ static void on_step_aside(void *context, pid_t pid, bool restarts)
 {
 	const struct drain_config *parts = context;
 
-	if (parts->follower)
-		follower_adopt(parts->follower, pid, restarts);
+	if (parts->exec_reader)
+		exec_reader_adopt(parts->exec_reader, pid, restarts);
 	else
 		inbox_post_now(parts->inbox,
 			       &(struct event){ EVENT_PARTIAL, pid, pid, .unwatched = true });
@@ -234,7 +234,8 @@ static struct error *open_perf(struct sources *sources, bool launching)
 			"and miss short processes; bpf and ptrace have them exactly");
 	TRY(perf_create(&request, sources->rights, &sources->parts.perf));
 	if (choice->capture != CAPTURE_BPF)
-		sources->parts.follower = follower_create(sources->parts.inbox, request.alone);
+		sources->parts.exec_reader = exec_reader_create(sources->parts.inbox,
+								request.alone);
 
 	size_t stack_bytes = sources->parts.perf->stack_bytes;
 
@@ -256,7 +257,7 @@ static struct error *watch_command(struct sources *sources, const struct event_e
 	if (parts->perf)
 		TRY(perf_watch(parts->perf, pid, pid));
 	if (sources->choice.capture == CAPTURE_PROC)
-		follower_expect(parts->follower, pid, command);
+		exec_reader_expect(parts->exec_reader, pid, command);
 	return NULL;
 }
 
@@ -272,8 +273,8 @@ static struct error *start(struct sources *sources, const struct event_exec *com
 		TRY(watch_command(sources, command));
 	} else {
 		sources->choice.start_ns = clock_now_ns();
-		TRY(attach_tree(&(struct census){ parts->inbox, parts->pins,
-						  sources->choice.start_ns },
+		TRY(attach_tree(&(struct discovery){ parts->inbox, parts->pins,
+						     sources->choice.start_ns },
 				workload_pid(sources->workload), parts->perf, parts->bpf));
 	}
 	return drain_create(parts, &sources->drain);
@@ -307,8 +308,8 @@ void sources_stop(struct sources *sources)
 
 	if (sources->drain)
 		drain_destroy(TAKE_PTR(sources->drain));
-	if (parts->follower)
-		follower_destroy(TAKE_PTR(parts->follower));
+	if (parts->exec_reader)
+		exec_reader_destroy(TAKE_PTR(parts->exec_reader));
 	if (parts->perf)
 		perf_destroy(TAKE_PTR(parts->perf));
 	if (parts->bpf)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/capture/perf/perf.h"
-#include "tracer/capture/workload.h"
+#include "tracer/workload/workload.h"
 
 /* In the order of preference. */
 enum capture { CAPTURE_AUTO, CAPTURE_BPF, CAPTURE_PTRACE, CAPTURE_PROC, CAPTURE_COUNT };

@@ -1,8 +1,8 @@
 /* What one exec started: a program and its command line. A forked child shares its parent's. */
 #pragma once
 
-#include "tracer/event.h"
-#include "tracer/model/toolchain.h"
+#include "toolchain/toolchain.h"
+#include "tracer/events/event.h"
 
 struct exec {
 	unsigned int references;

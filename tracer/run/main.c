@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/program.h"
-#include "tracer/capture/procfs.h"
-#include "tracer/run/output.h"
-#include "tracer/run/recorder.h"
+#include "tracer/procfs/procfs.h"
+#include "tracer/record/output.h"
+#include "tracer/record/recorder.h"
 #include "tracer/run/run_info.h"
 #include "tracer/run/summary.h"
 #include "tracer/stuck/watchdog.h"

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "tracer/capture/task_memory.h"
+#include "tracer/procfs/task_memory.h"
 #include "tracer/stuck/memory.h"
 #include "tracer/stuck/pause.h"
 #include "tracer/unwind/unwind.h"

@@ -1,9 +1,9 @@
 /* The symbolized stacks of live threads. */
 #pragma once
 
-#include "tracer/capture/workload.h"
 #include "tracer/stuck/verdict.h"
 #include "tracer/symbol/symbolize.h"
+#include "tracer/workload/workload.h"
 
 /* One return address, or the leaf. */
 struct backtrace_frame {

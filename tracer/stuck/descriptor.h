@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/dict.h"
-#include "tracer/capture/procfs.h"
+#include "tracer/procfs/procfs.h"
 
 struct pipe_end {
 	const char *pipe; /* "pipe:[812]", interned */

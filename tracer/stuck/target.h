@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "tracer/capture/procfs.h"
+#include "tracer/procfs/procfs.h"
 
 /*
  * Finds the one live process that a pid or a program's name stands for. If the name fits several,

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "tracer/capture/task_memory.h"
+#include "tracer/procfs/task_memory.h"
 #include "tracer/stuck/snapshot.h"
 #include "tracer/stuck/target.h"
 

@@ -1,9 +1,9 @@
 /* stackpulse-run --stuck-after: a thread that says who is stuck when the tree stands still. */
 #pragma once
 
-#include "tracer/capture/inbox.h"
-#include "tracer/capture/workload.h"
+#include "tracer/events/inbox.h"
 #include "tracer/module/modules.h"
+#include "tracer/workload/workload.h"
 
 /* The kind of its notes, which hold several lines. It has printed them on standard error. */
 #define NOTE_STUCK "stuck"

@@ -5,8 +5,8 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "tracer/capture/procfs.h"
 #include "tracer/module/image.h"
+#include "tracer/procfs/procfs.h"
 #include "tracer/symbol/perf_map.h"
 
 #define JIT_MODULE "[jit]"

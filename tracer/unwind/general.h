@@ -1,8 +1,8 @@
 /* One step by libunwind, for the frames that a plain rule cannot describe. */
 #pragma once
 
+#include "tracer/events/registers.h"
 #include "tracer/module/module.h"
-#include "tracer/unwind/registers.h"
 #include "tracer/unwind/stack.h"
 
 struct general_unwinder;

@@ -1,7 +1,7 @@
 /* How to get from a frame to its caller's, in a form that takes a few loads to apply. */
 #pragma once
 
-#include "tracer/unwind/registers.h"
+#include "tracer/events/registers.h"
 
 enum rule_kind {
 	RULE_NONE, /* nothing describes this code */

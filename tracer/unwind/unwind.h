@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "tracer/event.h"
+#include "tracer/events/event.h"
 #include "tracer/module/address_space.h"
 #include "tracer/module/modules.h"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "tracer/capture/inbox.h"
+#include "tracer/events/inbox.h"
 
 struct bpf_capture;
 

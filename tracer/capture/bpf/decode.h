@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "tracer/capture/inbox.h"
+#include "tracer/events/inbox.h"
 
 /* Set the inbox and zero the rest. */
 struct bpf_decoder {

@@ -3,9 +3,9 @@
 
 #include <poll.h>
 
-#include "tracer/capture/inbox.h"
 #include "tracer/capture/perf/attr.h"
 #include "tracer/capture/perf/ring.h"
+#include "tracer/events/inbox.h"
 
 typedef VEC(struct pollfd) pollfd_vec;
 typedef VEC(int) fd_vec;

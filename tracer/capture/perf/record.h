@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "tracer/event.h"
+#include "tracer/events/event.h"
 
 /* Every event has sample_id_all and these fields, so every record says whose it is and when. */
 #define RECORD_ID_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)

@@ -1,7 +1,7 @@
 /* What the tracer is asked to do. All that it points to must last until workload_wait returns. */
 #pragma once
 
-#include "tracer/capture/inbox.h"
+#include "tracer/events/inbox.h"
 
 /* Each sample stops a thread, so the rate is lower than perf's. */
 #define PTRACE_DEFAULT_HZ 199

@@ -3,7 +3,7 @@
 
 #include <sys/wait.h>
 
-#include "tracer/capture/task_memory.h"
+#include "tracer/procfs/task_memory.h"
 
 struct tracee *tracee_add(struct tracer *tracer, pid_t tid, pid_t pid,
 			  struct traced_process *process)

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "tracer/capture/procfs.h"
 #include "tracer/capture/ptrace/config.h"
+#include "tracer/procfs/procfs.h"
 
 struct tracer;
 

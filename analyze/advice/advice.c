@@ -1,0 +1,104 @@
+/* Running the checks, and ranking what they find. */
+#include "analyze/advice/checks.h"
+#include "analyze/graph/chain.h"
+#include "analyze/graph/replay.h"
+
+#define MIN_GAIN_NS (50 * NS_PER_MS)
+
+static const struct {
+	const char *kind;
+	struct error *(*run)(struct review *review);
+} checks[] = {
+	{ "failed", check_failed },
+	{ "memory", check_memory },
+	{ "serial", check_serial },
+	{ "long-pole", check_long_pole },
+	{ "oversubscribed", check_oversubscribed },
+	{ "repeated", check_repeated },
+	{ "spawn-storm", check_spawn_storm },
+	{ "idle", check_idle },
+};
+
+/* Among equal gains, the earlier check stays ahead. */
+void review_add(struct review *review, struct finding finding)
+{
+	struct advice *advice = review->advice;
+	size_t at = 0;
+
+	while (at < advice->findings.count && advice->findings.items[at].gain_ns >= finding.gain_ns)
+		at++;
+	finding.kind = review->kind;
+	vec_splice(&advice->findings, at, 0, 1);
+	advice->findings.items[at] = finding;
+}
+
+bool review_matters(const struct review *review, double gain_ns, double share)
+{
+	return gain_ns >= MAX(MIN_GAIN_NS, review->baseline_ns * share);
+}
+
+int64_t review_wall_ns(const struct review *review, double cpu_ns)
+{
+	double whole_ns = MAX(review->steps->places[0].cpu_ns, review->baseline_ns);
+
+	return review->baseline_ns * MIN(cpu_ns / whole_ns, 1);
+}
+
+struct error *advice_find(const struct graph *graph, int64_t budget_bytes, struct advice *out)
+{
+	AUTO_FREE struct timing *baseline = replay(graph, (struct replay_options){});
+	AUTO_VEC u32_vec chain = chain_to(graph, baseline, graph->nodes.count - 1);
+	struct review review = {
+		.graph = graph,
+		.steps = &graph->steps,
+		.forest = graph->steps.forest,
+		.budget_bytes = known_or(budget_bytes, graph->steps.scope->run->memory_bytes),
+		.baseline = baseline,
+		.baseline_ns = baseline[graph->nodes.count - 1].end_ns,
+		.chain = chain,
+		.advice = out,
+	};
+
+	*out = (struct advice){ .baseline_ns = review.baseline_ns };
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		review.kind = checks[i].kind;
+		TRY(checks[i].run(&review));
+	}
+	return NULL;
+}
+
+void advice_deinit(struct advice *advice)
+{
+	vec_for_each(finding, &advice->findings) {
+		free(finding->message);
+		free(finding->evidence);
+		free(finding->next_step);
+	}
+	vec_deinit(&advice->findings);
+}
+
+struct error *advice_table(const struct graph *graph, int64_t budget_bytes, struct table **out)
+{
+	static const struct column columns[] = {
+		{ "kind", COLUMN_TEXT },
+		{ "gain_ns", COLUMN_DURATION },
+		{ "message", COLUMN_TEXT },
+		{ "evidence", COLUMN_TEXT },
+		{ "next_step", COLUMN_TEXT },
+		{ "process_id", COLUMN_INTEGER },
+		{},
+	};
+	AUTO_ADVICE struct advice advice = {};
+
+	TRY(advice_find(graph, budget_bytes, &advice));
+	*out = table_create(columns);
+	vec_for_each(finding, &advice.findings) {
+		table_text(*out, finding->kind);
+		table_int(*out, finding->gain_ns);
+		table_text(*out, finding->message);
+		table_text(*out, finding->evidence);
+		table_text(*out, finding->next_step);
+		table_int(*out, finding->process_id ?: UNKNOWN);
+	}
+	return NULL;
+}

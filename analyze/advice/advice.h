@@ -1,0 +1,25 @@
+/* What to fix first. */
+#pragma once
+
+#include "analyze/graph/graph.h"
+#include "base/table.h"
+
+struct finding {
+	const char *kind;
+	int64_t gain_ns; /* an estimate of the wall time at stake */
+	uint32_t process_id; /* its subject, or 0 */
+	char *message, *evidence, *next_step; /* sentences, which it owns */
+};
+
+struct advice {
+	VEC(struct finding) findings; /* by falling gain; none for a healthy build */
+	int64_t baseline_ns; /* the estimated wall time with the machine to itself */
+};
+
+/* A budget of UNKNOWN stands for the machine's memory. Call advice_deinit even after an error. */
+struct error *advice_find(const struct graph *graph, int64_t budget_bytes, struct advice *out);
+void advice_deinit(struct advice *advice);
+#define AUTO_ADVICE AUTO(advice_deinit)
+
+/* The same as rows. Columns: kind, gain_ns, message, evidence, next_step and process_id. */
+struct error *advice_table(const struct graph *graph, int64_t budget_bytes, struct table **out);

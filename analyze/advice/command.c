@@ -1,0 +1,112 @@
+/* stackpulse-analyze advice. */
+#include "analyze/command.h"
+#include "analyze/advice/advice.h"
+#include "analyze/options.h"
+#include "base/escape.h"
+#include "base/terminal.h"
+#include "base/units.h"
+
+#define INDENT 3
+#define MAX_COLUMNS 100
+
+enum { OPTION_BUDGET = 0x100 };
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	if (key != OPTION_BUDGET)
+		return ARGP_ERR_UNKNOWN;
+	program_check_option(state, parse_size("--budget", value, state->input));
+	return 0;
+}
+
+static const struct argp argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "budget", OPTION_BUDGET, "SIZE",
+			  .doc = "the memory that the build may use (default: the machine's)" },
+			{},
+		},
+	.parser = parse_option,
+	.doc = "What to fix first, ranked by an estimate of the wall time at stake. The kinds are "
+	       "failed, serial, long-pole, oversubscribed, repeated, spawn-storm, idle and memory. "
+	       "A healthy build gets no advice.\v"
+	       "Examples:\n"
+	       "  stackpulse-analyze advice\n"
+	       "  stackpulse-analyze advice --budget 4G --format json",
+};
+
+/* Indents the text, and on a terminal breaks it between words. */
+static void print_paragraph(const struct terminal *terminal, const char *label, const char *string)
+{
+	size_t limit = terminal->columns ? MIN(terminal->columns, MAX_COLUMNS) : SIZE_MAX;
+	size_t column = printf("%*s%s", INDENT, "", label);
+	AUTO_TEXT struct text escaped = {};
+
+	escape_terminal(&escaped, string);
+	for (char *rest = escaped.items, *word; (word = strsep(&rest, " "));) {
+		size_t width = terminal_width(word);
+
+		if (word != escaped.items)
+			column = column + 1 + width >= limit ? printf("\n%*s", INDENT, "") - 1 :
+							       (int)column + printf(" ");
+		fputs(word, stdout);
+		column += width;
+	}
+	putchar('\n');
+}
+
+static void note_other_work(int64_t wall_ns, int64_t baseline_ns)
+{
+	if (wall_ns - baseline_ns > MAX(wall_ns / 5, NS_PER_S))
+		program_note("other work held the CPUs: the build took %s, but would take an "
+			     "estimated %s on its own, which is what the advice assumes",
+			     format_duration(wall_ns).text, format_duration(baseline_ns).text);
+}
+
+static struct error *print_for_people(const struct graph *graph, int64_t budget_bytes, size_t limit)
+{
+	struct terminal terminal = terminal_probe(stdout);
+	AUTO_ADVICE struct advice advice = {};
+	size_t count = 0;
+
+	TRY(advice_find(graph, budget_bytes, &advice));
+	note_other_work(graph->steps.forest->end_ns, advice.baseline_ns);
+	if (!advice.findings.count)
+		puts("No advice: nothing stands out in how this build ran.");
+	vec_for_each(finding, &advice.findings) {
+		if (limit && count == limit) {
+			program_note("%zu more: --limit 0 shows all",
+				     advice.findings.count - count);
+			break;
+		}
+		printf("%s%s%zu. %s%s: an estimated %s at stake\n", count ? "\n" : "",
+		       terminal_style(&terminal, STYLE_BOLD), count + 1, finding->kind,
+		       terminal_style(&terminal, STYLE_PLAIN),
+		       format_duration(finding->gain_ns).text);
+		print_paragraph(&terminal, "", finding->message);
+		print_paragraph(&terminal, "", finding->evidence);
+		print_paragraph(&terminal, "Next: ", finding->next_step);
+		count++;
+	}
+	return NULL;
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	int64_t budget_bytes = UNKNOWN;
+	struct options options = options_parse(&argp, &budget_bytes, OPTIONS_REPORT, argc, argv);
+	AUTO_SCOPE struct scope *scope = NULL;
+	AUTO_GRAPH struct graph *graph = NULL;
+	AUTO_TABLE struct table *table = NULL;
+
+	(void)status;
+	TRY(scope_open(options.path, &options.filter, GRAPH_FOREST_PARTS, &scope));
+	TRY(graph_create(scope, &graph));
+	if (options.output.format == TABLE_TEXT)
+		return print_for_people(graph, budget_bytes, options_output(&options, 0).limit);
+	TRY(advice_table(graph, budget_bytes, &table));
+	options_print(&options, table, 0);
+	return NULL;
+}
+
+COMMAND(advice, "advice", "what to fix first, ranked by the seconds at stake", 80, run);

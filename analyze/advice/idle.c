@@ -1,0 +1,62 @@
+/* Advice of the kind `idle`: the critical path sleeps, or waits for something outside the build. */
+#include "analyze/advice/checks.h"
+
+#define MIN_SHARE 0.15
+#define MIN_TOTAL_NS (250 * NS_PER_MS)
+/* Shorter waits are the ordinary cost of starting a process. */
+#define MIN_WAIT_NS (40 * NS_PER_MS)
+
+struct waits {
+	double total_ns;
+	int64_t longest_ns;
+	uint32_t count, longest_id;
+};
+
+static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id, int64_t ns,
+		     int64_t cpu_ns)
+{
+	/* Where the run queue is not known, a starved process looks the same as a sleeping one. */
+	bool sure = known(steps->forest->processes[id].queued_ns) || cpu_ns < ns / 20;
+
+	if (!id || !steps->places[id].selected || !sure || ns - cpu_ns < MAX(MIN_WAIT_NS, cpu_ns))
+		return;
+	waits->total_ns += ns - cpu_ns;
+	waits->count++;
+	if (ns - cpu_ns > waits->longest_ns) {
+		waits->longest_ns = ns - cpu_ns;
+		waits->longest_id = id;
+	}
+}
+
+struct error *check_idle(struct review *review)
+{
+	const struct steps *steps = review->steps;
+	struct waits waits = {};
+
+	vec_for_each(index, &review->chain) {
+		const struct node *node = &review->graph->nodes.items[*index];
+
+		add_wait(&waits, steps, steps->places[node->process_id].parent_id, node->lag_ns,
+			 node->lag_cpu_ns + node->piped.cpu_ns);
+		add_wait(&waits, steps, node->process_id, node->run_ns,
+			 node->run_cpu_ns + node->piped.cpu_ns);
+	}
+	if (waits.total_ns < MIN_TOTAL_NS || !review_matters(review, waits.total_ns, MIN_SHARE))
+		return NULL;
+
+	AUTO_FREE char *name = steps_name(steps, waits.longest_id);
+	struct finding finding = { .gain_ns = MIN(waits.total_ns, review->baseline_ns),
+				   waits.longest_id };
+
+	finding.message = xasprintf("The build waits without using a CPU, longest in %s.", name);
+	finding.evidence = xasprintf(
+		"Steps on the critical path slept or blocked %s time%s, for %s in all and %s "
+		"at most.",
+		format_count(waits.count).text, plural(waits.count),
+		format_duration(finding.gain_ns).text, format_duration(waits.longest_ns).text);
+	finding.next_step = xstrdup(
+		"Look for a sleep, a lock, the disk, the network or a server that does the "
+		"work. stackpulse-run --off-cpu records where threads block.");
+	review_add(review, finding);
+	return NULL;
+}

@@ -1,0 +1,250 @@
+/*
+ * Dependencies that show in who waited for whom.
+ *
+ * A script starts a command once those before it have ended. A scheduler starts a job as soon as it
+ * is ready and a slot is free. So when a job ends while a slot stands empty, none of the jobs that
+ * start later was ready yet, and that job is a gate for them all. When it ends with every slot
+ * taken, all that is known is that it made room.
+ */
+#include "analyze/graph/edges.h"
+
+/* The start or the end of a driver's child. */
+struct moment {
+	int64_t time_ns;
+	uint32_t id;
+	bool start;
+};
+
+typedef VEC(struct moment) moment_vec;
+
+struct process_state {
+	uint32_t running; /* children */
+	uint32_t gate_id; /* the last child that later ones waited for */
+	uint32_t ended_id; /* a script's list of children that no later one follows yet */
+	uint32_t next_ended_id;
+	struct usage ended; /* by a script's children so far */
+	struct usage ended_at_start; /* its parent's sum, when it started */
+	bool passenger; /* it kept pace with the other end of a pipe, so nothing waited for it */
+};
+
+struct pool_state {
+	int taken;
+	int64_t full_ns; /* the last time that all slots were taken, or 0 */
+	uint32_t freed_by_id;
+};
+
+struct sweep {
+	struct graph *graph;
+	struct process_state *processes;
+	struct pool_state *pools;
+};
+
+static int compare_moments(const void *a, const void *b)
+{
+	const struct moment *left = a, *right = b;
+
+	return COMPARE(left->time_ns, right->time_ns)	  ?:
+		       COMPARE(left->start, right->start) ?:
+							    COMPARE(left->id, right->id);
+}
+
+static moment_vec list_moments(const struct steps *steps)
+{
+	moment_vec moments = {};
+
+	for (uint32_t id = 1; id <= steps->forest->process_count; id++) {
+		if (steps->places[id].role == ROLE_PART)
+			continue;
+		vec_push(&moments, (struct moment){ steps_start_ns(steps, id), id, true });
+		vec_push(&moments, (struct moment){ steps_end_ns(steps, id), id, false });
+	}
+	vec_sort(&moments, compare_moments);
+	return moments;
+}
+
+/* The first job of a nested make runs in the slot that the make itself holds. */
+static void count_slots(struct sweep *sweep, uint32_t driver_id, bool start)
+{
+	uint32_t pool = sweep->graph->ranges[driver_id].pool;
+	uint32_t *running = &sweep->processes[driver_id].running;
+	uint32_t others = start ? (*running)++ : --*running;
+
+	if (others || sweep->graph->pools.items[pool].process_id == driver_id)
+		sweep->pools[pool].taken += start ? 1 : -1;
+}
+
+/* MAKEFLAGS and the like are not recorded, but their effect is. */
+static void raise_slots(struct sweep *sweep, moment_vec *moments)
+{
+	const struct place *places = sweep->graph->steps.places;
+
+	vec_for_each(moment, moments) {
+		uint32_t driver_id = places[moment->id].parent_id;
+		uint32_t index = sweep->graph->ranges[driver_id].pool;
+		struct pool *pool = &sweep->graph->pools.items[index];
+
+		if (places[driver_id].role != ROLE_SCHEDULER)
+			continue;
+		count_slots(sweep, driver_id, moment->start);
+		if (!pool->declared)
+			pool->slots = MAX(pool->slots, sweep->pools[index].taken);
+	}
+}
+
+static void add_wait(struct graph *graph, uint32_t earlier_id, uint32_t node)
+{
+	graph_add_edge(graph, (struct edge){ graph->ranges[earlier_id].last, node, EDGE_WAITED });
+}
+
+static void follow_gate(struct sweep *sweep, uint32_t driver_id, uint32_t node)
+{
+	uint32_t gate_id = sweep->processes[driver_id].gate_id;
+	uint32_t opening = sweep->graph->ranges[driver_id].first;
+
+	if (gate_id)
+		add_wait(sweep->graph, gate_id, node);
+	else
+		graph_add_edge(sweep->graph, (struct edge){ opening, node, EDGE_DRIVER });
+}
+
+static bool mostly_blocked(const struct steps *steps, uint32_t id)
+{
+	const struct place *place = &steps->places[id];
+
+	return !place->has_scheduler &&
+	       place->cpu_ns + place->queued_ns <
+		       (steps_end_ns(steps, id) - steps_start_ns(steps, id)) / 2;
+}
+
+/* Whether two commands ran side by side and ended together, as the ends of a pipe do. */
+static bool look_piped(const struct steps *steps, uint32_t left_id, uint32_t right_id)
+{
+	const struct process_row *processes = steps->forest->processes;
+	int64_t left_ns = steps_end_ns(steps, left_id), right_ns = steps_end_ns(steps, right_id);
+	int64_t shared_ns = MIN(left_ns, right_ns) - steps_start_ns(steps, right_id);
+	int64_t queued_ns = processes[left_ns > right_ns ? left_id : right_id].queued_ns;
+
+	return llabs(right_ns - left_ns) < MIN(REACTION_NS + MAX(queued_ns, 0), shared_ns);
+}
+
+static void mark_passenger(struct sweep *sweep, uint32_t id, uint32_t other_id)
+{
+	const struct steps *steps = &sweep->graph->steps;
+
+	sweep->processes[id].passenger = true;
+	sweep->graph->ranges[steps->places[id].parent_id].tails_ns +=
+		MAX(steps_end_ns(steps, id) - steps_end_ns(steps, other_id), 0);
+}
+
+/* In "make | tee", tee lasts as long as make does, and has no length of its own. */
+static void find_passengers(struct sweep *sweep)
+{
+	const struct steps *steps = &sweep->graph->steps;
+
+	for (uint32_t id = 1; id <= steps->forest->process_count; id++) {
+		uint32_t next_id = steps->forest->links[id].next_sibling;
+
+		if (steps->places[steps->places[id].parent_id].role != ROLE_SCRIPT || !next_id ||
+		    !look_piped(steps, id, next_id))
+			continue;
+		if (mostly_blocked(steps, next_id))
+			mark_passenger(sweep, next_id, id);
+		else if (mostly_blocked(steps, id))
+			mark_passenger(sweep, id, next_id);
+	}
+}
+
+static void script_moment(struct sweep *sweep, uint32_t driver_id, const struct moment *moment)
+{
+	struct graph *graph = sweep->graph;
+	const struct place *place = &graph->steps.places[moment->id];
+	struct process_state *script = &sweep->processes[driver_id];
+	struct process_state *child = &sweep->processes[moment->id];
+	uint32_t node = graph->ranges[moment->id].first;
+
+	if (moment->start) {
+		if (!script->ended_id)
+			follow_gate(sweep, driver_id, node);
+		for (uint32_t id = TAKE(script->ended_id, 0); id;
+		     id = sweep->processes[id].next_ended_id)
+			add_wait(graph, id, node);
+		child->ended_at_start = script->ended;
+		return;
+	}
+	graph->nodes.items[node].piped =
+		(struct usage){ script->ended.cpu_ns - child->ended_at_start.cpu_ns,
+				script->ended.queued_ns - child->ended_at_start.queued_ns };
+	script->ended.cpu_ns += place->cpu_ns;
+	script->ended.queued_ns += place->queued_ns;
+	if (child->passenger)
+		return;
+	child->next_ended_id = script->ended_id;
+	script->gate_id = script->ended_id = moment->id;
+}
+
+static void scheduler_moment(struct sweep *sweep, uint32_t driver_id, const struct moment *moment)
+{
+	struct graph *graph = sweep->graph;
+	uint32_t index = graph->ranges[driver_id].pool, node = graph->ranges[moment->id].first;
+	struct pool_state *pool = &sweep->pools[index];
+
+	if (pool->taken >= graph->pools.items[index].slots)
+		pool->full_ns = moment->time_ns;
+	count_slots(sweep, driver_id, moment->start);
+	if (!moment->start) {
+		if (pool->full_ns && moment->time_ns - pool->full_ns < REACTION_NS)
+			pool->freed_by_id = moment->id;
+		else
+			sweep->processes[driver_id].gate_id = moment->id;
+		return;
+	}
+	follow_gate(sweep, driver_id, node);
+	if (pool->freed_by_id) {
+		graph->recorded[node].cause = graph->ranges[pool->freed_by_id].last;
+		graph->recorded[node].released_ns = steps_end_ns(&graph->steps, pool->freed_by_id);
+	}
+}
+
+/* A driver ends after its children. If it left one behind, only --wait-all waited for that. */
+static void close_drivers(struct sweep *sweep)
+{
+	struct graph *graph = sweep->graph;
+	const struct steps *steps = &graph->steps;
+
+	for (uint32_t id = 0; id <= steps->forest->process_count; id++) {
+		const struct node_range *range = &graph->ranges[id];
+		uint32_t driver_id = steps->places[id].parent_id;
+
+		if (steps_is_driver(steps, id))
+			graph_add_edge(graph,
+				       (struct edge){ range->first, range->last, EDGE_DRIVER });
+		if (!id || steps->places[id].role == ROLE_PART || sweep->processes[id].passenger)
+			continue;
+		if (steps_end_ns(steps, id) <= steps_end_ns(steps, driver_id) + OUTLIVED_NS)
+			add_wait(graph, id, graph->ranges[driver_id].last);
+		else if (known(steps->forest->processes[id].end_ns))
+			add_wait(graph, id, graph->ranges[0].last);
+	}
+}
+
+void edges_from_waits(struct graph *graph)
+{
+	const struct steps *steps = &graph->steps;
+	AUTO_VEC moment_vec moments = list_moments(steps);
+	AUTO_FREE struct process_state *processes = xcalloc(steps->forest->process_count + 1,
+							    sizeof(*processes));
+	AUTO_FREE struct pool_state *pools = xcalloc(graph->pools.count, sizeof(*pools));
+	struct sweep sweep = { graph, processes, pools };
+
+	raise_slots(&sweep, &moments);
+	find_passengers(&sweep);
+	vec_for_each(moment, &moments) {
+		uint32_t driver_id = steps->places[moment->id].parent_id;
+
+		if (steps->places[driver_id].role == ROLE_SCHEDULER)
+			scheduler_moment(&sweep, driver_id, moment);
+		else
+			script_moment(&sweep, driver_id, moment);
+	}
+	close_drivers(&sweep);
+}

@@ -1,0 +1,88 @@
+/*
+ * Which processes drive a build, and which do its work. A step is a command that a driver started,
+ * along with all that it started in turn: gcc with its cc1 and as, or a recipe's shell with its
+ * gcc.
+ */
+#pragma once
+
+#include "analyze/graph/drivers.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "tree/scope.h"
+
+#define STEPS_FOREST_PARTS (FOREST_COMMANDS | FOREST_PATHS | FOREST_QUEUED | FOREST_EXECS)
+
+/* A child that ends this long after its parent was left running, and not interrupted with it. */
+#define OUTLIVED_NS (100 * NS_PER_MS)
+
+enum role {
+	ROLE_PART, /* of a step */
+	ROLE_STEP,
+	ROLE_SCRIPT, /* a driver that starts one command after another */
+	ROLE_SCHEDULER, /* a driver with job slots */
+};
+
+struct place {
+	uint32_t step_id; /* the step that it is part of, or else itself */
+	uint32_t parent_id, depth;
+	uint32_t jump_id; /* an ancestor, for steps_siblings */
+	uint8_t role; /* enum role */
+	bool has_scheduler; /* it is one, or a descendant is */
+	bool scheduled; /* an ancestor is a scheduler */
+	bool selected; /* the filter passes it, or for a step any of its parts */
+	int64_t cpu_ns, queued_ns; /* with all descendants; never unknown */
+};
+
+struct steps {
+	const struct scope *scope;
+	const struct forest *forest;
+	struct place *places; /* by process id; entry 0 is a script that runs the roots */
+	const struct scheduler **schedulers; /* by tool id */
+};
+
+void steps_init(struct steps *steps, const struct scope *scope);
+void steps_deinit(struct steps *steps);
+#define AUTO_STEPS AUTO(steps_deinit)
+
+static inline bool steps_is_driver(const struct steps *steps, uint32_t id)
+{
+	return steps->places[id].role >= ROLE_SCRIPT;
+}
+
+/* The span of a process, never empty. That of process 0 is the whole recording. */
+static inline int64_t steps_start_ns(const struct steps *steps, uint32_t id)
+{
+	return id ? forest_start_ns(&steps->forest->processes[id]) : 0;
+}
+
+static inline int64_t steps_end_ns(const struct steps *steps, uint32_t id)
+{
+	const struct forest *forest = steps->forest;
+	int64_t end_ns = id ? forest_end_ns(forest, &forest->processes[id]) : forest->end_ns;
+
+	return MAX(end_ns, steps_start_ns(steps, id) + 1);
+}
+
+static inline const char *steps_tool(const struct steps *steps, uint32_t id)
+{
+	return forest_tool_name(steps->forest, steps->forest->processes[id].tool_id);
+}
+
+/*
+ * Only a scheduler decides the order of two pieces of work, and only among its own children.
+ * Replaces each process by its ancestor among the children of their lowest common ancestor, and
+ * returns true if that is a scheduler. Takes logarithmic time at any depth.
+ */
+bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b);
+
+/* One word for a process: its tool or, for "bash ./configure", its script. */
+const char *steps_title(const struct steps *steps, uint32_t id);
+
+/* A short name for people, such as "gcc lib/parse.c". The caller frees it. */
+char *steps_name(const struct steps *steps, uint32_t id);
+
+/* The part of a path that is below the command's directory, or else its last few names. */
+const char *steps_short_path(const struct steps *steps, const char *path);
+
+/* Whether a path is that of an object file or a library. */
+bool is_object_file(const char *path);

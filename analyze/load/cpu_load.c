@@ -1,0 +1,104 @@
+/* Spreading each process's CPU time over its life, by the readings that the recorder took. */
+#include "analyze/load/cpu_load.h"
+
+#include "base/units.h"
+
+/* A reading is stored only after a change, which happened about this long before it at most. */
+#define READING_INTERVAL_NS (250 * NS_PER_MS)
+
+struct reading {
+	int64_t time_ns, cpu_ns;
+};
+
+/* The time that a process spent in the run queue for each unit of its CPU time. */
+static double queued_per_cpu(const struct process_row *process)
+{
+	return process->cpu_ns > 0 ? (double)MAX(process->queued_ns, 0) / process->cpu_ns : 0;
+}
+
+static void add_burst(struct cpu_load *load, const struct process_row *process,
+		      struct reading *last, struct reading next)
+{
+	int64_t cpu_ns = next.cpu_ns > last->cpu_ns ? next.cpu_ns - last->cpu_ns : 0;
+	double runnable_ns = cpu_ns * (1 + queued_per_cpu(process));
+	double longest_ns = MAX(runnable_ns, READING_INTERVAL_NS);
+	struct burst burst = { process->id, last->time_ns, MAX(next.time_ns, last->time_ns + 1),
+			       cpu_ns };
+
+	if (burst.end_ns - burst.start_ns > longest_ns)
+		burst.start_ns = burst.end_ns - (int64_t)longest_ns;
+	if (cpu_ns)
+		vec_push(&load->bursts, burst);
+	*last = (struct reading){ MAX(next.time_ns, last->time_ns), last->cpu_ns + cpu_ns };
+}
+
+static struct error *read_bursts(const struct scope *scope, struct cpu_load *load)
+{
+	const struct forest *forest = scope->forest;
+	AUTO_FREE struct reading *last = xcalloc(forest->process_count + 1, sizeof(*last));
+	AUTO_QUERY struct query query = db_query(
+		scope->db, "SELECT process_id, time_ns, cpu_ns FROM gauge WHERE cpu_ns >= 0");
+
+	forest_for_each(process, forest)
+		last[process->id].time_ns = forest_start_ns(process);
+	while (query_next(&query)) {
+		uint32_t id = query_id(&query, 0);
+
+		if (!id || id > forest->process_count || !selection_has(&scope->selection, id))
+			continue;
+
+		const struct process_row *process = &forest->processes[id];
+		int64_t time_ns = query_int(&query, 1), cpu_ns = query_int(&query, 2);
+
+		add_burst(load, process, &last[id],
+			  (struct reading){ MIN(time_ns, forest_end_ns(forest, process)),
+					    MIN(cpu_ns, known_or(process->cpu_ns, INT64_MAX)) });
+	}
+	forest_for_each(process, forest)
+		if (selection_has(&scope->selection, process->id))
+			add_burst(load, process, &last[process->id],
+				  (struct reading){ forest_end_ns(forest, process),
+						    process->cpu_ns });
+	return query_error(&query);
+}
+
+static void spread(struct cpu_load *load, const struct burst *burst, double queued_share)
+{
+	const struct slices *slices = &load->slices;
+	double rate = (double)burst->cpu_ns / (burst->end_ns - burst->start_ns);
+	size_t last = slice_at(slices, burst->end_ns);
+
+	for (size_t i = slice_at(slices, burst->start_ns); i <= last; i++) {
+		int64_t inside_ns = overlap_ns(burst->start_ns, burst->end_ns,
+					       slice_start_ns(slices, i),
+					       slice_start_ns(slices, i + 1));
+		double threads = rate * inside_ns / slice_length_ns(slices, i);
+
+		load->busy[i] += threads;
+		load->queued[i] += threads * queued_share;
+	}
+}
+
+void cpu_load_reslice(struct cpu_load *load, const struct scope *scope, size_t slice_count)
+{
+	load->slices = slices_of(scope, slice_count);
+	free(TAKE(load->busy, xcalloc(load->slices.count, sizeof(*load->busy))));
+	free(TAKE(load->queued, xcalloc(load->slices.count, sizeof(*load->queued))));
+	vec_for_each(burst, &load->bursts)
+		spread(load, burst, queued_per_cpu(&scope->forest->processes[burst->process_id]));
+}
+
+struct error *cpu_load_read(const struct scope *scope, size_t slice_count, struct cpu_load *out)
+{
+	*out = (struct cpu_load){};
+	TRY(read_bursts(scope, out));
+	cpu_load_reslice(out, scope, slice_count);
+	return NULL;
+}
+
+void cpu_load_deinit(struct cpu_load *load)
+{
+	free(load->busy);
+	free(load->queued);
+	vec_deinit(&load->bursts);
+}

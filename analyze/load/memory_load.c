@@ -1,0 +1,128 @@
+/*
+ * Summing RSS over time. A reading holds until the next, and the first also from the start of its
+ * process. A process's own peak, which readings can miss, takes the place of its highest reading.
+ */
+#include "analyze/load/memory_load.h"
+
+/* No sum of such readings overflows, whatever a damaged file holds. */
+#define MAX_RSS_BYTES (INT64_C(1) << 42)
+
+/* From this time on, the process has that much. */
+struct level {
+	int64_t time_ns, rss_bytes;
+	uint32_t process_id;
+	uint32_t order; /* among levels of one time */
+};
+
+typedef VEC(struct level) level_vec;
+
+static void add_level(level_vec *levels, uint32_t id, int64_t time_ns, int64_t rss_bytes)
+{
+	vec_push(levels, (struct level){ time_ns, MIN(MAX(rss_bytes, 0), MAX_RSS_BYTES), id,
+					 levels->count });
+}
+
+static struct error *read_levels(const struct scope *scope, level_vec *levels)
+{
+	const struct forest *forest = scope->forest;
+	/* By process: 1 + the index of its highest level. */
+	AUTO_FREE size_t *highest = xcalloc(forest->process_count + 1, sizeof(*highest));
+	AUTO_QUERY struct query query = db_query(
+		scope->db, "SELECT process_id, time_ns, rss_bytes FROM gauge WHERE rss_bytes > 0");
+
+	while (query_next(&query)) {
+		uint32_t id = query_id(&query, 0);
+
+		if (!id || id > forest->process_count || !selection_has(&scope->selection, id))
+			continue;
+
+		const struct process_row *process = &forest->processes[id];
+		int64_t time_ns = highest[id] ? query_int(&query, 1) : 0;
+
+		if (time_ns >= forest_end_ns(forest, process))
+			continue;
+		add_level(levels, id, MAX(time_ns, forest_start_ns(process)), query_int(&query, 2));
+		if (!highest[id] ||
+		    vec_last(levels).rss_bytes >= levels->items[highest[id] - 1].rss_bytes)
+			highest[id] = levels->count;
+	}
+	forest_for_each(process, forest) {
+		if (!selection_has(&scope->selection, process->id))
+			continue;
+		if (!highest[process->id]) {
+			add_level(levels, process->id, forest_start_ns(process), 0);
+			highest[process->id] = levels->count;
+		}
+
+		struct level *top = &levels->items[highest[process->id] - 1];
+
+		top->rss_bytes = MIN(MAX(top->rss_bytes, process->max_rss_bytes), MAX_RSS_BYTES);
+		add_level(levels, process->id, forest_end_ns(forest, process), 0);
+	}
+	return query_error(&query);
+}
+
+static int compare_time(const void *a, const void *b)
+{
+	const struct level *left = a, *right = b;
+
+	return COMPARE(left->time_ns, right->time_ns) ?: COMPARE(left->order, right->order);
+}
+
+static int compare_size(const void *a, const void *b)
+{
+	const struct resident *left = a, *right = b;
+
+	return COMPARE(right->rss_bytes, left->rss_bytes) ?:
+		       COMPARE(left->process_id, right->process_id);
+}
+
+/* Notes that the total was `bytes` from one time to another. */
+static void note_total(struct memory_load *load, int64_t bytes, int64_t start_ns, int64_t end_ns)
+{
+	const struct slices *slices = &load->slices;
+
+	if (!overlap_ns(start_ns, end_ns, slices->from_ns, slices->to_ns))
+		return;
+	for (size_t i = slice_at(slices, start_ns); i <= slice_at(slices, end_ns - 1); i++)
+		load->rss_bytes[i] = MAX(load->rss_bytes[i], bytes);
+	if (bytes > load->peak_bytes) {
+		load->peak_bytes = bytes;
+		load->peak_ns = MAX(start_ns, slices->from_ns);
+	}
+}
+
+struct error *memory_load_read(const struct scope *scope, size_t slice_count,
+			       struct memory_load *out)
+{
+	AUTO_VEC level_vec levels = {};
+	AUTO_FREE int64_t *now = xcalloc(scope->forest->process_count + 1, sizeof(*now));
+	int64_t total_bytes = 0, since_ns = 0;
+
+	*out = (struct memory_load){ .slices = slices_of(scope, slice_count) };
+	out->rss_bytes = xcalloc(out->slices.count, sizeof(*out->rss_bytes));
+	TRY(read_levels(scope, &levels));
+	vec_sort(&levels, compare_time);
+	vec_for_each(level, &levels) {
+		note_total(out, total_bytes, since_ns, level->time_ns);
+		total_bytes += level->rss_bytes - now[level->process_id];
+		now[level->process_id] = level->rss_bytes;
+		since_ns = level->time_ns;
+	}
+
+	/* Every process has ended, so `now` is all zeros again. */
+	vec_for_each(level, &levels)
+		if (out->peak_bytes && level->time_ns <= out->peak_ns)
+			now[level->process_id] = level->rss_bytes;
+	for (uint32_t id = 1; id <= scope->forest->process_count; id++)
+		if (now[id])
+			vec_push(&out->at_peak, (struct resident){ id, now[id] });
+	vec_sort(&out->at_peak, compare_size);
+	return NULL;
+}
+
+void memory_load_deinit(struct memory_load *load)
+{
+	free(load->rss_bytes);
+	vec_deinit(&load->at_peak);
+}

@@ -1,0 +1,25 @@
+/* The summed RSS of the selected processes over time. Shared pages count once for each process. */
+#pragma once
+
+#include "analyze/load/slices.h"
+#include "base/vec.h"
+
+#define MEMORY_LOAD_FOREST_PARTS FOREST_MEMORY
+
+struct resident {
+	uint32_t process_id;
+	int64_t rss_bytes;
+};
+
+struct memory_load {
+	struct slices slices;
+	int64_t *rss_bytes; /* by slice: the most at any time in it */
+	int64_t peak_bytes, peak_ns;
+	VEC(struct resident) at_peak; /* largest first */
+};
+
+/* Call memory_load_deinit even after an error. */
+struct error *memory_load_read(const struct scope *scope, size_t slice_count,
+			       struct memory_load *out);
+void memory_load_deinit(struct memory_load *load);
+#define AUTO_MEMORY_LOAD AUTO(memory_load_deinit)

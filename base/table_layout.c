@@ -1,0 +1,213 @@
+/* Laying a table out for people: readable units, aligned columns, and no line that wraps. */
+#include "base/table_cells.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/terminal.h"
+#include "base/units.h"
+#include "base/utf8.h"
+
+#define GAP 2
+#define BAR_WIDTH 20
+#define MIN_CUT_WIDTH 8
+/* Where nothing is cut, a longer cell pushes its own line along rather than pad all the others. */
+#define MAX_PADDED_WIDTH 72
+
+struct placed_column {
+	const struct column *column;
+	size_t index, width;
+	bool numeric; /* aligned right, and never cut */
+};
+
+struct layout {
+	const struct table *table;
+	struct terminal terminal;
+	VEC(struct placed_column) columns;
+};
+
+static void format_title(struct text *out, const struct column *column)
+{
+	AUTO_FREE char *title = xstrdup(column->title ?: column->name);
+
+	if (!column->title && column->type != COLUMN_RAW) {
+		char *unit = strrchr(title, '_');
+
+		if (string_equal(unit, "_percent"))
+			memcpy(unit, "%", 2);
+		else if (string_equal(unit, "_ns") || string_equal(unit, "_bytes"))
+			*unit = '\0';
+		for (char *at = title; (at = strchr(at, '_'));)
+			*at = ' ';
+	}
+	escape_terminal(out, title);
+}
+
+static void format_bar(struct text *out, double share, bool unicode)
+{
+	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+	long length = lround(fmin(fmax(share, 0), 1) * BAR_WIDTH * 8);
+
+	for (long i = 0; i < (length + (unicode ? 0 : 4)) / 8; i++)
+		text_add(out, unicode ? "█" : "#");
+	if (unicode)
+		text_add(out, eighths[length % 8]);
+}
+
+static void format_integer(struct text *out, enum column_type type, int64_t value)
+{
+	if (type == COLUMN_COUNT)
+		text_add(out, format_count(value).text);
+	else if (type == COLUMN_DURATION)
+		text_add(out, value ? format_duration(value).text : "0");
+	else if (type == COLUMN_SIZE)
+		text_add(out, format_size(value).text);
+	else
+		text_printf(out, "%" PRId64, value);
+}
+
+static void format_real(struct text *out, enum column_type type, double value, bool unicode)
+{
+	if (type == COLUMN_BAR)
+		format_bar(out, value, unicode);
+	else if (type == COLUMN_PERCENT)
+		text_printf(out, "%.1f%%", value);
+	else if (type == COLUMN_REAL)
+		text_printf(out, "%.2f", value);
+	else
+		text_printf(out, "%.15g", value);
+}
+
+/* Replaces `out` by the row's cell in that column, or by its title if `row` is NULL. */
+static void format_cell(struct text *out, const struct layout *layout,
+			const struct placed_column *placed, const struct cell *row)
+{
+	const struct column *column = placed->column;
+
+	text_truncate(out, 0);
+	if (!row) {
+		format_title(out, column);
+		return;
+	}
+
+	const struct cell *cell = &row[placed->index];
+	const char *directory = column->type == COLUMN_PATH ? layout->table->directory : NULL;
+
+	switch (cell->kind) {
+	case CELL_NULL:
+		text_add(out, column->type == COLUMN_BAR ? "" : "-");
+		break;
+	case CELL_INTEGER:
+		text_add(out, column->plus && cell->integer > 0 ? "+" : "");
+		format_integer(out, column->type, cell->integer);
+		break;
+	case CELL_REAL:
+		text_add(out, column->plus && cell->real > 0 ? "+" : "");
+		format_real(out, column->type, cell->real, layout->terminal.unicode);
+		break;
+	case CELL_TEXT:
+		escape_terminal(out, string_equal(directory, cell->text) ?
+					     "." :
+					     path_below(directory, cell->text));
+		break;
+	}
+}
+
+static void measure_column(const struct layout *layout, struct placed_column *placed, size_t rows)
+{
+	enum column_type type = placed->column->type;
+	AUTO_TEXT struct text shown = {};
+
+	placed->numeric = type != COLUMN_TEXT && type != COLUMN_PATH && type != COLUMN_BAR;
+	for (size_t i = 0; i <= rows; i++) {
+		const struct cell *row = i < rows ? table_row(layout->table, i) : NULL;
+
+		format_cell(&shown, layout, placed, row);
+		placed->width = MAX(placed->width, terminal_width(text_string(&shown)));
+		if (row && type == COLUMN_RAW && row[placed->index].kind == CELL_TEXT)
+			placed->numeric = false;
+	}
+	placed->width = MIN(placed->width, (size_t)(layout->terminal.columns ?: MAX_PADDED_WIDTH));
+}
+
+/* Narrows the widest text columns until a line fits the terminal, or none can give any more. */
+static void fit_terminal(struct layout *layout)
+{
+	size_t total = 0;
+
+	vec_for_each(placed, &layout->columns)
+		total += placed->width + GAP;
+	for (; total > (size_t)layout->terminal.columns + GAP; total--) {
+		struct placed_column *widest = NULL;
+
+		vec_for_each(placed, &layout->columns)
+			if (!placed->numeric && placed->column->type != COLUMN_BAR &&
+			    placed->width > (widest ? widest->width : MIN_CUT_WIDTH))
+				widest = placed;
+		if (!widest)
+			return;
+		widest->width--;
+	}
+}
+
+/* The end of a path says the most. */
+static void fit_path(struct text *out, const char *path, size_t width)
+{
+	const char *end = path + strlen(path);
+
+	if (terminal_width(path) > width) {
+		text_add(out, "...");
+		for (size_t extra = terminal_width(path) + 3 - width; extra && path < end; extra--)
+			utf8_next(&path, end);
+	}
+	text_add(out, path);
+}
+
+static void print_row(struct layout *layout, const struct cell *row, FILE *out)
+{
+	AUTO_TEXT struct text line = {}, whole = {}, cut = {};
+	int pending = 0; /* spaces that are written only if something follows them */
+
+	vec_for_each(placed, &layout->columns) {
+		size_t limit = layout->terminal.columns ? placed->width : 0;
+
+		format_cell(&whole, layout, placed, row);
+		text_truncate(&cut, 0);
+		if (limit && placed->column->type == COLUMN_PATH)
+			fit_path(&cut, text_string(&whole), limit);
+		else
+			terminal_fit(&cut, text_string(&whole), limit);
+
+		int padding = placed->width - MIN(placed->width, terminal_width(text_string(&cut)));
+
+		pending += placed->numeric ? padding : 0;
+		if (cut.count)
+			text_printf(&line, "%*s%s", TAKE(pending, 0), "", cut.items);
+		pending += GAP + (placed->numeric ? 0 : padding);
+	}
+	if (row)
+		fprintf(out, "%s\n", text_string(&line));
+	else
+		fprintf(out, "%s%s%s\n", terminal_style(&layout->terminal, STYLE_BOLD),
+			text_string(&line), terminal_style(&layout->terminal, STYLE_PLAIN));
+}
+
+void table_layout(const struct table *table, size_t rows, FILE *out)
+{
+	struct layout layout = { table, terminal_probe(out) };
+
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (!column_is_for(&table->columns.items[i], FOR_PEOPLE))
+			continue;
+		vec_push(&layout.columns, (struct placed_column){ &table->columns.items[i], i });
+		measure_column(&layout, &vec_last(&layout.columns), rows);
+	}
+	if (layout.terminal.columns)
+		fit_terminal(&layout);
+	print_row(&layout, NULL, out);
+	for (size_t row = 0; row < rows; row++)
+		print_row(&layout, table_row(table, row), out);
+	vec_deinit(&layout.columns);
+}

@@ -1,0 +1,153 @@
+/*
+ * The one type of event that every source yields and the model consumes.
+ *
+ * Two sources may watch the same task, perf and a capture, so the model takes a second report of
+ * a fork or an exit as the same fact. Pids and tids are those of the recorder's pid namespace.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "schema/rows.h"
+#include "tracer/events/registers.h"
+#include "tracer/module/file.h"
+
+/* Longer argument lists are cut. The kernel's own limit is 6 MiB. */
+#define MAX_ARGV_BYTES ((size_t)8 << 20)
+
+/* The most that perf copies of a stack. */
+#define MAX_STACK_BYTES 65528
+
+enum event_type {
+	/* A new process if pid == tid, or else a thread. It precedes all else of the task. */
+	EVENT_FORK,
+	/* Only from perf: an exec has dropped the old mappings. `name` is the new short name. */
+	EVENT_EXEC_BEGIN,
+	/*
+	 * An exec has succeeded, and tid == pid from here on. It completes an EVENT_EXEC_BEGIN, or
+	 * does that event's work too if there was none.
+	 */
+	EVENT_EXEC,
+	EVENT_RENAME, /* the thread now has this `name` */
+	EVENT_MAP, /* executable code is mapped, over whatever was there */
+	EVENT_SAMPLE,
+	EVENT_BLOCK, /* the thread leaves its CPU at this `sample`, which has no weight yet */
+	EVENT_RESUME, /* the thread is back on a CPU */
+	EVENT_FILE,
+	/* The thread ends. A later report of the same exit replaces the figures that it knows. */
+	EVENT_THREAD_EXIT,
+	/* The process has ended, and with it any thread left. Nothing more of it follows. */
+	EVENT_PROCESS_EXIT,
+	EVENT_GAUGE, /* a reading of a live process */
+	EVENT_USAGE, /* a full reading of a live thread, when the recording begins or ends */
+	EVENT_COUNTER, /* adds to a counter of the thread */
+	EVENT_CPU_TIME, /* adds `cpu_ns` to the thread, where no capture reports its total */
+	EVENT_PARTIAL, /* facts about the process and its new descendants may now be missed */
+	EVENT_LOST, /* `lost` records were dropped; pid and tid mean nothing */
+	EVENT_LOST_TASKS, /* the same for records of forks, execs, mappings and exits */
+	EVENT_NOTE, /* something to tell the user and to store; pid and tid mean nothing */
+};
+
+struct event_fork {
+	pid_t parent_pid, parent_tid; /* the task that called clone, whatever CLONE_PARENT says */
+	/* 0, unless the task was found running rather than seen to start: then, when it began. */
+	int64_t born_ns;
+};
+
+/* Any string may be NULL. */
+struct event_exec {
+	const char *argv_raw; /* each argument with its NUL; for a script, the interpreter's */
+	size_t argv_size;
+	const char *filename; /* as given to execve, so a script's own; may be relative to cwd */
+	const char *exe; /* the ELF file that runs, as /proc/PID/exe names it */
+	const char *cwd;
+	int64_t cpu_ns; /* the process's so far, or UNKNOWN */
+	/* 0, or when it was read from a process that was found running it, perhaps known to. */
+	int64_t found_ns;
+};
+
+struct event_sample {
+	int64_t weight;
+	bool has_registers; /* false when the task has no user side, as in the middle of an exit */
+	bool compat; /* a 32-bit task, of which only the program counter is of use */
+	struct registers registers;
+	const void *stack; /* a copy of the memory from the stack pointer up */
+	size_t stack_size;
+	bool stack_full; /* the copy stopped at its limit rather than at the end of the stack */
+	const uint64_t *kernel_pcs; /* from the leaf outwards */
+	size_t kernel_count;
+};
+
+/* One thread's own totals since it was created. Each may be UNKNOWN. */
+struct event_thread_exit {
+	int64_t cpu_ns, queued_ns;
+	int64_t read_bytes, write_bytes; /* through system calls: rchar and wchar */
+	int64_t max_rss_bytes; /* the peak of its address space, since the last exec */
+};
+
+/* The process's own totals, without its children's. Each may be UNKNOWN. */
+struct event_process_exit {
+	int64_t wait_status;
+	int64_t cpu_ns;
+	/* Sampled at the scheduler's tick, in any one unit. Only their ratio is used. */
+	int64_t user_ticks, sys_ticks;
+};
+
+/* A thread's count on one CPU. */
+struct event_counter {
+	const char *name; /* a static string */
+	int64_t value;
+	/* How long the thread ran on any CPU, and how long this counted; 0 for software. */
+	int64_t enabled_ns, running_ns;
+};
+
+struct event {
+	enum event_type type;
+	pid_t pid, tid;
+	int64_t time_ns; /* CLOCK_MONOTONIC */
+	union {
+		struct event_fork fork;
+		struct event_exec exec;
+		const char *name;
+		struct mapped_file map;
+		struct event_sample sample;
+		struct {
+			enum file_access access;
+			const char *path, *old_path; /* absolute; the old path is a rename's */
+		} file;
+		struct event_thread_exit thread_exit;
+		struct event_process_exit process_exit;
+		struct {
+			int64_t cpu_ns, rss_bytes;
+		} gauge;
+		struct {
+			struct event_thread_exit thread;
+			struct event_process_exit process;
+			bool baseline; /* these came before the recording, and do not count */
+		} usage;
+		struct event_counter counter;
+		int64_t cpu_ns;
+		bool preempted; /* EVENT_RESUME: the thread had not blocked after all */
+		bool unwatched; /* EVENT_PARTIAL: no source reports on it, so it must be polled */
+		int64_t lost;
+		struct {
+			const char *kind, *message;
+		} note;
+	};
+};
+
+#define THREAD_EXIT_UNKNOWN \
+	((struct event_thread_exit){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN })
+#define PROCESS_EXIT_UNKNOWN ((struct event_process_exit){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN })
+
+static inline bool event_has_stack(const struct event *event)
+{
+	return event->type == EVENT_SAMPLE || event->type == EVENT_BLOCK;
+}
+
+/* Copies an event and all that it points to into one block, of event_size bytes, to be freed. */
+struct event *event_copy(const struct event *event);
+size_t event_size(const struct event *event);
+
+/* For a consumer that drops the event: lets go of what it would have taken over. */
+void event_discard(const struct event *event);

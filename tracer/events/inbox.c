@@ -1,0 +1,176 @@
+/* The queue between the threads that capture and the recorder. */
+#include "tracer/events/inbox.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "tracer/events/reorder.h"
+
+/* The recorder is woken early at the first; past the second, samples are dropped. */
+#define HURRY_BYTES (2 * MIB)
+#define FULL_BYTES (96 * MIB)
+
+struct inbox {
+	pthread_mutex_t lock;
+	pthread_cond_t wake;
+	bool woken;
+	event_vec posted;
+	size_t posted_bytes; /* since the last take */
+	size_t held_bytes; /* posted and not yet consumed */
+	int64_t dropped;
+	i64_vec lanes;
+
+	/* These belong to the thread that takes. */
+	event_vec taken;
+	struct reorder reorder;
+};
+
+struct inbox *inbox_create(void)
+{
+	struct inbox *inbox = NEW(struct inbox);
+
+	pthread_mutex_init(&inbox->lock, NULL);
+	pthread_cond_init(&inbox->wake, NULL);
+	return inbox;
+}
+
+static void discard(void *context, const struct event *event)
+{
+	(void)context;
+	event_discard(event);
+}
+
+void inbox_destroy(struct inbox *inbox)
+{
+	inbox_take_rest(inbox, discard, NULL);
+	reorder_deinit(&inbox->reorder);
+	vec_deinit(&inbox->posted);
+	vec_deinit(&inbox->taken);
+	vec_deinit(&inbox->lanes);
+	pthread_cond_destroy(&inbox->wake);
+	pthread_mutex_destroy(&inbox->lock);
+	free(inbox);
+}
+
+static void wake_locked(struct inbox *inbox)
+{
+	if (!inbox->woken)
+		pthread_cond_signal(&inbox->wake);
+	inbox->woken = true;
+}
+
+static void post(struct inbox *inbox, const struct event *event, bool now)
+{
+	struct event *copy = event_copy(event);
+	size_t size = event_size(copy);
+
+	pthread_mutex_lock(&inbox->lock);
+	/* Read under the lock, this time cannot be below that of a take that has already begun. */
+	if (now)
+		copy->time_ns = clock_now_ns();
+	if (inbox->held_bytes > FULL_BYTES && event_has_stack(event)) {
+		inbox->dropped++;
+		free(copy);
+	} else {
+		vec_push(&inbox->posted, copy);
+		inbox->held_bytes += size;
+		inbox->posted_bytes += size;
+	}
+	if (inbox->posted_bytes > HURRY_BYTES)
+		wake_locked(inbox);
+	pthread_mutex_unlock(&inbox->lock);
+}
+
+void inbox_post(struct inbox *inbox, const struct event *event)
+{
+	post(inbox, event, false);
+}
+
+void inbox_post_now(struct inbox *inbox, const struct event *event)
+{
+	post(inbox, event, true);
+}
+
+void inbox_post_note(struct inbox *inbox, const char *kind, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *message = xvasprintf(format, args);
+	va_end(args);
+	inbox_post_now(inbox, &(struct event){ .type = EVENT_NOTE, .note = { kind, message } });
+}
+
+int inbox_add_lane(struct inbox *inbox)
+{
+	pthread_mutex_lock(&inbox->lock);
+	int lane = (int)inbox->lanes.count;
+
+	vec_push(&inbox->lanes, 0);
+	pthread_mutex_unlock(&inbox->lock);
+	return lane;
+}
+
+void inbox_advance_lane(struct inbox *inbox, int lane, int64_t read_until_ns)
+{
+	pthread_mutex_lock(&inbox->lock);
+	inbox->lanes.items[lane] = read_until_ns;
+	pthread_mutex_unlock(&inbox->lock);
+}
+
+void inbox_wake(struct inbox *inbox)
+{
+	pthread_mutex_lock(&inbox->lock);
+	wake_locked(inbox);
+	pthread_mutex_unlock(&inbox->lock);
+}
+
+/* Called with the lock held, which it releases before it consumes anything. */
+static void take_until(struct inbox *inbox, int64_t horizon_ns, event_consumer *consume,
+		       void *context)
+{
+	struct event lost = { .type = EVENT_LOST, .lost = TAKE(inbox->dropped, 0) };
+	event_vec posted = TAKE(inbox->posted, inbox->taken);
+	size_t consumed_bytes = 0;
+
+	inbox->woken = false;
+	inbox->posted_bytes = 0;
+	pthread_mutex_unlock(&inbox->lock);
+
+	vec_for_each(event, &posted)
+		reorder_push(&inbox->reorder, *event);
+	inbox->taken = posted;
+	inbox->taken.count = 0;
+	if (lost.lost)
+		consume(context, &lost);
+	for (struct event *event; (event = reorder_pop(&inbox->reorder, horizon_ns)); free(event)) {
+		consume(context, event);
+		consumed_bytes += event_size(event);
+	}
+
+	pthread_mutex_lock(&inbox->lock);
+	inbox->held_bytes -= consumed_bytes;
+	pthread_mutex_unlock(&inbox->lock);
+}
+
+int64_t inbox_take(struct inbox *inbox, int64_t timeout_ns, event_consumer *consume, void *context)
+{
+	struct timespec deadline = timespec_from_ns(clock_now_ns() + timeout_ns);
+
+	pthread_mutex_lock(&inbox->lock);
+	if (!inbox->woken)
+		pthread_cond_clockwait(&inbox->wake, &inbox->lock, CLOCK_MONOTONIC, &deadline);
+
+	int64_t horizon_ns = clock_now_ns();
+
+	vec_for_each(read_until_ns, &inbox->lanes)
+		horizon_ns = MIN(horizon_ns, *read_until_ns);
+	take_until(inbox, horizon_ns, consume, context);
+	return horizon_ns;
+}
+
+void inbox_take_rest(struct inbox *inbox, event_consumer *consume, void *context)
+{
+	pthread_mutex_lock(&inbox->lock);
+	take_until(inbox, INT64_MAX, consume, context);
+}

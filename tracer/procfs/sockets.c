@@ -1,0 +1,93 @@
+/* Following a socket to its peer. */
+#include "tracer/procfs/sockets.h"
+
+#include <inttypes.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "tracer/procfs/procfs.h"
+
+#define TCP_STATE_LISTEN 0x0a
+
+void sockets_list(pid_t pid, socket_vec *sockets)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
+	AUTO_PTR(closedir) DIR *directory = opendir(path);
+
+	sockets->count = 0;
+	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+		static const char prefix[] = "socket:[";
+		char target[40] = "";
+
+		if (readlinkat(dirfd(directory), entry->d_name, target, sizeof(target) - 1) > 0 &&
+		    starts_with(target, prefix))
+			vec_push(sockets, (struct open_socket){
+						  (int)strtol(entry->d_name, NULL, 10),
+						  strtoull(target + strlen(prefix), NULL, 10) });
+	}
+}
+
+/* The inode of the socket that listens on a TCP port in the process's network, or 0. */
+static uint64_t listener_inode(pid_t pid, const char *table_name, unsigned int port)
+{
+	AUTO_TEXT struct text table = {};
+
+	if (!procfs_read(&table, pid, table_name))
+		return 0;
+	for (char *rest = table.items, *line; (line = strsep(&rest, "\n"));) {
+		unsigned int local_port, state;
+		uint64_t inode;
+
+		if (sscanf(line, "%*d: %*[0-9A-F]:%x %*s %x %*s %*s %*s %*s %*s %" SCNu64,
+			   &local_port, &state, &inode) == 3 &&
+		    local_port == port && state == TCP_STATE_LISTEN)
+			return inode;
+	}
+	return 0;
+}
+
+static pid_t listener(pid_t pid, unsigned int port)
+{
+	uint64_t inode = listener_inode(pid, "net/tcp", port) ?:
+								listener_inode(pid, "net/tcp6", port);
+	AUTO_VEC pid_vec all = {};
+	AUTO_VEC socket_vec sockets = {};
+
+	if (inode)
+		procfs_processes(&all);
+	vec_for_each(other, &all) {
+		sockets_list(*other, &sockets);
+		vec_for_each(socket, &sockets)
+			if (socket->inode == inode)
+				return *other;
+	}
+	return 0;
+}
+
+static bool is_loopback6(const struct in6_addr *address)
+{
+	return IN6_IS_ADDR_LOOPBACK(address) ||
+	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+pid_t socket_peer(pid_t pid, int fd)
+{
+	AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+	} peer = {};
+	struct ucred owner = {};
+
+	if (copy < 0 || getpeername(copy, &peer.any, &(socklen_t){ sizeof(peer) }))
+		return 0;
+	if (peer.any.sa_family == AF_INET && ntohl(peer.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET)
+		return listener(pid, ntohs(peer.v4.sin_port));
+	if (peer.any.sa_family == AF_INET6 && is_loopback6(&peer.v6.sin6_addr))
+		return listener(pid, ntohs(peer.v6.sin6_port));
+	getsockopt(copy, SOL_SOCKET, SO_PEERCRED, &owner, &(socklen_t){ sizeof(owner) });
+	return owner.pid;
+}

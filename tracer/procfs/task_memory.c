@@ -1,0 +1,27 @@
+/* Reading the memory of another task. */
+#include "tracer/procfs/task_memory.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+
+/* Some seccomp filters allow ptrace but not process_vm_readv. */
+static ssize_t read_through_procfs(pid_t tid, uint64_t address, void *out, size_t size)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/mem", tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : pread(fd, out, size, (off_t)address);
+}
+
+size_t task_memory_read(pid_t tid, uint64_t address, void *out, size_t size)
+{
+	struct iovec ours = { out, size }, theirs = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+
+	if (got < 0 && (errno == EPERM || errno == ENOSYS))
+		got = read_through_procfs(tid, address, out, size);
+	return MAX(got, 0);
+}

@@ -1,0 +1,121 @@
+/* Polling procfs for the live processes. */
+#include "tracer/record/poller.h"
+
+#include "base/clock.h"
+#include "tracer/procfs/procfs.h"
+
+#define PERIOD_NS (90 * NS_PER_MS)
+
+/* With very many processes, polls grow rarer, so as to take this fraction of a CPU at most. */
+#define REST_FACTOR 200
+
+/* Stamped after the reading, so that a real report of the exit comes first. */
+static void post_gone(const struct discovery *discovery, pid_t pid)
+{
+	inbox_post_now(discovery->inbox, &(struct event){ EVENT_PROCESS_EXIT, pid, pid,
+							  .process_exit = PROCESS_EXIT_UNKNOWN });
+}
+
+static int64_t read_rss_bytes(pid_t pid)
+{
+	AUTO_TEXT struct text statm = {};
+	const char *resident;
+
+	if (!procfs_read(&statm, pid, "statm") || !(resident = strchr(text_string(&statm), ' ')))
+		return UNKNOWN;
+	return strtoll(resident, NULL, 10) * getpagesize();
+}
+
+static void read_gauges(struct poller *poller, const struct discovery *discovery,
+			struct process *process)
+{
+	pid_t pid = process->pid;
+	int64_t cpu_ns = process_cpu_ns(pid);
+
+	/* Its exit is nearly always on its way. This is for one that was lost. */
+	if (!known(cpu_ns))
+		post_gone(discovery, pid);
+	else if (cpu_ns != process->gauge_cpu_ns)
+		inbox_post(discovery->inbox,
+			   &(struct event){ EVENT_GAUGE, pid, pid, discovery->time_ns,
+					    .gauge = { cpu_ns, read_rss_bytes(pid) } });
+	else if (!TAKE(process->searched_for_servers, true))
+		servers_search(poller->servers, process);
+}
+
+/* Describes the process, and those of its descendants that the model does not know. */
+static void search_below(const struct discovery *discovery, const struct model *model, pid_t root)
+{
+	AUTO_VEC pid_vec found = {};
+	AUTO_VEC pid_vec children = {};
+
+	if (!discover_process(discovery, root, 0)) {
+		post_gone(discovery, root);
+		return;
+	}
+	vec_push(&found, root);
+	while (found.count) {
+		pid_t parent = vec_pop(&found);
+
+		procfs_children(parent, &children);
+		vec_for_each(child, &children)
+			if (!model_live_process(model, *child) &&
+			    discover_process(discovery, *child, parent))
+				vec_push(&found, *child);
+	}
+}
+
+int64_t poller_poll(struct poller *poller, const struct model *model)
+{
+	struct discovery discovery = { poller->inbox, poller->resync ? poller->pins : NULL,
+				       clock_now_ns() };
+	int64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (discovery.time_ns < poller->next_ns && !poller->resync)
+		return UNKNOWN;
+	vec_for_each(item, &model->processes) {
+		struct process *process = *item;
+		pid_t pid = process->pid;
+
+		if (!process->live_threads)
+			continue;
+		if (poller->resync && poller->perf_alone)
+			process->partial = process->changed = true;
+		if (poller->resync || process->unwatched)
+			search_below(&discovery, model, pid);
+		read_gauges(poller, &discovery, process);
+	}
+	poller->resync = false;
+
+	int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+
+	poller->next_ns = discovery.time_ns + MAX(PERIOD_NS, MIN(cost_ns * REST_FACTOR, NS_PER_S));
+	return discovery.time_ns;
+}
+
+void poller_stop(struct poller *poller, const struct model *model)
+{
+	struct discovery discovery = { poller->inbox, NULL, clock_now_ns() };
+
+	vec_for_each(process, &model->processes) {
+		if ((*process)->live_threads)
+			discover_usage(&discovery, (*process)->pid, false);
+		poller->newest_read = MAX(poller->newest_read, (*process)->id);
+	}
+}
+
+void poller_finish(struct poller *poller, const struct model *model)
+{
+	struct discovery discovery = { poller->inbox, NULL, clock_now_ns() };
+
+	vec_for_each(process, &model->processes) {
+		pid_t pid = (*process)->pid;
+
+		if (!(*process)->live_threads)
+			continue;
+		if (!discover_process(&discovery, pid, 0))
+			post_gone(&discovery, pid);
+		else if ((*process)->id > poller->newest_read)
+			discover_usage(&discovery, pid, false);
+	}
+}

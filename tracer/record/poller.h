@@ -1,0 +1,28 @@
+/*
+ * Looks at the live processes a few times a second: for their CPU time and memory, and for what no
+ * source reports, since it may not watch them or since records were lost. It posts what it finds.
+ */
+#pragma once
+
+#include "tracer/capture/proc/discover.h"
+#include "tracer/model/model.h"
+#include "tracer/record/servers.h"
+
+struct poller {
+	struct inbox *inbox;
+	struct file_pins *pins;
+	struct servers *servers;
+	bool perf_alone; /* what perf loses, no other source reports */
+	bool resync; /* set it after a loss: the next poll describes every process afresh */
+	int64_t next_ns;
+	uint32_t newest_read; /* the id of the last process that poller_stop knew */
+};
+
+/* Does nothing if it is too early. Returns the time of its events, or else UNKNOWN. */
+int64_t poller_poll(struct poller *poller, const struct model *model);
+
+/* Reads the usage of the live processes at once, since finishing may take long and they run on. */
+void poller_stop(struct poller *poller, const struct model *model);
+
+/* The last look, at the processes that outlive the recording. */
+void poller_finish(struct poller *poller, const struct model *model);

@@ -1,0 +1,35 @@
+/* The thread that takes events from the inbox, through model and resolver, to the writer. */
+#pragma once
+
+#include "schema/writer.h"
+#include "tracer/capture/sources.h"
+#include "tracer/module/modules.h"
+#include "tracer/record/tally.h"
+
+/* All that it points to must outlive the recorder. */
+struct recorder_config {
+	struct inbox *inbox;
+	struct writer *writer;
+	const struct symbol_options *symbols;
+	const struct source_choice *choice;
+	struct run_row *run; /* which the recorder keeps up to date */
+	pid_t root;
+};
+
+struct recorder;
+
+/* Call it just before the workload is released: it fixes the recording's time zero. */
+struct error *recorder_create(const struct recorder_config *config, struct recorder **out);
+void recorder_destroy(struct recorder *recorder);
+DEFINE_AUTO_PTR(struct recorder, recorder_destroy)
+
+/* Call it as soon as the recording is over. Events wait in the inbox from then on. */
+void recorder_stop(struct recorder *recorder);
+
+/*
+ * Call it after that, when the sources have stopped too. Stores the rest and commits. Returns the
+ * first failure to write, after which nothing more was stored.
+ */
+struct error *recorder_finish(struct recorder *recorder, const struct workload_outcome *outcome);
+
+const struct tally *recorder_tally(const struct recorder *recorder);

@@ -1,0 +1,62 @@
+/* The samples in a scope, weighed and added up by tool and stack. */
+#pragma once
+
+#include "base/table.h"
+#include "tree/scope.h"
+
+enum weight_kind {
+	WEIGHT_SAMPLED, /* CPU time, or counts of run.event if that is not the CPU clock */
+	WEIGHT_WALL, /* CPU time divided by the number of CPUs that were busy then */
+	WEIGHT_OFF_CPU, /* time asleep, from the wait table */
+};
+
+struct stack_weight {
+	uint32_t tool_id;
+	uint32_t process_id; /* 0 unless per_process */
+	uint32_t stack_id; /* may be 0 */
+	uint32_t samples;
+	int64_t weight;
+};
+
+struct weights {
+	/* Set these, with the rest zeroed, before weights_collect. */
+	enum weight_kind kind;
+	bool per_process;
+
+	VEC(struct stack_weight) entries; /* those of one tool are adjacent */
+	int64_t samples, total;
+	int64_t samples_by_end[STACK_END_COUNT];
+	bool in_ns; /* or else counts of run.event */
+};
+
+static inline bool weights_are_time(const struct scope *scope, enum weight_kind kind)
+{
+	return kind == WEIGHT_OFF_CPU || scope_samples_time(scope);
+}
+
+/* Adds a sample to the sums, but to no entry. */
+static inline void weights_count(struct weights *weights, const struct sample_row *sample)
+{
+	weights->samples++;
+	weights->total += sample->weight;
+	weights->samples_by_end[sample->stack_end]++;
+}
+
+/* Also loads scope->stacks. Finding no sample is no error: see weights_explain_none. */
+struct error *weights_collect(struct scope *scope, struct weights *weights);
+void weights_deinit(struct weights *weights);
+#define AUTO_WEIGHTS AUTO(weights_deinit)
+
+/* Visits the samples in scope, weighed. Their process, exec and stack ids are valid, or 0. */
+struct error *weights_scan(struct scope *scope, enum weight_kind kind, sample_visitor *visit,
+			   void *context);
+
+/* Whether the recording holds any samples of the kind, in scope or not. */
+bool weights_exist(const struct scope *scope, enum weight_kind kind);
+
+/* Says why the scope holds no samples of the kind, with a remedy. */
+RETURNS_NONNULL struct error *weights_explain_none(const struct scope *scope,
+						   enum weight_kind kind);
+
+/* Adds a column for such weights: NAME_ns, or NAME_events if they are not times. */
+void weights_add_column(struct table *table, const struct weights *weights, const char *name);
