@@ -1,0 +1,17 @@
+#!/usr/bin/env bats
+# Every report and export on each released recording, byte for byte. `make golden` renews them.
+
+load common
+
+@test "every report on every fixture is as it was reviewed" {
+	local fixture name
+	for fixture in "$TESTS"/fixtures/format-*.db.zst; do
+		name=$(basename "$fixture" .db.zst)
+		mkdir -p expected
+		cp -r "$TESTS/golden/$name" expected/
+		zstd -dq --rm "expected/$name"/*.zst
+		"$TESTS/golden/render" "$name" "got/$name"
+	done
+	diff -ru expected got | cut -c1-200 | head -n 100 >differences
+	equal "$(cat differences)" ""
+}
