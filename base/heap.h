@@ -1,43 +1,30 @@
-/* A binary heap of numbers, from which the one with the lowest key comes first. */
+/* A binary heap. The entry with the lowest key comes first, and equal keys come in arrival order.
+ */
 #pragma once
 
 #include "base/vec.h"
 
 struct heap_entry {
-	double key;
-	uint64_t value;
+	int64_t key;
+	uint64_t arrival; /* how many entries were pushed before it */
+	union {
+		uint64_t value;
+		void *pointer;
+	};
 };
 
-/* A vec. A zeroed one is empty, and items[0] is the next to come. */
+/* It is a vec, so vec_deinit frees it. A zeroed one is empty, and items[0] is the next to come. */
 struct heap {
 	struct heap_entry *items;
 	size_t count, capacity;
+	uint64_t arrivals;
 };
 
-static inline void heap_push(struct heap *heap, double key, uint64_t value)
-{
-	size_t at = heap->count++;
-
-	vec_reserve(heap, heap->count);
-	for (; at && heap->items[(at - 1) / 2].key > key; at = (at - 1) / 2)
-		heap->items[at] = heap->items[(at - 1) / 2];
-	heap->items[at] = (struct heap_entry){ key, value };
-}
+void heap_push(struct heap *heap, int64_t key, uint64_t value);
+void heap_push_pointer(struct heap *heap, int64_t key, void *pointer);
 
 /* The heap must not be empty. */
-static inline uint64_t heap_pop(struct heap *heap)
-{
-	uint64_t value = heap->items[0].value;
-	struct heap_entry last = vec_pop(heap);
-	size_t at = 0;
+uint64_t heap_pop(struct heap *heap);
 
-	for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-		child += child + 1 < heap->count &&
-			 heap->items[child + 1].key < heap->items[child].key;
-		if (heap->items[child].key >= last.key)
-			break;
-		heap->items[at] = heap->items[child];
-	}
-	heap->items[at] = last;
-	return value;
-}
+/* Removes the first entry and returns its pointer, if its key is at most `limit`; or else NULL. */
+void *heap_pop_pointer(struct heap *heap, int64_t limit);

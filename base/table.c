@@ -39,6 +39,7 @@ void table_destroy(struct table *table)
 	forget_cells(table);
 	vec_deinit(&table->cells);
 	vec_deinit(&table->columns);
+	map_deinit(&table->stressed_rows);
 	dict_deinit(&table->strings);
 	if (table->stream_json)
 		json_destroy(table->stream_json);
@@ -53,6 +54,11 @@ void table_set_directory(struct table *table, const char *directory)
 size_t table_row_count(const struct table *table)
 {
 	return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+void table_stress_row(struct table *table)
+{
+	map_at(&table->stressed_rows, (table->cells.count - 1) / table->columns.count);
 }
 
 static void write_csv_text(const char *string, FILE *out)

@@ -18,6 +18,7 @@
 #include <sqlite3.h>
 
 #include "base/json.h"
+#include "base/terminal.h"
 
 /* How the table for people shows a column. */
 enum column_type {
@@ -29,6 +30,7 @@ enum column_type {
 	COLUMN_SIZE, /* bytes: 18 MiB */
 	COLUMN_PERCENT, /* a real from 0 to 100: 12.5% */
 	COLUMN_REAL, /* 1.25 */
+	COLUMN_FIGURE, /* text that the caller has formatted: aligned right, and never cut */
 	COLUMN_BAR, /* a real from 0 to 1, as a bar; never in CSV or JSON */
 	COLUMN_RAW, /* any value in full, as SQL gave it */
 };
@@ -46,6 +48,9 @@ struct column {
 	enum column_audience audience;
 	const char *title; /* by default the name, without _ns or _bytes, and with % for _percent */
 	bool plus; /* a difference: people see + before a positive value */
+	bool tight; /* one space before it, rather than two */
+	size_t min_width;
+	enum style style; /* of its cells */
 };
 
 enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON, TABLE_JSON_LINES };
@@ -85,6 +90,12 @@ size_t table_row_count(const struct table *table);
 
 /* Prints to standard output. For people, a note tells how many rows the limit hid. */
 void table_print(const struct table *table, const struct table_output *output);
+
+/* Makes the row that was last begun bold for people. */
+void table_stress_row(struct table *table);
+
+/* Appends the titles and all rows for people, as lines that fit the terminal. */
+void table_to_text(const struct table *table, const struct terminal *terminal, struct text *out);
 
 /* Writes the first `limit` rows (0 for all) as one array of objects. */
 void table_write_json(const struct table *table, struct json *json, int64_t limit);

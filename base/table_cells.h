@@ -16,6 +16,7 @@ struct cell {
 struct table {
 	VEC(struct column) columns;
 	VEC(struct cell) cells; /* row after row */
+	struct map stressed_rows; /* a set of row numbers */
 	struct dict strings; /* the columns' names and titles, and the directory */
 	const char *directory;
 

@@ -19,6 +19,7 @@
 struct placed_column {
 	const struct column *column;
 	size_t index, width;
+	size_t gap; /* the spaces before it */
 	bool numeric; /* aligned right, and never cut */
 };
 
@@ -120,6 +121,7 @@ static void measure_column(const struct layout *layout, struct placed_column *pl
 	enum column_type type = placed->column->type;
 	AUTO_TEXT struct text shown = {};
 
+	placed->width = placed->column->min_width;
 	placed->numeric = type != COLUMN_TEXT && type != COLUMN_PATH && type != COLUMN_BAR;
 	for (size_t i = 0; i <= rows; i++) {
 		const struct cell *row = i < rows ? table_row(layout->table, i) : NULL;
@@ -138,13 +140,14 @@ static void fit_terminal(struct layout *layout)
 	size_t total = 0;
 
 	vec_for_each(placed, &layout->columns)
-		total += placed->width + GAP;
-	for (; total > (size_t)layout->terminal.columns + GAP; total--) {
+		total += placed->gap + placed->width;
+	for (; total > (size_t)layout->terminal.columns; total--) {
 		struct placed_column *widest = NULL;
 
 		vec_for_each(placed, &layout->columns)
 			if (!placed->numeric && placed->column->type != COLUMN_BAR &&
-			    placed->width > (widest ? widest->width : MIN_CUT_WIDTH))
+			    placed->width > (widest ? widest->width : MIN_CUT_WIDTH) &&
+			    placed->width > placed->column->min_width)
 				widest = placed;
 		if (!widest)
 			return;
@@ -165,10 +168,12 @@ static void fit_path(struct text *out, const char *path, size_t width)
 	text_add(out, path);
 }
 
-static void print_row(struct layout *layout, const struct cell *row, FILE *out)
+/* Appends one line: the row, or the titles if `row` is NULL. */
+static void add_line(const struct layout *layout, const struct cell *row, bool bold,
+		     struct text *out)
 {
 	AUTO_TEXT struct text line = {}, whole = {}, cut = {};
-	int pending = 0; /* spaces that are written only if something follows them */
+	size_t pending = 0; /* spaces that are written only if something follows them */
 
 	vec_for_each(placed, &layout->columns) {
 		size_t limit = layout->terminal.columns ? placed->width : 0;
@@ -180,34 +185,69 @@ static void print_row(struct layout *layout, const struct cell *row, FILE *out)
 		else
 			terminal_fit(&cut, text_string(&whole), limit);
 
-		int padding = placed->width - MIN(placed->width, terminal_width(text_string(&cut)));
+		size_t padding = placed->width -
+				 MIN(placed->width, terminal_width(text_string(&cut)));
 
-		pending += placed->numeric ? padding : 0;
-		if (cut.count)
-			text_printf(&line, "%*s%s", TAKE(pending, 0), "", cut.items);
-		pending += GAP + (placed->numeric ? 0 : padding);
+		pending += placed->gap + (placed->numeric ? padding : 0);
+		if (cut.count) {
+			text_printf(&line, "%*s", (int)TAKE(pending, 0), "");
+			terminal_add_styled(&line, &layout->terminal,
+					    bold ? STYLE_PLAIN : placed->column->style, cut.items);
+		}
+		pending += placed->numeric ? 0 : padding;
 	}
-	if (row)
-		fprintf(out, "%s\n", text_string(&line));
-	else
-		fprintf(out, "%s%s%s\n", terminal_style(&layout->terminal, STYLE_BOLD),
-			text_string(&line), terminal_style(&layout->terminal, STYLE_PLAIN));
+	terminal_add_styled(out, &layout->terminal, bold ? STYLE_BOLD : STYLE_PLAIN,
+			    text_string(&line));
+	text_add_char(out, '\n');
+}
+
+static void add_row(const struct layout *layout, size_t row, struct text *out)
+{
+	add_line(layout, table_row(layout->table, row),
+		 map_find(&layout->table->stressed_rows, row), out);
+}
+
+/* Measures the first `rows` rows. The caller frees the layout's columns. */
+static struct layout place_columns(const struct table *table, size_t rows, struct terminal terminal)
+{
+	struct layout layout = { table, terminal };
+
+	vec_for_each(column, &table->columns) {
+		struct placed_column placed = { column, column - table->columns.items };
+
+		if (!column_is_for(column, FOR_PEOPLE))
+			continue;
+		if (layout.columns.count)
+			placed.gap = column->tight ? 1 : GAP;
+		measure_column(&layout, &placed, rows);
+		vec_push(&layout.columns, placed);
+	}
+	if (layout.terminal.columns)
+		fit_terminal(&layout);
+	return layout;
+}
+
+void table_to_text(const struct table *table, const struct terminal *terminal, struct text *out)
+{
+	struct layout layout = place_columns(table, table_row_count(table), *terminal);
+
+	add_line(&layout, NULL, true, out);
+	for (size_t row = 0; row < table_row_count(table); row++)
+		add_row(&layout, row, out);
+	vec_deinit(&layout.columns);
 }
 
 void table_layout(const struct table *table, size_t rows, FILE *out)
 {
-	struct layout layout = { table, terminal_probe(out) };
+	struct layout layout = place_columns(table, rows, terminal_of(out));
+	AUTO_TEXT struct text line = {};
 
-	for (size_t i = 0; i < table->columns.count; i++) {
-		if (!column_is_for(&table->columns.items[i], FOR_PEOPLE))
-			continue;
-		vec_push(&layout.columns, (struct placed_column){ &table->columns.items[i], i });
-		measure_column(&layout, &vec_last(&layout.columns), rows);
+	add_line(&layout, NULL, true, &line);
+	fputs(line.items, out);
+	for (size_t row = 0; row < rows; row++) {
+		text_truncate(&line, 0);
+		add_row(&layout, row, &line);
+		fputs(line.items, out);
 	}
-	if (layout.terminal.columns)
-		fit_terminal(&layout);
-	print_row(&layout, NULL, out);
-	for (size_t row = 0; row < rows; row++)
-		print_row(&layout, table_row(table, row), out);
 	vec_deinit(&layout.columns);
 }

@@ -8,7 +8,7 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 
-struct terminal terminal_probe(FILE *stream)
+struct terminal terminal_of(FILE *stream)
 {
 	const char *no_color = getenv("NO_COLOR");
 	struct winsize size = {};
@@ -31,6 +31,16 @@ const char *terminal_style(const struct terminal *terminal, enum style style)
 	};
 
 	return terminal->colour ? sequences[style] : "";
+}
+
+void terminal_add_styled(struct text *out, const struct terminal *terminal, enum style style,
+			 const char *escaped)
+{
+	if (style == STYLE_PLAIN)
+		text_add(out, escaped);
+	else
+		text_printf(out, "%s%s%s", terminal_style(terminal, style), escaped,
+			    terminal_style(terminal, STYLE_PLAIN));
 }
 
 static size_t next_width(const char **at, const char *end)

@@ -9,12 +9,17 @@ struct terminal {
 	int columns; /* 0 if the stream is not a terminal */
 };
 
-struct terminal terminal_probe(FILE *stream);
+struct terminal terminal_of(FILE *stream);
+#define terminal_probe terminal_of
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW, STYLE_CYAN };
 
 /* The sequence that switches to a style, or "" where there is no colour. */
 const char *terminal_style(const struct terminal *terminal, enum style style);
+
+/* Appends text that is already escaped, in a style, and then switches back to plain. */
+void terminal_add_styled(struct text *out, const struct terminal *terminal, enum style style,
+			 const char *escaped);
 
 /* The columns that a string takes once it has been through escape_terminal. */
 size_t terminal_width(const char *escaped);

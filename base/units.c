@@ -90,7 +90,7 @@ struct error *parse_choice(const char *option, const char *string, const char *c
 	return error_usage("%s takes %s, not '%s'", option, text_string(&choices), string);
 }
 
-static PRINTF_LIKE(1, 2) struct figure figure_printf(const char *format, ...)
+struct figure figure_printf(const char *format, ...)
 {
 	struct figure figure;
 	va_list args;
@@ -145,4 +145,16 @@ struct figure format_count(int64_t count)
 	if (imaxabs(count) < 1000)
 		return figure_printf("%" PRId64, count);
 	return figure_printf("%s,%03d", format_count(count / 1000).text, abs((int)(count % 1000)));
+}
+
+struct figure format_share_down(int64_t part, int64_t whole)
+{
+	if (!known(part) || whole <= 0)
+		return unknown_figure;
+	if (part >= whole)
+		return figure_printf("100%%");
+
+	int per_mille = (int)((__int128)MAX(part, 0) * 1000 / whole);
+
+	return figure_printf("%d.%d%%", per_mille / 10, per_mille % 10);
 }

@@ -25,11 +25,17 @@ struct figure {
 	char text[32];
 };
 
+/* What does not fit is cut off. */
+PRINTF_LIKE(1, 2) struct figure figure_printf(const char *format, ...);
+
 /* UNKNOWN gives "-". */
 struct figure format_seconds(int64_t ns); /* 12.34 */
 struct figure format_duration(int64_t ns); /* 350 us, 12 ms, 4.20 s, 3 min 05 s */
 struct figure format_size(int64_t bytes); /* 512 B, 1.5 KiB, 18 MiB */
 struct figure format_count(int64_t count); /* 1,234,567 */
+
+/* A percentage that is rounded down, so that 100% means all: 99.9% */
+struct figure format_share_down(int64_t part, int64_t whole);
 
 /* "s" unless the count is 1. */
 static inline const char *plural(int64_t count)

@@ -131,7 +131,7 @@ static void take_keyboard(void)
 
 struct error *screen_open(struct screen *screen)
 {
-	struct terminal terminal = terminal_probe(stdout);
+	struct terminal terminal = terminal_of(stdout);
 
 	*screen = (struct screen){ .colour = terminal.colour, .unicode = terminal.unicode };
 	tcgetattr(STDIN_FILENO, &rescue.modes);

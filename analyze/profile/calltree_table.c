@@ -59,7 +59,7 @@ static struct table *create_table(const struct weights *weights)
 struct table *calltree_table(const struct scope *scope, const struct weights *weights,
 			     const struct calltree *tree)
 {
-	struct margin margin = { terminal_probe(stdout).unicode ? &unicode_guides : &ascii_guides };
+	struct margin margin = { terminal_of(stdout).unicode ? &unicode_guides : &ascii_guides };
 	struct table *table = create_table(weights);
 
 	for (uint32_t index = calltree_next(tree, 0); index; index = calltree_next(tree, index)) {

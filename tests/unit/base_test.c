@@ -1,9 +1,10 @@
 /* The containers, escaping, paths and units of base/. */
 #include "base/dict.h"
 #include "base/escape.h"
+#include "base/heap.h"
 #include "base/path.h"
 #include "base/proc_stat.h"
-#include "base/units.h"
+#include "base/status.h"
 #include "tests/unit/test.h"
 
 TEST(the_map_agrees_with_a_plain_array)
@@ -84,7 +85,47 @@ TEST(a_name_in_a_stat_line_may_hold_anything)
 	assert_false(proc_stat_parse("7 (a) R 6 7", &stat));
 }
 
-RUN_TESTS(cmocka_unit_test(the_map_agrees_with_a_plain_array),
+TEST(the_heap_orders_by_exact_key_and_then_by_arrival)
+{
+	/* A double cannot tell these keys apart. */
+	const int64_t base = INT64_C(1) << 60;
+	AUTO_VEC struct heap heap = {};
+	int64_t keys[2000];
+	uint64_t seed = 9;
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		keys[i] = base + (int64_t)random_below(&seed, 20);
+		heap_push_pointer(&heap, keys[i], &keys[i]);
+	}
+	assert_null(heap_pop_pointer(&heap, base - 1));
+	for (int64_t key = base; key < base + 20; key++)
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			if (keys[i] == key)
+				assert_ptr_equal(heap_pop_pointer(&heap, key), &keys[i]);
+	assert_int_equal(heap.count, 0);
+}
+
+TEST(a_status_has_one_wording)
+{
+	assert_string_equal(format_status(2, UNKNOWN).text, "exit 2");
+	assert_string_equal(format_status(UNKNOWN, 15).text, "killed by SIGTERM");
+	assert_string_equal(format_status(UNKNOWN, 40).text, "killed by signal 40");
+	assert_string_equal(format_status(UNKNOWN, UNKNOWN).text, "status not known");
+}
+
+TEST(a_share_is_100_percent_only_if_it_is_all)
+{
+	assert_string_equal(format_share_down(9996, 10000).text, "99.9%");
+	assert_string_equal(format_share_down(INT64_MAX - 1, INT64_MAX).text, "99.9%");
+	assert_string_equal(format_share_down(7, 8).text, "87.5%");
+	assert_string_equal(format_share_down(8, 8).text, "100%");
+	assert_string_equal(format_share_down(0, 0).text, "-");
+}
+
+RUN_TESTS(cmocka_unit_test(the_heap_orders_by_exact_key_and_then_by_arrival),
+	  cmocka_unit_test(a_status_has_one_wording),
+	  cmocka_unit_test(a_share_is_100_percent_only_if_it_is_all),
+	  cmocka_unit_test(the_map_agrees_with_a_plain_array),
 	  cmocka_unit_test(the_dict_tells_keys_apart_by_every_byte),
 	  cmocka_unit_test(controls_and_invalid_bytes_are_inert_in_a_terminal),
 	  cmocka_unit_test(paths_become_absolute_and_plain),

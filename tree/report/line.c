@@ -1,9 +1,6 @@
 /* Putting a line of text together. */
 #include "tree/report/line.h"
 
-#include <inttypes.h>
-#include <signal.h>
-
 #define MIN_ROOM 24
 
 static size_t begin_piece(struct text_line *line, enum style style)
@@ -59,16 +56,4 @@ void line_end(struct text_line *line)
 	puts(text_string(&line->text));
 	text_truncate(&line->text, 0);
 	line->width = 0;
-}
-
-struct figure format_signal(int64_t signal)
-{
-	const char *name = signal > 0 && signal < NSIG ? sigabbrev_np(signal) : NULL;
-	struct figure figure;
-
-	if (name)
-		snprintf(figure.text, sizeof(figure.text), "SIG%s", name);
-	else
-		snprintf(figure.text, sizeof(figure.text), "%" PRId64, signal);
-	return figure;
 }

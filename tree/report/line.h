@@ -29,6 +29,3 @@ void line_pad(struct text_line *line, size_t width);
 
 /* Prints the line, and empties it. */
 void line_end(struct text_line *line);
-
-/* SIGSEGV, or the number of a signal that has no name. */
-struct figure format_signal(int64_t signal);

@@ -76,14 +76,14 @@ static void write_summary(struct json *json, const struct tree_report *report)
 	json_int_field(json, "processes", report->selection.count);
 	json_int_field(json, "running", summary->survivors.count);
 	json_int_field(json, "max_processes", summary->max_alive);
-	json_int_field(json, "partial", summary->partial);
-	json_int_field(json, "command_lines", summary->with_cmdline);
+	json_int_field(json, "partial", summary->coverage.partial);
+	json_int_field(json, "command_lines", summary->coverage.command_lines);
 	json_int_field(json, "cpu_ns", summary->cpu_ns);
 	json_int_field(json, "queued_ns", summary->usage.queued_ns);
 	json_int_field(json, "blocked_ns", summary->usage.blocked_ns);
-	json_int_field(json, "samples", summary->samples);
-	json_int_field(json, "user_stacks", summary_user_stacks(summary));
-	json_int_field(json, "complete_stacks", summary->samples_by_end[STACK_COMPLETE]);
+	json_int_field(json, "samples", summary->coverage.samples);
+	json_int_field(json, "user_stacks", coverage_user_stacks(&summary->coverage));
+	json_int_field(json, "complete_stacks", summary->coverage.samples_by_end[STACK_COMPLETE]);
 	write_counts(json, summary, ALL_TOOLS);
 	begin_array(json, "tools");
 	vec_for_each(tool, &summary->tools)

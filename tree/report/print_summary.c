@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "base/escape.h"
-#include "tree/proctree/import.h"
+#include "base/table.h"
+#include "schema/run_facts.h"
 #include "tree/report/line.h"
 #include "tree/report/report.h"
 
@@ -11,30 +12,11 @@
 #define MAX_TOOLS 20
 #define MAX_SURVIVORS 10
 
-#define MIN_TOOL_WIDTH 8
-#define MAX_TOOL_WIDTH 28
-
 /* Cuts the workload's text to what a terminal has left, unless -v or -w says otherwise. */
 static void add_fitted(struct text_line *line, const struct tree_report *report, enum style style,
 		       const char *text, size_t reserved)
 {
 	line_fit(line, style, text, known_or(report->options->width, line_room(line, reserved)));
-}
-
-static void describe_ending(struct text *out, const struct run_row *run)
-{
-	if (known_or(run->attached_pid, 0))
-		text_printf(out, "attached to pid %" PRId64 ", ", run->attached_pid);
-	if (known_or(run->signal, 0))
-		text_printf(out, "killed by %s, ", format_signal(run->signal).text);
-	else if (known(run->exit_code))
-		text_printf(out, "exit %" PRId64 ", ", run->exit_code);
-	if (string_equal(run->state, "recording"))
-		text_add(out, "unfinished, ");
-	else if (string_equal(run->state, "interrupted"))
-		text_add(out, "interrupted, ");
-	else if (!string_equal(run->state, "complete"))
-		text_add(out, "recording failed, ");
 }
 
 static void print_heading(struct text_line *line, const struct tree_report *report)
@@ -44,118 +26,75 @@ static void print_heading(struct text_line *line, const struct tree_report *repo
 	int64_t cpu_ns = report->summary.cpu_ns;
 	AUTO_TEXT struct text facts = {};
 
-	describe_ending(&facts, run);
-	text_printf(&facts, "%s s wall", format_seconds(wall_ns).text);
-	if (known(cpu_ns))
-		text_printf(&facts, ", %s s CPU", format_seconds(cpu_ns).text);
-	if (!report->selection.everything) {
+	run_describe(&facts, run, wall_ns, cpu_ns);
+	if (report->selection.everything)
+		run_describe_load(&facts, run, wall_ns, cpu_ns);
+	else
 		text_add(&facts, " in the selected processes");
-	} else if (known(cpu_ns) && wall_ns > 0) {
-		text_printf(&facts, ", %.1f", (double)cpu_ns / wall_ns);
-		if (known(run->cpus))
-			text_printf(&facts, " of %" PRId64, run->cpus);
-		text_printf(&facts, " CPU%s busy", plural(run->cpus));
-	}
 	add_fitted(line, report, STYLE_BOLD, run->command ?: db_path(report->db), facts.count + 2);
 	line_printf(line, STYLE_PLAIN, ": %s", facts.items);
 	line_end(line);
 }
 
-struct tool_columns {
-	int tool, seconds, count;
-	bool cpu, memory, ipc;
-};
-
-static struct tool_columns measure_columns(const struct tree_report *report, size_t rows)
+/* A column that is shown only if the recording has something for it. */
+static enum column_audience shown_if(bool condition)
 {
-	const struct tree_summary *summary = &report->summary;
-	struct tool_columns columns = {
-		.tool = MIN_TOOL_WIDTH,
-		.seconds = MAX(strlen(format_seconds(summary->cpu_ns).text), 7),
-		.count = MAX(snprintf(NULL, 0, "%u", report->selection.count) + 1, 7),
-		.memory = known(summary->usage.max_rss_bytes),
-		.ipc = !isnan(summary_ipc(summary, summary_counts(summary, ALL_TOOLS))),
-	};
-
-	for (size_t i = 0; i < rows; i++) {
-		const struct tool_total *tool = &summary->tools.items[i];
-		size_t length = strlen(forest_tool_name(report->forest, tool->tool_id));
-
-		columns.tool = MAX(columns.tool, (int)MIN(length, MAX_TOOL_WIDTH));
-		columns.cpu |= split_falls_short(tool->cpu_ns, tool->user_ns, tool->sys_ns);
-	}
-	return columns;
+	return condition ? FOR_ALL : FOR_NOBODY;
 }
 
-static int counter_width(const struct tree_summary *summary, size_t index)
+/* The first columns are spaced as proctree's are. */
+static struct table *create_tool_table(const struct tree_summary *summary, size_t rows)
 {
-	size_t total = strlen(format_count(summary_counts(summary, ALL_TOOLS)[index]).text);
+	bool has_ipc = !isnan(summary_ipc(summary, summary_counts(summary, ALL_TOOLS)));
+	bool has_memory = known(summary->usage.max_rss_bytes), unsplit = false;
 
-	return MAX(total, strlen(summary->counters->all.items[index].name));
+	for (const struct tool_total *tool = summary->tools.items; rows--; tool++)
+		unsplit |= split_falls_short(tool->cpu_ns, tool->user_ns, tool->sys_ns);
+
+	struct table *table = table_create((const struct column[]){
+		{ "count", COLUMN_INTEGER, .min_width = 7 },
+		{ "tool", COLUMN_TEXT, .tight = true, .min_width = 8, .style = STYLE_BOLD },
+		{ "user", COLUMN_FIGURE, .tight = true, .min_width = 7 },
+		{ "sys", COLUMN_FIGURE, .tight = true, .min_width = 7 },
+		{ "cpu", COLUMN_FIGURE, shown_if(unsplit), .tight = true, .min_width = 7 },
+		{ "cpu%", COLUMN_FIGURE, .min_width = 5 },
+		{ "peak RSS", COLUMN_SIZE, shown_if(has_memory) },
+		{},
+	});
+
+	vec_for_each(counter, &summary->counters->all)
+		table_add_column(table, (struct column){ counter->name, COLUMN_COUNT,
+							 .title = counter->name });
+	table_add_column(table, (struct column){ "IPC", COLUMN_REAL, shown_if(has_ipc) });
+	table_add_column(table, (struct column){ "hottest function", COLUMN_TEXT,
+						 shown_if(summary->coverage.samples) });
+	return table;
 }
 
-static void print_titles(struct text_line *line, const struct tree_summary *summary,
-			 const struct tool_columns *columns)
-{
-	line_printf(line, STYLE_DIM, "%*s %-*s %*s %*s", columns->count, "count", columns->tool,
-		    "tool", columns->seconds, "user", columns->seconds, "sys");
-	if (columns->cpu)
-		line_printf(line, STYLE_DIM, " %*s", columns->seconds, "cpu");
-	line_printf(line, STYLE_DIM, " %6s", "cpu%");
-	if (columns->memory)
-		line_printf(line, STYLE_DIM, "  peak RSS");
-	for (size_t i = 0; i < summary->counters->all.count; i++) {
-		const char *name = summary->counters->all.items[i].name;
-
-		line_pad(line, line->width + 2 + counter_width(summary, i) - strlen(name));
-		line_fit(line, STYLE_DIM, name, 0);
-	}
-	if (columns->ipc)
-		line_printf(line, STYLE_DIM, "   IPC");
-	if (summary->samples)
-		line_printf(line, STYLE_DIM, "  hottest function");
-	line_end(line);
-}
-
-static void add_real(struct text_line *line, int width, int decimals, double value)
-{
-	if (isfinite(value))
-		line_printf(line, STYLE_PLAIN, " %*.*f", width, decimals, value);
-	else
-		line_printf(line, STYLE_PLAIN, " %*s", width, "-");
-}
-
-static void print_tool(struct text_line *line, const struct tree_report *report,
-		       const struct tool_columns *columns, const struct tool_total *tool)
+static void add_tool(struct table *table, const struct tree_report *report,
+		     const struct tool_total *tool)
 {
 	const struct tree_summary *summary = &report->summary;
 	const int64_t *counts = summary_counts(summary, tool->tool_id);
-	const char *hottest = summary->samples_by_tool.items[tool->tool_id].hottest;
 	bool split = !split_falls_short(tool->cpu_ns, tool->user_ns, tool->sys_ns);
+	AUTO_TEXT struct text hottest = {};
 
-	line_printf(line, STYLE_PLAIN, "%*" PRId64 " ", columns->count, tool->processes);
-	line_fit(line, STYLE_BOLD, forest_tool_name(report->forest, tool->tool_id),
-		 line->terminal.columns && !report->options->verbose ? MAX_TOOL_WIDTH : 0);
-	line_pad(line, columns->count + 1 + columns->tool);
-	line_printf(line, STYLE_PLAIN, " %*s %*s", columns->seconds,
-		    format_seconds(split ? tool->user_ns : UNKNOWN).text, columns->seconds,
-		    format_seconds(split ? tool->sys_ns : UNKNOWN).text);
-	if (columns->cpu)
-		line_printf(line, STYLE_PLAIN, " %*s", columns->seconds,
-			    format_seconds(tool->cpu_ns).text);
-	add_real(line, 6, 1, known(tool->cpu_ns) ? 100.0 * tool->cpu_ns / summary->cpu_ns : NAN);
-	if (columns->memory)
-		line_printf(line, STYLE_PLAIN, " %9s", format_size(tool->max_rss_bytes).text);
+	table_int(table, tool->processes);
+	table_text(table, forest_tool_name(report->forest, tool->tool_id));
+	table_text(table, format_seconds(split ? tool->user_ns : UNKNOWN).text);
+	table_text(table, format_seconds(split ? tool->sys_ns : UNKNOWN).text);
+	table_text(table, format_seconds(tool->cpu_ns).text);
+	if (known(tool->cpu_ns) && summary->cpu_ns)
+		table_printf(table, "%.1f", 100.0 * tool->cpu_ns / summary->cpu_ns);
+	else
+		table_text(table, NULL);
+	table_int(table, tool->max_rss_bytes);
 	for (size_t i = 0; i < summary->counters->all.count; i++)
-		line_printf(line, STYLE_PLAIN, "  %*s", counter_width(summary, i),
-			    format_count(counts[i]).text);
-	if (columns->ipc)
-		add_real(line, 5, 2, summary_ipc(summary, counts));
-	if (hottest) {
-		line_printf(line, STYLE_PLAIN, "  ");
-		add_fitted(line, report, STYLE_PLAIN, hottest, 0);
-	}
-	line_end(line);
+		table_int(table, counts[i]);
+	table_real(table, summary_ipc(summary, counts));
+	terminal_fit(&hottest, summary->samples_by_tool.items[tool->tool_id].hottest ?: "",
+		     known_or(report->options->width, 0));
+	table_text(table, text_string(&hottest));
 }
 
 static void print_rest(struct text_line *line, size_t count)
@@ -171,12 +110,18 @@ static void print_tools(struct text_line *line, const struct tree_report *report
 	const tool_total_vec *tools = &report->summary.tools;
 	bool all = report->options->verbose || !line->terminal.columns;
 	size_t rows = all ? tools->count : MIN(tools->count, MAX_TOOLS);
-	struct tool_columns columns = measure_columns(report, rows);
+	AUTO_TABLE struct table *table = create_tool_table(&report->summary, rows);
+	AUTO_TEXT struct text text = {};
+	struct terminal terminal = line->terminal;
 
-	if (rows)
-		print_titles(line, &report->summary, &columns);
+	/* With -v or -w, the width of the terminal cuts nothing. */
+	if (known(report->options->width))
+		terminal.columns = 0;
 	for (size_t i = 0; i < rows; i++)
-		print_tool(line, report, &columns, &tools->items[i]);
+		add_tool(table, report, &tools->items[i]);
+	if (rows)
+		table_to_text(table, &terminal, &text);
+	fputs(text_string(&text), stdout);
 	print_rest(line, tools->count - rows);
 }
 
@@ -225,38 +170,12 @@ static void print_counters(struct text_line *line, const struct tree_summary *su
 		line_end(line);
 }
 
-/* Rounds down, so that 100% means all. */
-static void add_share(struct text_line *line, int64_t part, int64_t whole, const char *of_what)
+static void print_coverage(const struct text_line *line, const struct tree_report *report)
 {
-	if (part == whole)
-		line_printf(line, STYLE_PLAIN, "100%% %s", of_what);
-	else
-		line_printf(line, part < whole * 0.95 ? STYLE_YELLOW : STYLE_PLAIN, "%.1f%% %s",
-			    floor(1000.0 * part / whole) / 10, of_what);
-}
+	AUTO_TEXT struct text words = {};
 
-static void print_coverage(struct text_line *line, const struct tree_report *report)
-{
-	const struct tree_summary *summary = &report->summary;
-	const struct run_row *run = db_run(report->db);
-
-	line_printf(line, STYLE_PLAIN, "coverage: ");
-	add_share(line, summary->with_cmdline, report->selection.count, "of command lines");
-	if (!string_equal(run->capture, PROCTREE_CAPTURE))
-		line_printf(line, STYLE_PLAIN, ", %s sample%s", format_count(summary->samples).text,
-			    plural(summary->samples));
-	if (summary_user_stacks(summary)) {
-		line_printf(line, STYLE_PLAIN, ", ");
-		add_share(line, summary->samples_by_end[STACK_COMPLETE],
-			  summary_user_stacks(summary), "complete stacks");
-	}
-	if (known(run->lost_records))
-		line_printf(line, run->lost_records ? STYLE_RED : STYLE_PLAIN, ", %s record%s lost",
-			    format_count(run->lost_records).text, plural(run->lost_records));
-	if (summary->partial)
-		line_printf(line, STYLE_YELLOW, ", %s partial process%s",
-			    format_count(summary->partial).text, summary->partial == 1 ? "" : "es");
-	line_end(line);
+	coverage_describe(&words, &report->summary.coverage, db_run(report->db), &line->terminal);
+	printf("coverage: %s\n", text_string(&words));
 }
 
 static void print_origin(struct text_line *line, const struct run_row *run)
@@ -299,7 +218,7 @@ static void point_to_phases(struct text_line *line, const struct tree_report *re
 	const struct tree_summary *summary = &report->summary;
 	AUTO_TEXT struct text command = {};
 
-	if (!summary->samples || summary->compiler_cpu_ns <= MAX(summary->cpu_ns / 2, 0))
+	if (!summary->coverage.samples || summary->compiler_cpu_ns <= MAX(summary->cpu_ns / 2, 0))
 		return;
 	text_add(&command, "stackpulse-analyze phases");
 	if (strcmp(db_path(report->db), DEFAULT_RECORDING)) {
@@ -314,7 +233,7 @@ static void point_to_phases(struct text_line *line, const struct tree_report *re
 
 void tree_report_print_summary(const struct tree_report *report)
 {
-	AUTO(text_line_deinit) struct text_line line = { terminal_probe(stdout) };
+	AUTO(text_line_deinit) struct text_line line = { terminal_of(stdout) };
 	const struct tree_summary *summary = &report->summary;
 
 	print_heading(&line, report);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/path.h"
+#include "base/status.h"
 #include "tree/report/line.h"
 #include "tree/report/report.h"
 
@@ -212,7 +213,7 @@ static void print_hot(struct printer *printer, const struct outline_line *entry)
 
 void tree_report_print_tree(const struct tree_report *report)
 {
-	struct terminal terminal = terminal_probe(stdout);
+	struct terminal terminal = terminal_of(stdout);
 	struct printer printer = { report, { terminal }, { terminal } };
 
 	vec_for_each(entry, &report->outline.lines) {

@@ -102,8 +102,7 @@ static void add_up_processes(struct tree_summary *summary)
 		usage_add(&summary->usage, &usage);
 		add_counts(summary, process->tool_id, process->id);
 		add_counts(summary, ALL_TOOLS, process->id);
-		summary->with_cmdline += !!process->command_id;
-		summary->partial += process->partial;
+		coverage_add_process(&summary->coverage, process->command_id, process->partial);
 		if (!known(process->end_ns))
 			vec_push(&summary->survivors, process->id);
 	}
@@ -118,8 +117,7 @@ struct sample_tally {
 static void tally_samples(struct sample_tally *tally, uint32_t tool_id, uint32_t function_id,
 			  enum stack_end stack_end, int64_t count)
 {
-	tally->summary->samples += count;
-	tally->summary->samples_by_end[stack_end] += count;
+	coverage_add_samples(&tally->summary->coverage, stack_end, count, 0);
 	tally->summary->samples_by_tool.items[tool_id].samples += count;
 	if (function_id)
 		map_at(&tally->by_leaf, map_pair(tool_id, function_id))->number += count;
@@ -148,7 +146,7 @@ static struct error *tally_stored_totals(struct sample_tally *tally)
 		int64_t count = query_int(&query, 3);
 
 		if (tool_id > forest->tool_count || stack_end >= STACK_END_COUNT || count < 0 ||
-		    count > INT64_MAX - tally->summary->samples)
+		    count > INT64_MAX - tally->summary->coverage.samples)
 			return db_damaged(forest->db, "a total of samples is out of range");
 		tally_samples(tally, tool_id, query_id(&query, 1), stack_end, count);
 	}

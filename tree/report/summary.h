@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/counters.h"
+#include "schema/coverage.h"
 #include "schema/stacks.h"
 #include "tree/report/usage.h"
 #include "tree/totals.h"
@@ -31,8 +32,7 @@ struct tree_summary {
 
 	u32_vec survivors;
 	int64_t max_alive;
-	int64_t with_cmdline, partial;
-	int64_t samples, samples_by_end[STACK_END_COUNT];
+	struct coverage coverage;
 	VEC(struct stored_note) notes;
 };
 
@@ -51,9 +51,3 @@ static inline int64_t *summary_counts(const struct tree_summary *summary, uint32
 
 /* Instructions per cycle from such values, or NAN if either was not counted. */
 double summary_ipc(const struct tree_summary *summary, const int64_t *counts);
-
-/* Samples that have no user stack are left out. */
-static inline int64_t summary_user_stacks(const struct tree_summary *summary)
-{
-	return summary->samples - summary->samples_by_end[STACK_KERNEL];
-}
