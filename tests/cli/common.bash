@@ -45,18 +45,39 @@ workload() {
 		"$TESTS/workloads/$1.c" "${@:2}"
 }
 
-# unprivileged COMMAND...: runs it as nobody if the tests run as root.
-unprivileged() {
-	if [ "$(id -u)" = 0 ]; then
-		setpriv --reuid=65534 --regid=65534 --clear-groups env HOME="$PWD" "$@"
-	else
-		"$@"
+# words_for USER: sets the array AS_USER to what runs a command as that user, keeping its pid.
+#   self          the user who runs the tests
+#   unprivileged  nobody, if the tests run as root
+#   confined      as in most containers: unprivileged, with perf and BPF denied by seccomp
+words_for() {
+	AS_USER=()
+	[[ $1 =~ ^(self|unprivileged|confined)$ ]] || fail "there is no user $1" || return
+	if [[ $1 != self && $EUID = 0 ]]; then
+		AS_USER=(setpriv --reuid=65534 --regid=65534 --clear-groups env HOME="$PWD")
+	fi
+	if [ "$1" = confined ]; then
+		workload deny
+		AS_USER+=(deny 'perf_event_open,bpf')
 	fi
 }
 
-# as USER COMMAND...: runs it as "self" or as "unprivileged".
+# as USER COMMAND...
 as() {
-	if [ "$1" = self ]; then "${@:2}"; else unprivileged "${@:2}"; fi
+	local AS_USER
+	words_for "$1" && "${AS_USER[@]}" "${@:2}"
+}
+
+unprivileged() {
+	as unprivileged "$@"
+}
+
+confined() {
+	as confined "$@"
+}
+
+fail() {
+	echo "$1" >&2
+	return 1
 }
 
 need_root() {
@@ -72,33 +93,58 @@ need_command() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
-# Whether the kernel lets this user sample. Asks the kernel's settings, not the product.
+# perf_allowed USER: whether that user may sample. Asks the kernel's settings, not the product.
 perf_allowed() {
+	[ "$1" != confined ] || return 1
 	[ "$1" = self ] && [ "$(id -u)" = 0 ] && return
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ]
 }
 
-# Prints "USER:CAPTURE" for each way of recording that this machine must support.
-modes() {
-	local users=(self) user
-	if [ "$(id -u)" = 0 ]; then
-		users+=(unprivileged)
-		[ ! -e /sys/kernel/btf/vmlinux ] || echo self:bpf
+# A mode is a way of recording, written USER:CAPTURE.
+ALL_MODES=(self:bpf self:ptrace self:proc unprivileged:ptrace unprivileged:proc confined:ptrace)
+
+# mode_lacks MODE: prints why the mode cannot run here, or nothing if it can.
+mode_lacks() {
+	local user=${1%:*} capture=${1#*:}
+	if [[ $1 != *"${ONLY_MODE:-}"* ]]; then
+		echo "ONLY_MODE is $ONLY_MODE"
+	elif [[ $EUID != 0 && ($user = unprivileged || $capture = bpf) ]]; then
+		echo "needs root"
+	elif [[ $capture = bpf && ! -e /sys/kernel/btf/vmlinux ]]; then
+		echo "needs a kernel with BTF"
+	elif [ "$capture" = proc ] && ! perf_allowed "$user"; then
+		echo "needs perf"
 	fi
-	for user in "${users[@]}"; do
-		echo "$user:ptrace"
-		if perf_allowed "$user"; then echo "$user:proc"; fi
-	done
 }
 
-# Prints the modes that have one of these captures, or all of them.
-modes_with() {
-	modes | grep -E ":($(IFS='|' && echo "${*:-.*}"))\$" || true
+# Prints the modes that can run here.
+modes() {
+	local mode
+	for mode in "${ALL_MODES[@]}"; do [ -n "$(mode_lacks "$mode")" ] || echo "$mode"; done
+}
+
+# modes_named [NAME...]: prints the modes with one of these users, captures or whole names, or all.
+modes_named() {
+	local name
+	for name; do
+		[[ " ${ALL_MODES[*]} " = *[\ :]"$name"[\ :]* ]] || fail "there is no mode $name" || return
+	done
+	printf '%s\n' "${ALL_MODES[@]}" | grep -E "(^|:)($(IFS='|' && echo "${*:-.*}"))(:|\$)"
+}
+
+# skip_mode REASON: says that the current mode was left out. Its function must then return.
+skip_mode() {
+	echo "$1" >"$BATS_TEST_TMPDIR/skipped-$USER_KIND:$CAPTURE"
 }
 
 # in_mode MODE FUNCTION: calls it in a new directory, with $USER_KIND and $CAPTURE set for `record`.
 in_mode() {
-	local USER_KIND=${1%:*} CAPTURE=${1#*:}
+	local USER_KIND=${1%:*} CAPTURE=${1#*:} mode_lack
+	mode_lack=$(mode_lacks "$1")
+	if [ -n "$mode_lack" ]; then
+		skip_mode "$mode_lack"
+		return
+	fi
 	echo "mode $1"
 	mkdir -m 777 "$USER_KIND-$CAPTURE"
 	cd "$USER_KIND-$CAPTURE" || return
@@ -106,25 +152,57 @@ in_mode() {
 	cd ..
 }
 
-# each_mode FUNCTION [CAPTURE...]: calls it in each mode, or in those with one of the captures.
+# show_skipped_modes MODE...: names those that were left out, and skips the test if all were.
+show_skipped_modes() {
+	local mode file skipped=()
+	for mode; do
+		file=$BATS_TEST_TMPDIR/skipped-$mode
+		[ ! -e "$file" ] || skipped+=("$mode ($(<"$file"))")
+		rm -f "$file"
+	done
+	[ "${#skipped[@]}" != $# ] || skip "${skipped[*]}"
+	[[ ${#skipped[@]} = 0 || -n ${ONLY_MODE:-} ]] ||
+		echo "# skipped modes of '$BATS_TEST_DESCRIPTION': ${skipped[*]}" >&3
+}
+
+# each_mode FUNCTION [NAME...]: calls it in each mode, or in those that modes_named gives.
+# shellcheck disable=SC2086 # Modes hold no spaces.
 each_mode() {
-	local mode
-	for mode in $(modes_with "${@:2}"); do in_mode "$mode" "$1"; done
+	local mode chosen_modes
+	chosen_modes=$(modes_named "${@:2}") || return
+	for mode in $chosen_modes; do in_mode "$mode" "$1"; done
+	show_skipped_modes $chosen_modes
 }
 
 # The same side by side, for a function that mostly waits, as none does on emulated processors.
+# shellcheck disable=SC2086
 each_mode_at_once() {
-	local mode job jobs=()
+	local mode chosen_modes job jobs=()
 	if [ "$SLOWDOWN" != 1 ]; then
 		each_mode "$@"
 		return
 	fi
-	for mode in $(modes_with "${@:2}"); do
+	chosen_modes=$(modes_named "${@:2}") || return
+	for mode in $chosen_modes; do
 		in_mode "$mode" "$1" > >(sed -u "s/^/$mode: /") 2>&1 3>&- &
 		jobs+=($!)
 	done
 	for job in "${jobs[@]}"; do wait "$job"; done
+	show_skipped_modes $chosen_modes
 }
+
+# Skips the test unless `limited` can work here.
+need_cgroups() {
+	"$TESTS/in-cgroup" --cpus 1 --memory 64M true 2>/dev/null ||
+		skip "needs to make cgroups with the cpu and memory controllers"
+}
+
+# limited [--cpus N] [--memory SIZE] COMMAND...: runs a program or a function in a new cgroup below
+# this one, as in `limited --cpus 0.25 --memory 256M confined stackpulse-run -- make`.
+limited() (
+	# shellcheck source=tests/in-cgroup
+	source "$TESTS/in-cgroup"
+)
 
 # record [OPTION...] -- COMMAND...: records into run.db, quietly, in the current mode.
 record() {
