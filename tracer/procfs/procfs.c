@@ -55,37 +55,131 @@ char *procfs_link(pid_t pid, const char *name)
 	return xstrdup(target);
 }
 
-int64_t procfs_field(const char *contents, const char *key)
+const char *procfs_value(const char *contents, const char *key, char separator)
 {
 	size_t length = strlen(key);
 
 	for (const char *at = contents; (at = strstr(at, key)); at += length)
-		if ((at == contents || at[-1] == '\n') && at[length] == ':')
-			return strtoll(at + length + 1, NULL, 10);
-	return UNKNOWN;
+		if ((at == contents || at[-1] == '\n') && at[length] == separator)
+			return at + length + 1;
+	return NULL;
+}
+
+int64_t procfs_field(const char *contents, const char *key)
+{
+	const char *value = procfs_value(contents, key, ':');
+
+	return value ? strtoll(value, NULL, 10) : UNKNOWN;
+}
+
+static int64_t size_field(const char *status, const char *key)
+{
+	int64_t kib = procfs_field(status, key);
+
+	return known(kib) ? kib * KIB : UNKNOWN;
+}
+
+static uint64_t signals_field(const char *status, const char *key)
+{
+	return strtoull(procfs_value(status, key, ':') ?: "", NULL, 16);
+}
+
+/* NSpid has the task's number in each pid namespace, from ours inwards. */
+static pid_t inner_tid(const char *status, pid_t tid)
+{
+	for (char *at = (char *)procfs_value(status, "NSpid", ':'); at && *at == '\t';)
+		tid = (pid_t)strtol(at + 1, &at, 10);
+	return tid;
+}
+
+bool procfs_status(pid_t tid, struct proc_status *status)
+{
+	AUTO_TEXT struct text file = {};
+
+	if (!procfs_read(&file, tid, "status"))
+		return false;
+
+	const char *text = text_string(&file), *state = procfs_value(text, "State", ':') ?: "";
+
+	*status = (struct proc_status){
+		.state = state[strspn(state, "\t ")],
+		.pid = (pid_t)known_or(procfs_field(text, "Tgid"), tid),
+		.parent_pid = (pid_t)known_or(procfs_field(text, "PPid"), 0),
+		.tracer_tid = (pid_t)known_or(procfs_field(text, "TracerPid"), 0),
+		.inner_tid = inner_tid(text, tid),
+		.uid = (uid_t)known_or(procfs_field(text, "Uid"), -1),
+		.rss_bytes = size_field(text, "VmRSS"),
+		.peak_rss_bytes = size_field(text, "VmHWM"),
+		.data_bytes = size_field(text, "VmData"),
+		.stack_bytes = size_field(text, "VmStk"),
+		.library_bytes = size_field(text, "VmLib"),
+		.voluntary_switches = procfs_field(text, "voluntary_ctxt_switches"),
+		.seccomp_mode = procfs_field(text, "Seccomp"),
+		.seccomp_filters = procfs_field(text, "Seccomp_filters"),
+		.signals_pending = signals_field(text, "SigPnd") | signals_field(text, "ShdPnd"),
+		.signals_blocked = signals_field(text, "SigBlk"),
+		.signals_ignored = signals_field(text, "SigIgn"),
+		.signals_caught = signals_field(text, "SigCgt"),
+	};
+	return true;
+}
+
+bool procfs_schedule(pid_t tid, struct proc_schedule *schedule)
+{
+	AUTO_TEXT struct text file = {};
+
+	return procfs_read(&file, tid, "schedstat") &&
+	       sscanf(file.items, "%" SCNd64 " %" SCNd64 " %" SCNd64, &schedule->cpu_ns,
+		      &schedule->queued_ns, &schedule->runs) == 3;
+}
+
+static void parse_io(const char *contents, int64_t *read_bytes, int64_t *write_bytes)
+{
+	*read_bytes = procfs_field(contents, "rchar");
+	*write_bytes = procfs_field(contents, "wchar");
+}
+
+bool procfs_io(pid_t pid, int64_t *read_bytes, int64_t *write_bytes)
+{
+	AUTO_TEXT struct text file = {};
+
+	if (!procfs_read(&file, pid, "io"))
+		return false;
+	parse_io(file.items, read_bytes, write_bytes);
+	return true;
+}
+
+int64_t procfs_rss_bytes(pid_t pid)
+{
+	AUTO_TEXT struct text statm = {};
+	const char *resident = procfs_read(&statm, pid, "statm") ? strchr(statm.items, ' ') : NULL;
+
+	return resident ? strtoll(resident, NULL, 10) * getpagesize() : UNKNOWN;
+}
+
+int64_t procfs_setting(const char *name)
+{
+	AUTO_FREE char *path = xasprintf("/proc/sys/%s", name);
+	AUTO_TEXT struct text value = {};
+
+	return text_read_file(&value, path, 32) ? strtoll(value.items, NULL, 10) : UNKNOWN;
 }
 
 struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid)
 {
 	struct event_thread_exit usage = THREAD_EXIT_UNKNOWN;
-	AUTO_TEXT struct text file = {};
+	struct proc_schedule schedule;
+	struct proc_status status;
+	AUTO_TEXT struct text io = {};
 
-	if (procfs_read_thread(&file, pid, tid, "status")) {
-		int64_t peak_kib = procfs_field(file.items, "VmHWM");
-
-		if (known(peak_kib))
-			usage.max_rss_bytes = peak_kib * KIB;
+	if (procfs_status(tid, &status))
+		usage.max_rss_bytes = status.peak_rss_bytes;
+	if (procfs_schedule(tid, &schedule)) {
+		usage.cpu_ns = schedule.cpu_ns;
+		usage.queued_ns = schedule.queued_ns;
 	}
-	if (procfs_read_thread(&file, pid, tid, "schedstat")) {
-		char *rest;
-
-		usage.cpu_ns = strtoll(file.items, &rest, 10);
-		usage.queued_ns = strtoll(rest, NULL, 10);
-	}
-	if (procfs_read_thread(&file, pid, tid, "io")) {
-		usage.read_bytes = procfs_field(file.items, "rchar");
-		usage.write_bytes = procfs_field(file.items, "wchar");
-	}
+	if (procfs_read_thread(&io, pid, tid, "io"))
+		parse_io(io.items, &usage.read_bytes, &usage.write_bytes);
 	return usage;
 }
 
@@ -131,44 +225,56 @@ struct event *procfs_read_exec(pid_t pid, bool with_exe)
 		.exec = { argv.items, MIN(argv.count, MAX_ARGV_BYTES), NULL, exe, cwd, UNKNOWN } });
 }
 
-bool procfs_each_mapping(pid_t pid, mapping_visitor *visit, void *context)
+bool procfs_parse_mapping(char *line, struct proc_mapping *mapping)
 {
-	AUTO_TEXT struct text maps = {};
+	unsigned int major, minor;
+	char permissions[5];
+	int path_at = 0;
 
-	if (!procfs_read(&maps, pid, "maps"))
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &mapping->start, &mapping->end, permissions, &mapping->file_offset, &major,
+		   &minor, &mapping->inode, &path_at) != 7)
 		return false;
-	for (char *rest = maps.items, *line; (line = strsep(&rest, "\n"));) {
-		struct mapped_file mapping = {};
-		unsigned int major, minor;
-		char permissions[5];
-		uint64_t end;
-		int path_at = 0;
-
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-			   &mapping.start, &end, permissions, &mapping.file_offset, &major, &minor,
-			   &mapping.inode, &path_at) != 7 ||
-		    !strchr(permissions, 'x'))
-			continue;
-		strip_deleted_mark(line + path_at);
-		mapping.path = line + path_at;
-		mapping.size = end - mapping.start;
-		mapping.device = makedev(major, minor);
-		visit(context, &mapping);
-	}
+	strip_deleted_mark(line + path_at);
+	mapping->path = line + path_at;
+	mapping->device = makedev(major, minor);
+	mapping->executable = strchr(permissions, 'x');
 	return true;
 }
 
-static void list_numbered(const char *path, pid_vec *numbers)
+bool procfs_each_mapping(pid_t pid, mapping_visitor *visit, void *context)
+{
+	AUTO_TEXT struct text maps = {};
+	struct proc_mapping found;
+
+	if (!procfs_read(&maps, pid, "maps"))
+		return false;
+	for (char *rest = maps.items, *line; (line = strsep(&rest, "\n"));)
+		if (procfs_parse_mapping(line, &found) && found.executable)
+			visit(context, &(struct mapped_file){ .path = found.path,
+							      .start = found.start,
+							      .size = found.end - found.start,
+							      .file_offset = found.file_offset,
+							      .device = found.device,
+							      .inode = found.inode });
+	return true;
+}
+
+static void list_numbered(const char *path, int_vec *numbers)
 {
 	AUTO_PTR(closedir) DIR *directory = opendir(path);
 
 	numbers->count = 0;
-	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-		pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+	for (const struct dirent *entry; directory && (entry = readdir(directory));)
+		if (*entry->d_name >= '0' && *entry->d_name <= '9')
+			vec_push(numbers, (int)strtol(entry->d_name, NULL, 10));
+}
 
-		if (number > 0)
-			vec_push(numbers, number);
-	}
+void procfs_descriptors(pid_t pid, int_vec *fds)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
+
+	list_numbered(path, fds);
 }
 
 void procfs_processes(pid_vec *pids)

@@ -12,19 +12,17 @@
 
 void sockets_list(pid_t pid, socket_vec *sockets)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
-	AUTO_PTR(closedir) DIR *directory = opendir(path);
+	AUTO_VEC int_vec fds = {};
 
 	sockets->count = 0;
-	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-		static const char prefix[] = "socket:[";
-		char target[40] = "";
+	procfs_descriptors(pid, &fds);
+	vec_for_each(fd, &fds) {
+		AUTO_FREE char *name = xasprintf("fd/%d", *fd);
+		AUTO_FREE char *target = procfs_link(pid, name);
+		uint64_t inode;
 
-		if (readlinkat(dirfd(directory), entry->d_name, target, sizeof(target) - 1) > 0 &&
-		    starts_with(target, prefix))
-			vec_push(sockets, (struct open_socket){
-						  (int)strtol(entry->d_name, NULL, 10),
-						  strtoull(target + strlen(prefix), NULL, 10) });
+		if (target && sscanf(target, "socket:[%" SCNu64, &inode) == 1)
+			vec_push(sockets, (struct open_socket){ *fd, inode });
 	}
 }
 

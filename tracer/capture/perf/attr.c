@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "tracer/capture/perf/record.h"
+#include "tracer/procfs/procfs.h"
 
 #define FORMAT_LOST (1u << 4) /* PERF_FORMAT_LOST, which older headers lack */
 #define PMU_TYPE_SHIFT 32 /* likewise PERF_PMU_TYPE_SHIFT */
@@ -107,17 +107,9 @@ static bool can_open(struct perf_event_attr attr, const struct cpu *cpu)
 	return fd >= 0;
 }
 
-static int64_t read_setting(const char *name)
-{
-	AUTO_FREE char *path = xasprintf("/proc/sys/kernel/%s", name);
-	AUTO_TEXT struct text value = {};
-
-	return text_read_file(&value, path, 32) ? strtoll(text_string(&value), NULL, 10) : UNKNOWN;
-}
-
 static struct error *explain_denial(struct error *error)
 {
-	int64_t paranoid = read_setting("perf_event_paranoid");
+	int64_t paranoid = procfs_setting("kernel/perf_event_paranoid");
 
 	if (error->errnum == EMFILE || error->errnum == ENFILE)
 		return error_remedy(error, "raise ulimit -n");
@@ -143,7 +135,7 @@ struct error *perf_rights_probe(struct perf_rights *rights)
 
 int perf_allowed_hz(int hz)
 {
-	return (int)MIN(hz, known_or(read_setting("perf_event_max_sample_rate"), hz));
+	return (int)MIN(hz, known_or(procfs_setting("kernel/perf_event_max_sample_rate"), hz));
 }
 
 struct error *perf_kind_probe(const struct perf_kind *kind, struct perf_rights rights, int hz,
