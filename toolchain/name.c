@@ -1,25 +1,11 @@
 /* The name that a person would use for a program. */
-#include <fnmatch.h>
-
 #include "base/escape.h"
 #include "base/path.h"
-#include "toolchain/rules.h"
+#include "toolchain/table.h"
 #include "toolchain/toolchain.h"
 
 #define COMM_LENGTH 15
 #define DELETED_SUFFIX " (deleted)"
-
-/* Programs that run the one named by their first operand, with no further exec. */
-static const struct loader {
-	const char *pattern;
-	const char *valued; /* options that take the next argument */
-} loaders[] = {
-	{ "ld-*.so*", "--library-path --preload --audit --argv0 --inhibit-rpath "
-		      "--glibc-hwcaps-prepend --glibc-hwcaps-mask" },
-	{ "ld.so*", "--library-path --preload --audit --argv0 --inhibit-rpath" },
-	{ "busybox", "" },
-	{ "toybox", "" },
-};
 
 /* /proc/self/exe and /dev/fd/3 say how a program was reached, not what it is. */
 static bool is_anonymous(const char *filename)
@@ -57,7 +43,7 @@ static const char *complete_comm(const char *comm, const char *argv_raw, size_t 
 	return exe_base && starts_with(exe_base, comm) ? exe_base : comm;
 }
 
-static const char *loaded_program(const struct loader *loader, const char *argv_raw, size_t size)
+static const char *loaded_program(const struct tool *loader, const char *argv_raw, size_t size)
 {
 	bool skip = true; /* the loader's own name */
 
@@ -89,9 +75,13 @@ char *tool_name(const char *argv_raw, size_t size, const char *filename, const c
 	} else {
 		name = path_base(filename);
 	}
-	for (size_t i = 0; name && i < ARRAY_SIZE(loaders); i++)
-		if (!fnmatch(loaders[i].pattern, name, 0) && !strcmp(path_base(argv_raw), name))
-			return xstrdup(loaded_program(&loaders[i], argv_raw, size) ?: name);
+	if (!name || strcmp(path_base(argv_raw), name))
+		return xstrdup(name);
+
+	const struct tool *tool = tool_find(name);
+
+	if (tool->kind == TOOL_LOADER)
+		name = loaded_program(tool, argv_raw, size) ?: name;
 	return xstrdup(name);
 }
 

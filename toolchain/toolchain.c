@@ -4,13 +4,15 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "toolchain/args.h"
-#include "toolchain/rules.h"
+#include "toolchain/files.h"
+#include "toolchain/table.h"
+#include "toolchain/temporary.h"
 
 /* The kernel puts a script after its interpreter and at most one option. */
 #define MAX_SCRIPT_INDEX 2
 
 struct step {
-	const struct tool_rule *rule;
+	const struct tool *rule;
 	const char **args; /* without the program, and ended by NULL */
 
 	const char *source, *output; /* as they were written */
@@ -22,20 +24,14 @@ struct step {
 
 struct step_paths step_paths_copy(const struct step_paths *paths)
 {
-	return (struct step_paths){ xstrdup(paths->source), xstrdup(paths->output), paths->drives };
+	return (struct step_paths){ xstrdup(paths->source), xstrdup(paths->output), paths->drives,
+				    paths->relays };
 }
 
 void step_paths_deinit(struct step_paths *paths)
 {
 	free(TAKE_PTR(paths->source));
 	free(TAKE_PTR(paths->output));
-}
-
-static bool has_suffix(const char *suffixes, const char *path)
-{
-	const char *dot = strrchr(path_base(path), '.');
-
-	return dot && words_include(suffixes, dot);
 }
 
 /* Returns the value if **arg is one of `options`, as "-o X", "-oX" or "--output=X". */
@@ -76,7 +72,7 @@ static bool has_option(const struct step *step, const char *options)
 /* Of several inputs the source is the only one with a source's suffix, or the only one at all. */
 static void read_inputs(struct step *step, const char **arg)
 {
-	const struct tool_rule *rule = step->rule;
+	const struct tool *rule = step->rule;
 	const char *source = NULL, *other = NULL;
 	size_t sources = 0, others = 0;
 
@@ -93,10 +89,10 @@ static void read_inputs(struct step *step, const char **arg)
 		step->operands++;
 		if (*word == '@') {
 			step->incomplete = true;
-		} else if (has_suffix(rule->sources, word)) {
+		} else if (words_include_suffix(rule->sources, word)) {
 			source = sources++ ? source : word;
-		} else if (!toolchain_is_support_file(word)) {
-			step->reads_temporary |= toolchain_is_temporary(word);
+		} else if (!file_is_link_support(word)) {
+			step->reads_temporary |= temporary_may_be_intermediate(word);
 			other = others++ ? other : word;
 		}
 	}
@@ -105,7 +101,7 @@ static void read_inputs(struct step *step, const char **arg)
 	else if (!sources && others == 1 && !step->incomplete)
 		step->source = other;
 	if (source)
-		step->reads_temporary = toolchain_is_temporary(source);
+		step->reads_temporary = temporary_may_be_intermediate(source);
 }
 
 static int stem_length(const char *name)
@@ -115,7 +111,7 @@ static int stem_length(const char *name)
 
 static void imply_output(struct step *step)
 {
-	bool staged = step->rule->staged;
+	bool staged = step->rule->gcc_options;
 
 	if (!step->operands || (staged && has_option(step, "-E -M -MM -fsyntax-only -### -cc1")))
 		return;
@@ -188,7 +184,7 @@ static void read_archiver(struct step *step)
 }
 
 /* Reads "-exo" a letter at a time. Returns false if it says that there is no script. */
-static bool read_cluster(const struct tool_rule *rule, const char ***arg)
+static bool read_cluster(const struct tool *rule, const char ***arg)
 {
 	for (const char *letter = **arg + 1; *letter; letter++) {
 		const char option[] = { '-', *letter, '\0' };
@@ -205,7 +201,7 @@ static bool read_cluster(const struct tool_rule *rule, const char ***arg)
 
 static const char *find_script(const struct step *step)
 {
-	const struct tool_rule *rule = step->rule;
+	const struct tool *rule = step->rule;
 
 	for (const char **arg = step->args; *arg; arg++) {
 		const char *word = *arg, *script;
@@ -213,7 +209,8 @@ static const char *find_script(const struct step *step)
 		if (!strcmp(word, "-") || words_include(rule->inline_options, word))
 			return NULL;
 		if (*word != '-' && *word != '+')
-			return !rule->sources || has_suffix(rule->sources, word) ? word : NULL;
+			return !rule->sources || words_include_suffix(rule->sources, word) ? word :
+											     NULL;
 		if ((script = take_value(rule->script_options, &arg)))
 			return script;
 		if (arg[1] && words_include(rule->valued, word))
@@ -226,48 +223,51 @@ static const char *find_script(const struct step *step)
 
 static void read_step(struct step *step)
 {
-	switch (step->rule->syntax) {
-	case SYNTAX_COMPILER:
-	case SYNTAX_RUSTC:
+	const struct tool *rule = step->rule;
+
+	if (rule->kind == TOOL_SHELL || rule->kind == TOOL_INTERPRETER) {
+		step->source = find_script(step);
+	} else if (rule->kind != TOOL_ARCHIVER) {
 		read_inputs(step, step->args);
 		if (!step->output && !step->incomplete)
-			(step->rule->syntax == SYNTAX_RUSTC ? imply_rustc_output :
-							      imply_output)(step);
-		break;
-	case SYNTAX_ARCHIVER:
-		read_archiver(step);
-		break;
-	case SYNTAX_IN_PLACE:
+			(rule->rustc_options ? imply_rustc_output : imply_output)(step);
+	} else if (rule->writes == WRITES_ALL_OPERANDS) {
 		read_inputs(step, step->args);
 		step->output = TAKE_PTR(step->source);
-		break;
-	case SYNTAX_INTERPRETER:
-		step->source = find_script(step);
-		break;
-	case SYNTAX_WRAPPER:
-		break;
+	} else {
+		read_archiver(step);
 	}
 }
 
 /* Finds the rule, and drops the program, and any interpreter or wrapper, from the arguments. */
-static const struct tool_rule *find_rule(const char *tool, struct arguments *arguments)
+static const struct tool *find_rule(const char *tool, struct arguments *arguments)
 {
 	const char **argv = arguments->list.items;
 	size_t count = arguments->list.count, at = 0;
-	const struct tool_rule *rule = tool_rule_find(tool, argv[0]);
+	const struct tool *rule = tool_find(tool);
 
-	if (!rule) /* a script, whose interpreter may be known */
-		rule = tool_rule_find(path_base(argv[0]), argv[0]);
+	if (!rule->names) /* a script, whose interpreter may be known */
+		rule = tool_find(argv[0]);
 	else if (strcmp(path_base(argv[0]),
 			tool)) /* a script or a loader that stands for the tool */
 		for (size_t i = 1; !at && i <= MAX_SCRIPT_INDEX && i < count; i++)
 			at = strcmp(path_base(argv[i]), tool) ? 0 : i;
-	while (rule && rule->syntax == SYNTAX_WRAPPER && ++at < count)
-		rule = tool_rule_find(path_base(argv[at]), argv[at]);
-	if (at == count)
+	while (rule->kind == TOOL_LAUNCHER && ++at < count)
+		rule = tool_find(argv[at]);
+	if (at == count || !(rule->valued || rule->script_options) || rule->kind == TOOL_LOADER)
 		return NULL;
 	vec_splice(&arguments->list, 0, at + 1, 0);
 	return rule;
+}
+
+/* Whether it is the make through which GCC runs a link's compiles, or a shell of that make. */
+static bool relays(const struct step *step, const struct step_paths *parent)
+{
+	if (step->rule->kind == TOOL_SHELL)
+		return parent->relays;
+	return step->rule->kind == TOOL_SCHEDULER &&
+	       temporary_may_be_intermediate(find_value(step, step->rule->script_options, "") ?:
+												"");
 }
 
 static bool names_file(const char *word)
@@ -292,15 +292,24 @@ struct step_paths toolchain_paths(const char *tool, const char *argv_raw, size_t
 	if (!(step.rule = find_rule(tool, &arguments)))
 		return (struct step_paths){};
 
-	struct step_paths paths = { .drives = step.rule->syntax != SYNTAX_INTERPRETER };
+	struct step_paths paths = { .drives = step.rule->kind != TOOL_SHELL &&
+					      step.rule->kind != TOOL_INTERPRETER };
+
+	bool driven = parent && parent->drives;
 
 	if (paths.drives)
 		arguments_expand(&arguments, cwd, step.rule->response_lines, read_file);
 	vec_push(&arguments.list, NULL);
 	step.args = arguments.list.items;
+	if (driven && relays(&step, parent)) {
+		paths = step_paths_copy(parent);
+		paths.relays = true;
+		return paths;
+	}
+	if (step.rule->kind == TOOL_SCHEDULER && !step.rule->sources)
+		return (struct step_paths){};
 	read_step(&step);
 
-	bool driven = parent && parent->drives;
 	/* A driver also runs its helpers on nothing, to ask their versions. */
 	bool has_input = step.operands || step.rule->reads_stdin || !argv_raw || !size;
 	/* A driver deletes its response files at once, so one that is gone marks a helper too. */
@@ -310,7 +319,7 @@ struct step_paths toolchain_paths(const char *tool, const char *argv_raw, size_t
 		paths.source = xstrdup(parent->source);
 	else if (names_file(step.source))
 		paths.source = path_absolute(cwd, step.source);
-	if (names_file(step.output) ? driven && toolchain_is_temporary(step.output) : helps)
+	if (names_file(step.output) ? driven && temporary_may_be_intermediate(step.output) : helps)
 		paths.output = xstrdup(parent->output);
 	else if (names_file(step.output))
 		paths.output = path_absolute(cwd, step.output);

@@ -27,6 +27,7 @@ bool tool_awaits_interpreter(const char *tool, const char *argv_raw, size_t size
 struct step_paths {
 	char *source, *output;
 	bool drives; /* the programs that this one starts are its helpers */
+	bool relays; /* it only starts helpers for a driver above it, whose paths these are */
 };
 
 struct step_paths step_paths_copy(const struct step_paths *paths);
