@@ -31,8 +31,8 @@ static const char *const system_prefixes[] = { "/usr/", "/lib/", "/lib64/", "/bi
 static const char *const memory_prefixes[] = { "//anon", "/memfd:", "/dev/zero", "/SYSV",
 					       "/anon_hugepage" };
 
-struct pinned_file {
-	atomic_uint references;
+struct pin {
+	struct pinned_file file;
 	atomic_bool cached;
 	uint64_t key;
 	struct image image;
@@ -76,15 +76,21 @@ static uint64_t key_of(const char *path, const struct stat *status)
 	return key_of_facts(path, facts, sizeof(facts));
 }
 
+#define PIN(file) ((struct pin *)(file))
+
+static void pin_destroy(struct pinned_file *file)
+{
+	image_deinit(&PIN(file)->image);
+	free(PIN(file)->path);
+	free(file);
+}
+
 static struct pinned_file *pinned_file_create(const char *path, uint64_t key, struct image image)
 {
-	struct pinned_file *file = NEW(struct pinned_file);
+	struct pin *pin = NEW(struct pin);
 
-	file->references = 1;
-	file->key = key;
-	file->image = image;
-	file->path = xstrdup(path);
-	return file;
+	*pin = (struct pin){ { 1, pin_destroy }, false, key, image, xstrdup(path) };
+	return &pin->file;
 }
 
 struct pinned_file *pinned_file_missing(const struct mapped_file *mapping)
@@ -98,40 +104,24 @@ struct pinned_file *pinned_file_missing(const struct mapped_file *mapping)
 	return pinned_file_create(path, key_of(path, &status), IMAGE_EMPTY);
 }
 
-struct pinned_file *pinned_file_retain(struct pinned_file *file)
-{
-	if (file)
-		file->references++;
-	return file;
-}
-
-void pinned_file_release(struct pinned_file *file)
-{
-	if (!file || --file->references)
-		return;
-	image_deinit(&file->image);
-	free(file->path);
-	free(file);
-}
-
 const char *pinned_file_path(const struct pinned_file *file)
 {
-	return file->path;
+	return PIN(file)->path;
 }
 
 uint64_t pinned_file_key(const struct pinned_file *file)
 {
-	return file->key;
+	return PIN(file)->key;
 }
 
 const struct image *pinned_file_image(const struct pinned_file *file)
 {
-	return &file->image;
+	return &PIN(file)->image;
 }
 
 bool pinned_file_shared(const struct pinned_file *file)
 {
-	return file->references > 1u + file->cached;
+	return file->references > 1u + PIN(file)->cached;
 }
 
 struct file_pins *file_pins_create(void)
@@ -148,7 +138,7 @@ void file_pins_destroy(struct file_pins *pins)
 	map_for_each(slot, &pins->by_key) {
 		struct pinned_file *file = slot->value.pointer;
 
-		file->cached = false;
+		PIN(file)->cached = false;
 		pinned_file_release(file);
 	}
 	map_deinit(&pins->by_key);
@@ -167,8 +157,8 @@ static void drop_unused(struct file_pins *pins)
 			map_at(&kept, slot->key)->pointer = file;
 			continue;
 		}
-		if (file->image.copy)
-			pins->copied_bytes -= file->image.size;
+		if (PIN(file)->image.copy)
+			pins->copied_bytes -= PIN(file)->image.size;
 		pinned_file_release(file);
 	}
 	map_deinit(&pins->by_key);
@@ -186,7 +176,7 @@ static struct pinned_file *add(struct file_pins *pins, const char *path, uint64_
 		drop_unused(pins);
 	if (image.copy)
 		pins->copied_bytes += image.size;
-	file->cached = true;
+	PIN(file)->cached = true;
 	map_at(&pins->by_key, key)->pointer = file;
 	return file;
 }
@@ -250,7 +240,7 @@ static struct pinned_file *find_file_once(struct file_pins *pins, pid_t pid,
 	int64_t now_ns = clock_now_ns();
 
 	if ((file = find_file(pins, pid, mapping)))
-		*last = (struct sighting){ key, file->key, mapping->time_ns, now_ns };
+		*last = (struct sighting){ key, PIN(file)->key, mapping->time_ns, now_ns };
 	return file;
 }
 

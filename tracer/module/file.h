@@ -1,27 +1,11 @@
 /* Executable code in a process, and a hold on the file behind it. All of this is thread-safe. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/cleanup.h"
 #include "base/macros.h"
+#include "tracer/events/mapped_file.h"
 
 struct image;
-
-/* The contents that a file had when it was mapped, held so that they outlive its name. */
-struct pinned_file;
-
-struct mapped_file {
-	uint64_t start, size, file_offset;
-	/* As the process sees it, without " (deleted)"; "[vdso]" and the like; "" if anonymous. */
-	const char *path;
-	dev_t device;
-	uint64_t inode;
-	uint64_t inode_generation; /* 0 if not known */
-	/* When it was mapped, on CLOCK_MONOTONIC, to tell if it was rewritten since; or 0. */
-	int64_t time_ns;
-	struct pinned_file *pinned; /* a reference that the event's consumer takes over, or NULL */
-};
 
 /* A bounded cache of pinned files. References to them stay valid after it is destroyed. */
 struct file_pins;
@@ -42,10 +26,6 @@ struct pinned_file *file_pins_open(struct file_pins *pins, pid_t pid,
  * the mapping is of plain memory.
  */
 struct pinned_file *pinned_file_missing(const struct mapped_file *mapping);
-
-/* Both pass NULL through. */
-struct pinned_file *pinned_file_retain(struct pinned_file *file);
-void pinned_file_release(struct pinned_file *file);
 
 const char *pinned_file_path(const struct pinned_file *file);
 
