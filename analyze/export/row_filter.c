@@ -83,6 +83,15 @@ static void mark_stack(void *context, const struct sample_row *sample)
 		uses[id] = USED_ON_THE_WAY;
 }
 
+static void mark_stack_if_selected(void *context, const struct sample_row *sample)
+{
+	const struct row_filter *filter = context;
+
+	if (selection_has_sample(&filter->scope->selection, sample->process_id, sample->exec_id,
+				 sample->time_ns))
+		mark_stack(context, sample);
+}
+
 struct error *row_filter_mark_stacks(struct row_filter *filter)
 {
 	if (filter->stack_uses.count)
@@ -90,7 +99,9 @@ struct error *row_filter_mark_stacks(struct row_filter *filter)
 	TRY(scope_load_stacks(filter->scope));
 	vec_resize(&filter->stack_uses, filter->scope->stacks->nodes.count);
 	TRY(weights_scan(filter->scope, WEIGHT_SAMPLED, mark_stack, filter));
-	return weights_scan(filter->scope, WEIGHT_OFF_CPU, mark_stack, filter);
+	TRY(weights_scan(filter->scope, WEIGHT_OFF_CPU, mark_stack, filter));
+	return stacks_scan(filter->scope->db, filter->scope->stacks, TABLE_OF_CODE_SAMPLES,
+			   mark_stack_if_selected, filter);
 }
 
 /* Defines the functions, or with a NULL filter removes them. */

@@ -132,6 +132,7 @@ static const struct view {
 	{ "stack_frames", "selected_stack(stack_id)", .of_stacks = true },
 	{ "samples", OF_SAMPLE },
 	{ "waits", OF_SAMPLE },
+	{ "code_samples", OF_SAMPLE },
 };
 
 static struct error *write_query(struct dump *dump, const struct view *view)

@@ -6,12 +6,10 @@
 
 #include "base/suggest.h"
 #include "base/terminal.h"
+#include "schema/sql/sql.h"
 
 #define LIST_WIDTH 80
 #define NAME_WIDTH 14
-
-EMBED(catalog_tables_sql, "schema/tables.sql");
-EMBED(catalog_views_sql, "schema/views.sql");
 
 static const char examples[] =
 	"Times are nanoseconds. Every view also has run_id, which tells recordings apart.\n"
@@ -29,8 +27,8 @@ static void query_schema(const char *sql, sqlite3_callback visit, void *context)
 {
 	AUTO_PTR(sqlite3_close) sqlite3 *sqlite = NULL;
 	const char *const scripts[] = {
-		catalog_tables_sql,
-		catalog_views_sql,
+		schema_tables_sql,
+		schema_views_sql,
 		"CREATE VIEW " PHASES_VIEW " (" PHASES_VIEW_COLUMNS ") AS VALUES (0, 0, 0, 0, 0)",
 		sql,
 	};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "schema/db.h"
+#include "schema/read/db.h"
 
 /* A zeroed one is empty. */
 struct session {

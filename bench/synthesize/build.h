@@ -1,7 +1,7 @@
 /* A simulated recursive make, written out as the recorder would have seen it. */
 #pragma once
 
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 
 #define MIN_PROCESSES 100
 

@@ -1,7 +1,7 @@
 /* The programs of a synthetic build, and made-up call stacks that look like theirs. */
 #pragma once
 
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 
 enum tool { MAKE, SH, SED, GCC, GXX, CC1, CC1PLUS, AS, AR, LD, TOOL_COUNT };
 

@@ -52,6 +52,9 @@ static void pack_event(struct packer *packer, struct event *event)
 		event->sample.kernel_pcs = pack(packer, event->sample.kernel_pcs,
 						event->sample.kernel_count * sizeof(uint64_t));
 		break;
+	case EVENT_READING:
+		event->reading.bytes = pack(packer, event->reading.bytes, event->reading.size);
+		break;
 	case EVENT_FILE:
 		event->file.path = pack_string(packer, event->file.path);
 		event->file.old_path = pack_string(packer, event->file.old_path);

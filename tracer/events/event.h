@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include "base/vec.h"
 #include "schema/rows.h"
 #include "tracer/events/registers.h"
 #include "tracer/module/file.h"
@@ -33,6 +34,7 @@ enum event_type {
 	EVENT_SAMPLE,
 	EVENT_BLOCK, /* the thread leaves its CPU at this `sample`, which has no weight yet */
 	EVENT_RESUME, /* the thread is back on a CPU */
+	EVENT_READING, /* what a probe read; tracer/probe/reading.h has the layout */
 	EVENT_FILE,
 	/* The thread ends. A later report of the same exit replaces the figures that it knows. */
 	EVENT_THREAD_EXIT,
@@ -50,8 +52,8 @@ enum event_type {
 
 struct event_fork {
 	pid_t parent_pid, parent_tid; /* the task that called clone, whatever CLONE_PARENT says */
-	/* 0, unless the task was found running rather than seen to start: then, when it began. */
-	int64_t born_ns;
+	int64_t born_ns; /* when the task began; only set with found_running */
+	bool found_running; /* we missed the fork itself, and came upon the task later */
 };
 
 /* Any string may be NULL. */
@@ -62,8 +64,12 @@ struct event_exec {
 	const char *exe; /* the ELF file that runs, as /proc/PID/exe names it */
 	const char *cwd;
 	int64_t cpu_ns; /* the process's so far, or UNKNOWN */
-	/* 0, or when it was read from a process that was found running it, perhaps known to. */
-	int64_t found_ns;
+	/* We missed the exec itself, and read this from procfs. It may repeat what is known. */
+	bool found_running;
+	union {
+		int64_t read_ns; /* when procfs was read; only set with found_running */
+		int64_t found_ns;
+	};
 };
 
 struct event_sample {
@@ -91,6 +97,7 @@ struct event_process_exit {
 	int64_t cpu_ns;
 	/* Sampled at the scheduler's tick, in any one unit. Only their ratio is used. */
 	int64_t user_ticks, sys_ticks;
+	int64_t held_ns; /* how long the recorder kept it stopped */
 };
 
 /* A thread's count on one CPU. */
@@ -112,13 +119,20 @@ struct event {
 		struct mapped_file map;
 		struct event_sample sample;
 		struct {
+			const void *bytes;
+			size_t size;
+		} reading;
+		struct {
 			enum file_access access;
-			const char *path, *old_path; /* absolute; the old path is a rename's */
+			const char *path,
+				*old_path; /* absolute; the old path is a rename's or a link's */
 		} file;
 		struct event_thread_exit thread_exit;
 		struct event_process_exit process_exit;
 		struct {
-			int64_t cpu_ns, rss_bytes;
+			int64_t cpu_ns, rss_bytes; /* either may be UNKNOWN */
+			int64_t held_ns; /* the total so far, or 0 from a source that does not know
+					  */
 		} gauge;
 		struct {
 			struct event_thread_exit thread;
@@ -135,6 +149,8 @@ struct event {
 		} note;
 	};
 };
+
+typedef VEC(struct event *) event_vec;
 
 #define THREAD_EXIT_UNKNOWN \
 	((struct event_thread_exit){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN })

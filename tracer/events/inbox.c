@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/clock.h"
-#include "tracer/events/reorder.h"
+#include "base/heap.h"
 
 /* The recorder is woken early at the first; past the second, samples are dropped. */
 #define HURRY_BYTES (2 * MIB)
@@ -19,10 +19,12 @@ struct inbox {
 	size_t held_bytes; /* posted and not yet consumed */
 	int64_t dropped;
 	i64_vec lanes;
+	event_consumer *exec_observer;
+	void *observer_context;
 
 	/* These belong to the thread that takes. */
 	event_vec taken;
-	struct reorder reorder;
+	struct heap by_time;
 };
 
 struct inbox *inbox_create(void)
@@ -43,7 +45,7 @@ static void discard(void *context, const struct event *event)
 void inbox_destroy(struct inbox *inbox)
 {
 	inbox_take_rest(inbox, discard, NULL);
-	reorder_deinit(&inbox->reorder);
+	vec_deinit(&inbox->by_time);
 	vec_deinit(&inbox->posted);
 	vec_deinit(&inbox->taken);
 	vec_deinit(&inbox->lanes);
@@ -68,6 +70,8 @@ static void post(struct inbox *inbox, const struct event *event, bool now)
 	/* Read under the lock, this time cannot be below that of a take that has already begun. */
 	if (now)
 		copy->time_ns = clock_now_ns();
+	if (event->type == EVENT_EXEC && inbox->exec_observer)
+		inbox->exec_observer(inbox->observer_context, copy);
 	if (inbox->held_bytes > FULL_BYTES && event_has_stack(event)) {
 		inbox->dropped++;
 		free(copy);
@@ -99,6 +103,14 @@ void inbox_post_note(struct inbox *inbox, const char *kind, const char *format, 
 	AUTO_FREE char *message = xvasprintf(format, args);
 	va_end(args);
 	inbox_post_now(inbox, &(struct event){ .type = EVENT_NOTE, .note = { kind, message } });
+}
+
+void inbox_observe_execs(struct inbox *inbox, event_consumer *observe, void *context)
+{
+	pthread_mutex_lock(&inbox->lock);
+	inbox->exec_observer = observe;
+	inbox->observer_context = context;
+	pthread_mutex_unlock(&inbox->lock);
 }
 
 int inbox_add_lane(struct inbox *inbox)
@@ -138,12 +150,13 @@ static void take_until(struct inbox *inbox, int64_t horizon_ns, event_consumer *
 	pthread_mutex_unlock(&inbox->lock);
 
 	vec_for_each(event, &posted)
-		reorder_push(&inbox->reorder, *event);
+		heap_push_pointer(&inbox->by_time, (*event)->time_ns, *event);
 	inbox->taken = posted;
 	inbox->taken.count = 0;
 	if (lost.lost)
 		consume(context, &lost);
-	for (struct event *event; (event = reorder_pop(&inbox->reorder, horizon_ns)); free(event)) {
+	for (struct event *event; (event = heap_pop_pointer(&inbox->by_time, horizon_ns));
+	     free(event)) {
 		consume(context, event);
 		consumed_bytes += event_size(event);
 	}

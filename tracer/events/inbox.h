@@ -8,6 +8,8 @@
 
 struct inbox;
 
+typedef void event_consumer(void *context, const struct event *event);
+
 struct inbox *inbox_create(void);
 void inbox_destroy(struct inbox *inbox);
 
@@ -24,6 +26,12 @@ PRINTF_LIKE(3, 4)
 void inbox_post_note(struct inbox *inbox, const char *kind, const char *format, ...);
 
 /*
+ * Has each EVENT_EXEC shown to `observe` as it is posted, on the thread that posts it. The observer
+ * must be quick, and must not use the inbox. NULL removes it, and then no call is under way.
+ */
+void inbox_observe_execs(struct inbox *inbox, event_consumer *observe, void *context);
+
+/*
  * A source that posts events of the past holds a lane, and says how far it has read. Later events
  * stay in the inbox until every lane has passed them. Returns the lane.
  */
@@ -35,7 +43,6 @@ void inbox_advance_lane(struct inbox *inbox, int lane, int64_t read_until_ns);
  * the events that every lane has passed to `consume`. Returns the time up to which it has done so.
  * One thread at a time may take events.
  */
-typedef void event_consumer(void *context, const struct event *event);
 int64_t inbox_take(struct inbox *inbox, int64_t timeout_ns, event_consumer *consume, void *context);
 void inbox_wake(struct inbox *inbox);
 

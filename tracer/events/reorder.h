@@ -4,8 +4,6 @@
 #include "base/vec.h"
 #include "tracer/events/event.h"
 
-typedef VEC(struct event *) event_vec;
-
 struct reorder_item {
 	int64_t time_ns;
 	uint64_t sequence; /* keeps events of equal time in the order of their arrival */

@@ -126,6 +126,7 @@ static void update_process_usage(struct process *process, const struct event_pro
 	struct event_process_exit *usage = &process->usage;
 
 	usage->wait_status = known_or(told->wait_status, usage->wait_status);
+	process->held_ns = MAX(process->held_ns, told->held_ns);
 	usage->cpu_ns = MAX(told->cpu_ns, usage->cpu_ns);
 	usage->user_ticks = known_or(told->user_ticks, usage->user_ticks);
 	usage->sys_ticks = known_or(told->sys_ticks, usage->sys_ticks);
@@ -158,6 +159,7 @@ static struct thread *apply_to_process(struct process *process, const struct eve
 	if (!process->live_threads)
 		return NULL;
 	process->gauge_cpu_ns = MAX(process->gauge_cpu_ns, event->gauge.cpu_ns);
+	process->held_ns = MAX(process->held_ns, event->gauge.held_ns);
 	return process->threads.items[0];
 }
 
@@ -227,6 +229,7 @@ struct thread *model_apply(struct model *model, const struct event *event)
 	case EVENT_LOST:
 	case EVENT_LOST_TASKS:
 	case EVENT_NOTE:
+	case EVENT_READING:
 		return NULL;
 	case EVENT_FORK:
 		thread = lineage_fork(model, event);

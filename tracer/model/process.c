@@ -102,6 +102,14 @@ static void add_counter(struct process *process, const struct event_counter *cou
 	vec_push(&process->counters, (struct counter_total){ count->name, value, scaled });
 }
 
+bool process_is_partial(const struct process *process)
+{
+	vec_for_each(exec, &process->execs)
+		if (!(*exec)->described)
+			return true;
+	return process->partial;
+}
+
 static int64_t since(int64_t figure, int64_t baseline)
 {
 	return known(figure) ? MAX(figure - known_or(baseline, 0), 0) : UNKNOWN;

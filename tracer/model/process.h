@@ -49,6 +49,7 @@ struct process {
 	struct event_thread_exit flushed; /* the sum over the threads that are no longer listed */
 	VEC(struct counter_total) counters; /* likewise */
 	int64_t gauge_cpu_ns, max_rss_bytes;
+	int64_t held_ns;
 
 	struct dict files; /* the accesses so far, for the recorder's use */
 	bool searched_for_servers; /* likewise */
@@ -72,6 +73,9 @@ static inline struct exec *process_exec(const struct process *process)
 {
 	return process->execs.count ? vec_last(&process->execs) : process->inherited;
 }
+
+/* Whether something of it may have been missed, such as the command line of an exec. */
+bool process_is_partial(const struct process *process);
 
 /* The figures that count: those since the recording began. */
 struct event_thread_exit thread_totals(const struct thread *thread);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 
 struct output;
 

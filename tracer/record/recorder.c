@@ -71,6 +71,8 @@ static void store_file_access(struct rows *rows, struct process *process, const 
 
 static void store_gauge(struct rows *rows, const struct process *process, const struct event *event)
 {
+	if (!known(event->gauge.cpu_ns))
+		return;
 	writer_add_gauge(rows->writer, process->id, rows_time(rows, event->time_ns),
 			 event->gauge.cpu_ns - known_or(process->baseline.cpu_ns, 0),
 			 event->gauge.rss_bytes);
@@ -99,7 +101,7 @@ static void store_thread_event(struct recorder *recorder, struct thread *thread,
 	switch (event->type) {
 	case EVENT_SAMPLE:
 		stack = resolve(recorder, process, event);
-		recorder->tally.samples[stack.end]++;
+		coverage_add_samples(&recorder->tally.coverage, stack.end, 1, event->sample.weight);
 		rows_hold_sample(rows, thread, event, stack);
 		break;
 	case EVENT_BLOCK:

@@ -1,7 +1,7 @@
 /* The thread that takes events from the inbox, through model and resolver, to the writer. */
 #pragma once
 
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 #include "tracer/capture/sources.h"
 #include "tracer/module/modules.h"
 #include "tracer/record/tally.h"

@@ -87,7 +87,7 @@ void rows_put_process(struct rows *rows, const struct process *process)
 		.source_id = ids.source,
 		.output_id = ids.output,
 		.execs = process->execs.count,
-		.partial = process->partial,
+		.partial = process_is_partial(process),
 		.start_ns = rows_time(rows, process->start_ns),
 		.end_ns = rows_time(rows, process->end_ns),
 		.cpu_ns = totals.cpu_ns,
@@ -100,13 +100,13 @@ void rows_put_process(struct rows *rows, const struct process *process)
 		.write_bytes = totals.write_bytes,
 		.threads = process->all_threads,
 		.samples = process->samples,
+		.held_ns = process->held_ns,
+		.oom_killed = UNKNOWN,
 	};
 
 	split_wait_status(process->usage.wait_status, &row.exit_code, &row.signal);
-	for (size_t i = 0; i < process->execs.count; i++) {
-		row.partial |= !process->execs.items[i]->described;
+	for (size_t i = 0; i < process->execs.count; i++)
 		put_exec(rows, process, i + 1, totals.cpu_ns);
-	}
 	writer_put_process(rows->writer, &row);
 }
 

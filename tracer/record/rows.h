@@ -1,7 +1,7 @@
 /* Writing the model's processes, execs and threads, and their samples, as rows. */
 #pragma once
 
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 #include "tracer/model/model.h"
 #include "tracer/symbol/resolver.h"
 

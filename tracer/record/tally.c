@@ -15,14 +15,12 @@ void tally_add_process(struct tally *tally, const struct process *process)
 	int64_t cpu_ns = process_totals(process).cpu_ns;
 	const struct exec *last = process_exec(process);
 
-	tally->processes++;
+	coverage_add_process(&tally->coverage, last && last->argv_size,
+			     process_is_partial(process));
 	tally->cpu_ns += known_or(cpu_ns, 0);
 	charge(tally, process->inherited, process_cpu_part(process, cpu_ns, 0));
-	for (size_t i = 0; i < process->execs.count; i++) {
+	for (size_t i = 0; i < process->execs.count; i++)
 		charge(tally, process->execs.items[i], process_cpu_part(process, cpu_ns, i + 1));
-		tally->execs++;
-		tally->described_execs += process->execs.items[i]->argv_raw != NULL;
-	}
 	if (!known(process->end_ns) && ++tally->survivors <= LISTED_SURVIVORS)
 		vec_push(&tally->first_survivors,
 			 xasprintf("%s (%d)", last && last->tool ? last->tool : "?", process->pid));

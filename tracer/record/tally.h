@@ -1,11 +1,12 @@
 /* The few totals that the closing summary shows, kept as processes retire. Starts zeroed. */
 #pragma once
 
+#include "schema/coverage.h"
 #include "tracer/model/process.h"
 
 struct tally {
-	int64_t processes, cpu_ns, execs, described_execs;
-	int64_t samples[STACK_END_COUNT];
+	struct coverage coverage;
+	int64_t cpu_ns;
 	struct dict tool_cpu_ns;
 	int64_t survivors;
 	string_vec first_survivors; /* "tool (pid)" */

@@ -1,30 +1,22 @@
 /* The closing summary. */
 #include "tracer/run/summary.h"
 
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "schema/run_facts.h"
 
 #define LISTED_TOOLS 4
 
 static void print_time(const struct run_row *run, const struct tally *tally)
 {
-	AUTO_TEXT struct text status = {};
+	AUTO_TEXT struct text line = {};
+	int64_t processes = tally->coverage.processes;
 
-	if (known(run->exit_code))
-		text_printf(&status, "exit %" PRId64 ", ", run->exit_code);
-	else if (known(run->signal))
-		text_printf(&status, "signal %" PRId64 ", ", run->signal);
-	if (strcmp(run->state, "complete"))
-		text_printf(&status, "%s, ", run->state);
-	program_note("%s%s s wall, %s s CPU, %.1f of %" PRId64 " CPU%s busy, %s process%s",
-		     text_string(&status), format_seconds(run->wall_ns).text,
-		     format_seconds(tally->cpu_ns).text,
-		     (double)tally->cpu_ns / (double)MAX(run->wall_ns, 1), run->cpus,
-		     plural(run->cpus), format_count(tally->processes).text,
-		     tally->processes == 1 ? "" : "es");
+	run_describe(&line, run, run->wall_ns, tally->cpu_ns);
+	run_describe_load(&line, run, run->wall_ns, tally->cpu_ns);
+	program_note("%s, %s process%s", line.items, format_count(processes).text,
+		     processes == 1 ? "" : "es");
 }
 
 static int compare_cpu(const void *a, const void *b)
@@ -50,23 +42,12 @@ static void print_tools(const struct tally *tally)
 		program_note("top tools: %s", line.items);
 }
 
-/* Percentages round down, so that 100% means all. */
 static void print_coverage(const struct run_row *run, const struct tally *tally)
 {
-	const int64_t *samples = tally->samples;
-	int64_t stacks = samples[STACK_COMPLETE] + samples[STACK_TRUNCATED] + samples[STACK_FAILED];
-	int64_t all = stacks + samples[STACK_KERNEL];
 	AUTO_TEXT struct text line = {};
 
-	if (tally->execs)
-		text_printf(&line, "%" PRId64 "%% of command lines, ",
-			    100 * tally->described_execs / tally->execs);
-	text_printf(&line, "%s sample%s, ", format_count(all).text, plural(all));
-	if (stacks)
-		text_printf(&line, "%" PRId64 "%% complete stacks, ",
-			    100 * samples[STACK_COMPLETE] / stacks);
-	program_note("coverage: %s%s record%s lost", line.items,
-		     format_count(run->lost_records).text, plural(run->lost_records));
+	coverage_describe(&line, &tally->coverage, run, NULL);
+	program_note("coverage: %s", line.items);
 }
 
 static void print_survivors(const struct tally *tally)

@@ -1,13 +1,17 @@
 /* An open recording: its run row, queries on it, and the texts that rows refer to by id. */
-#include "schema/db.h"
+#include "schema/read/db.h"
 
 #include "base/dict.h"
-#include "schema/db_file.h"
+#include "schema/read/db_file.h"
+#include "schema/read/scan.h"
+#include "schema/read/upgrade.h"
+#include "schema/sql/sql.h"
 
 /* A recorder locks readers out only for the moment that it takes to start or end its log. */
 #define BUSY_TIMEOUT_MS 5000
 
-extern const char schema_tables_sql[]; /* embedded in store.c */
+/* Stepping over this many rows is quicker than a new search. */
+#define NEARBY_ROWS 8
 
 struct text_cache {
 	const char *table, *column;
@@ -16,19 +20,13 @@ struct text_cache {
 	bool complete;
 };
 
-struct scan {
-	db_row_visitor *visit;
-	void *context;
-	struct error *error;
-};
-
 struct db {
 	char *path;
 	struct db_file file;
 	struct run_row run;
-	struct dict run_texts;
+	struct dict kept_texts;
 	struct text_cache strings, cmdlines;
-	struct scan scan; /* the one in progress, if it has a visitor */
+	struct query arguments; /* prepared when first needed */
 };
 
 struct error *db_damaged(const struct db *db, const char *what)
@@ -56,16 +54,27 @@ static struct error *read_run(struct db *db)
 		&run->state,	  &run->capture, &run->sampler, &run->event,
 	};
 	int64_t *figures[] = {
-		&run->cpus,	    &run->wall_ns,	&run->exit_code,       &run->signal,
-		&run->frequency_hz, &run->lost_records, &run->recorder_cpu_ns, &run->command_cpu_ns,
-		&run->memory_bytes, &run->attached_pid
+		&run->cpus,
+		&run->wall_ns,
+		&run->exit_code,
+		&run->signal,
+		&run->frequency_hz,
+		&run->lost_records,
+		&run->recorder_cpu_ns,
+		&run->command_cpu_ns,
+		&run->memory_bytes,
+		&run->attached_pid,
+		&run->throttled_ns,
+		&run->memory_limit_bytes,
+		&run->oom_kills,
 	};
 	bool *flags[] = { &run->kernel_sampled, &run->files_recorded, &run->off_cpu_recorded };
 	AUTO_QUERY struct query query = db_query(
 		db, "SELECT run_id, version, command, cwd, started_at, host, kernel, arch, state,"
 		    " capture, sampler, event, cpus, wall_ns, exit_code, signal, frequency_hz,"
 		    " lost_records, recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid,"
-		    " kernel_sampled, files_recorded, off_cpu_recorded FROM recording");
+		    " throttled_ns, memory_limit_bytes, oom_kills, kernel_sampled, files_recorded,"
+		    " off_cpu_recorded, cpu_quota FROM recording");
 	int column = 0;
 
 	if (!query_next(&query)) {
@@ -74,11 +83,15 @@ static struct error *read_run(struct db *db)
 				    "an unfinished recording needs its -wal file beside it");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		*texts[i] = dict_intern(&db->run_texts, query_text(&query, column++));
+		*texts[i] = dict_intern(&db->kept_texts, query_text(&query, column++));
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		*figures[i] = query_int(&query, column++);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		*flags[i] = query_id(&query, column++);
+
+	double quota = sqlite3_column_double(query.statement, column);
+
+	run->cpu_quota = quota > 0 && quota <= INT32_MAX ? quota : 0;
 	return NULL;
 }
 
@@ -92,16 +105,34 @@ static struct db *db_create(const char *path)
 	return db;
 }
 
+static struct error *begin_reading(struct db *db)
+{
+	sqlite3 *sqlite = db->file.sqlite;
+
+	/* The transaction stays open: its first read fixes what all later ones see. */
+	if (sqlite3_exec(sqlite, "BEGIN", NULL, NULL, NULL) || upgrade_connection(sqlite))
+		return last_failure(db);
+	return read_run(db);
+}
+
+struct error *db_adopt(const char *name, sqlite3 *sqlite, struct db **out)
+{
+	AUTO_DB struct db *db = db_create(name);
+
+	db->file.sqlite = sqlite;
+	sqlite3_exec(sqlite, "COMMIT", NULL, NULL, NULL);
+	TRY(begin_reading(db));
+	*out = TAKE_PTR(db);
+	return NULL;
+}
+
 struct error *db_open(const char *path, struct db **out)
 {
 	AUTO_DB struct db *db = db_create(path);
 
 	TRY(error_context(db_file_open(path, &db->file), "cannot read %s", path));
 	sqlite3_busy_timeout(db->file.sqlite, BUSY_TIMEOUT_MS);
-	/* The transaction stays open: its first read fixes what all later ones see. */
-	if (sqlite3_exec(db->file.sqlite, "BEGIN", NULL, NULL, NULL))
-		return last_failure(db);
-	TRY(read_run(db));
+	TRY(begin_reading(db));
 	*out = TAKE_PTR(db);
 	return NULL;
 }
@@ -137,8 +168,9 @@ void db_close(struct db *db)
 {
 	text_cache_deinit(&db->strings);
 	text_cache_deinit(&db->cmdlines);
+	query_deinit(&db->arguments);
 	db_file_close(&db->file);
-	dict_deinit(&db->run_texts);
+	dict_deinit(&db->kept_texts);
 	free(db->path);
 	free(db);
 }
@@ -156,6 +188,11 @@ const struct run_row *db_run(const struct db *db)
 sqlite3 *db_handle(const struct db *db)
 {
 	return db->file.sqlite;
+}
+
+const char *db_keep_text(struct db *db, const char *text)
+{
+	return dict_intern(&db->kept_texts, text);
 }
 
 struct query db_query(struct db *db, const char *sql)
@@ -209,37 +246,6 @@ struct error *query_error(struct query *query)
 	return TAKE_PTR(query->error);
 }
 
-static void scan_step(sqlite3_context *call, int count, sqlite3_value **values)
-{
-	struct scan *scan = sqlite3_user_data(call);
-
-	(void)count;
-	if (!scan->visit || (scan->error = scan->visit(scan->context, values)))
-		sqlite3_result_error_code(call, SQLITE_ABORT);
-}
-
-static void scan_final(sqlite3_context *call)
-{
-	sqlite3_result_null(call);
-}
-
-struct error *db_scan(struct db *db, const char *table, const char *columns, db_row_visitor *visit,
-		      void *context)
-{
-	AUTO_FREE char *sql = xasprintf("SELECT visit_row(%s) FROM %s NOT INDEXED", columns, table);
-	sqlite3 *sqlite = db->file.sqlite;
-
-	db->scan = (struct scan){ visit, context };
-	/* Fails, to no harm, if the function is defined already and another query is under way. */
-	sqlite3_create_function(sqlite, "visit_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &db->scan,
-				NULL, scan_step, scan_final);
-
-	bool failed = sqlite3_exec(sqlite, sql, NULL, NULL, NULL);
-
-	db->scan.visit = NULL;
-	return failed && !db->scan.error ? last_failure(db) : TAKE_PTR(db->scan.error);
-}
-
 static const char *cached_text(struct db *db, struct text_cache *cache, uint32_t id)
 {
 	const union map_value *cached = map_find(&cache->by_id, id);
@@ -267,6 +273,38 @@ const char *db_string(struct db *db, uint32_t string_id)
 const char *db_cmdline(struct db *db, uint32_t command_id)
 {
 	return cached_text(db, &db->cmdlines, command_id);
+}
+
+/* Callers mostly ask in the table's order, so the query moves on from its last row if it can. */
+struct argv db_argv(struct db *db, uint32_t command_id)
+{
+	struct query *query = &db->arguments;
+	int64_t wanted = command_id;
+
+	if (!query->db)
+		*query = db_query(db, "SELECT id, argv_raw FROM command WHERE id >= ? ORDER BY id");
+
+	bool on_row = sqlite3_data_count(query->statement);
+
+	if (!on_row || query_int(query, 0) > wanted || query_int(query, 0) < wanted - NEARBY_ROWS) {
+		query_bind_int(query, 1, wanted);
+		on_row = query_next(query);
+	}
+	while (on_row && query_int(query, 0) < wanted)
+		on_row = query_next(query);
+	if (!on_row || query_int(query, 0) != wanted)
+		return (struct argv){ "" };
+
+	const char *bytes = query_text(query, 1) ?: "";
+
+	return (struct argv){ bytes, sqlite3_column_bytes(query->statement, 1) };
+}
+
+struct error *db_lookup_error(struct db *db)
+{
+	return query_error(&db->arguments)		?:
+		       query_error(&db->strings.lookup) ?:
+							  query_error(&db->cmdlines.lookup);
 }
 
 static struct error *preload(struct db *db, struct text_cache *cache)

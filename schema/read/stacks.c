@@ -1,7 +1,7 @@
 /* Loading stacks, and scanning samples. */
-#include "schema/stacks.h"
+#include "schema/read/stacks.h"
 
-#include "schema/integers.h"
+#include "schema/read/scan.h"
 
 /* Ids have no gaps, so a wide one is damage, and must not decide the size of an array. */
 #define MAX_ID_GAP 4096
@@ -11,11 +11,6 @@ struct loader {
 	struct stacks *stacks;
 	int64_t rows; /* of all tables so far */
 };
-
-static uint32_t valid_id(int64_t id, size_t count)
-{
-	return id > 0 && (uint64_t)id < count ? id : 0;
-}
 
 /* `count` is that of the array which the row goes into. */
 static struct error *check_id(struct loader *loader, int64_t id, size_t count)
@@ -69,7 +64,8 @@ static struct error *load_frame(void *context, const int64_t *row)
 		.file_id = valid_id(row[2], UINT32_MAX),
 		.line = valid_id(row[3], UINT32_MAX),
 		.inlined = row[4] > 0,
-		.kind = valid_id(row[5], FRAME_JIT + 1),
+		.kind = valid_id(row[5], FRAME_KIND_COUNT),
+		.last_line = valid_id(row[6], UINT32_MAX),
 	};
 
 	PUT_AT_ID(context, &stacks->frames, row[0], frame);
@@ -114,8 +110,9 @@ struct error *stacks_load(struct db *db, struct stacks **out)
 	vec_resize(&stacks->nodes, 1);
 	TRY(db_scan(db, "module", "id, path, build_id", load_module, &loader));
 	TRY(db_scan(db, "function", "id, name, module_id", load_function, &loader));
-	TRY(db_scan_integers(db, "frame", "id, function_id, file_id, line, inlined, kind",
-			     load_frame, &loader));
+	TRY(db_scan_integers(db, "frame",
+			     "id, function_id, file_id, line, inlined, kind, last_line", load_frame,
+			     &loader));
 	TRY(db_scan_integers(db, "stack", "id, parent_id, frame_id", load_node, &loader));
 	merge_functions(stacks);
 	*out = TAKE_PTR(stacks);
@@ -140,7 +137,7 @@ struct scan {
 	sample_visitor *visit;
 	void *context;
 	const struct stacks *stacks;
-	int64_t weight_left;
+	int64_t weight_left, wall_left;
 	struct sample_row batch[64];
 	size_t batched;
 };
@@ -163,11 +160,13 @@ static struct error *visit_row(void *context, const int64_t *row)
 		.time_ns = known_or(row[4], 0),
 		.thread_id = valid_id(row[5], UINT32_MAX),
 		.stack_end = (uint64_t)row[6] < STACK_END_COUNT ? row[6] : STACK_FAILED,
+		.wall_ns = row[7] > 0 && row[7] <= scan->wall_left ? row[7] : 0,
 	};
 
 	if (sample.weight < 0 || sample.weight > scan->weight_left)
 		sample.weight = 0;
 	scan->weight_left -= sample.weight;
+	scan->wall_left -= sample.wall_ns;
 	if (scan->stacks)
 		__builtin_prefetch(&scan->stacks->nodes.items[sample.stack_id]);
 	scan->batch[scan->batched++] = sample;
@@ -176,14 +175,29 @@ static struct error *visit_row(void *context, const int64_t *row)
 	return NULL;
 }
 
+static const char *const sample_tables[] = {
+	[TABLE_OF_SAMPLES] = "sample",
+	[TABLE_OF_WAITS] = "wait",
+	[TABLE_OF_CODE_SAMPLES] = "code_sample",
+};
+
+bool samples_exist(struct db *db, enum sample_table table)
+{
+	AUTO_FREE char *sql = xasprintf("SELECT 1 FROM %s LIMIT 1", sample_tables[table]);
+	AUTO_QUERY struct query query = db_query(db, sql);
+
+	return query_next(&query);
+}
+
 struct error *stacks_scan(struct db *db, const struct stacks *stacks, enum sample_table table,
 			  sample_visitor *visit, void *context)
 {
-	struct scan scan = { visit, context, stacks, INT64_MAX / 4 };
+	struct scan scan = { visit, context, stacks, INT64_MAX / 4, INT64_MAX / 4 };
+	AUTO_FREE char *columns = xasprintf(
+		"process_id, exec_id, stack_id, weight, time_ns, thread_id, stack_end, %s",
+		table == TABLE_OF_CODE_SAMPLES ? "wall_ns" : "0");
 
-	TRY(db_scan_integers(db, table == TABLE_OF_WAITS ? "wait" : "sample",
-			     "process_id, exec_id, stack_id, weight, time_ns, thread_id, stack_end",
-			     visit_row, &scan));
+	TRY(db_scan_integers(db, sample_tables[table], columns, visit_row, &scan));
 	hand_over(&scan);
 	return NULL;
 }

@@ -1,4 +1,6 @@
 -- The private tables of a recording. Only the views in views.sql are public.
+-- A release may add tables, and columns that may be NULL, without a new format number: readers
+-- take whatever a file lacks as no rows and NULL (read/upgrade.c).
 -- Times are nanoseconds since the command started. NULL means not known.
 
 CREATE TABLE recording (
@@ -27,7 +29,12 @@ CREATE TABLE recording (
 	attached_pid INTEGER,
 	kernel_sampled INTEGER,
 	files_recorded INTEGER,
-	off_cpu_recorded INTEGER
+	off_cpu_recorded INTEGER,
+	-- These four are about the command's cgroup and its ancestors.
+	cpu_quota REAL, -- in CPUs
+	throttled_ns INTEGER,
+	memory_limit_bytes INTEGER,
+	oom_kills INTEGER
 );
 
 CREATE TABLE note (id INTEGER PRIMARY KEY, time_ns INTEGER, kind TEXT, message TEXT);
@@ -69,7 +76,9 @@ CREATE TABLE process (
 	exe_id INTEGER,
 	cwd_id INTEGER,
 	source_id INTEGER,
-	output_id INTEGER
+	output_id INTEGER,
+	held_ns INTEGER,
+	oom_killed INTEGER
 );
 
 -- Ids are in time order, and may have gaps.
@@ -107,7 +116,8 @@ CREATE TABLE frame (
 	file_id INTEGER,
 	line INTEGER,
 	inlined INTEGER NOT NULL,
-	kind INTEGER NOT NULL -- enum frame_kind
+	kind INTEGER NOT NULL, -- enum frame_kind
+	last_line INTEGER -- of the function's definition
 );
 
 -- A prefix tree: the parent is the caller, and has the lower id. One call path may have several
@@ -136,12 +146,26 @@ CREATE TABLE wait (
 	stack_end INTEGER NOT NULL
 );
 
+-- A probe's reading of what a process was working on, and the time that it stands for. One that
+-- could not be read has no stack. These are not in time order.
+CREATE TABLE code_sample (
+	process_id INTEGER NOT NULL,
+	exec_id INTEGER,
+	stack_id INTEGER,
+	weight INTEGER NOT NULL, -- nanoseconds of CPU
+	time_ns INTEGER NOT NULL,
+	thread_id INTEGER,
+	stack_end INTEGER NOT NULL,
+	wall_ns INTEGER
+);
+
 -- Samples counted by tool and leaf function, so that a summary need not read them. 0 is unknown.
 CREATE TABLE sample_total (
 	tool_id INTEGER,
 	function_id INTEGER,
 	stack_end INTEGER,
 	samples INTEGER NOT NULL,
+	weight INTEGER,
 	PRIMARY KEY (tool_id, function_id, stack_end)
 ) WITHOUT ROWID;
 
@@ -160,7 +184,7 @@ CREATE TABLE counter (
 	scaled INTEGER NOT NULL -- estimated, since the counter was multiplexed
 );
 
--- In time order. A rename is listed under its new path.
+-- In time order. A rename or a link is listed under its new path.
 CREATE TABLE file_access (
 	process_id INTEGER NOT NULL,
 	time_ns INTEGER NOT NULL,

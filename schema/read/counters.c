@@ -1,7 +1,7 @@
 /* Loading event counts. */
-#include "schema/counters.h"
+#include "schema/read/counters.h"
 
-#include "schema/integers.h"
+#include "schema/read/scan.h"
 
 /* Each counter costs an array, so a damaged file must not decide how many there are. */
 #define MAX_COUNTERS 64

@@ -1,11 +1,13 @@
 /* Writing a recording: giving ids to strings, frames and stacks, and laying rows out as columns. */
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 
 #include "base/dict.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/units.h"
-#include "schema/store.h"
+#include "schema/read/db.h"
+#include "schema/write/store.h"
+#include "schema/write/totals.h"
 
 /* A cache that grows past these starts again, which costs only some repeated rows. */
 #define MAX_CACHED_BYTES (2 * MIB)
@@ -34,9 +36,7 @@ struct writer {
 	struct map branches; /* (parent, frame) -> node */
 	u32_vec function_of_frame;
 	string_vec symbols_of_module;
-	struct map new_totals; /* (tool and stack end, function) -> samples since the last commit */
-	struct map provisional; /* frame -> the function that it had at first */
-	struct map provisional_totals; /* (tool and stack end, frame) -> samples */
+	struct totals totals;
 	bool renamed; /* a frame, since the last commit */
 	struct text key;
 };
@@ -82,43 +82,21 @@ void writer_destroy(struct writer *writer)
 	store_destroy(writer->store);
 	vec_deinit(&writer->chain);
 	map_deinit(&writer->branches);
-	map_deinit(&writer->new_totals);
-	map_deinit(&writer->provisional);
-	map_deinit(&writer->provisional_totals);
+	totals_deinit(&writer->totals);
 	vec_deinit(&writer->function_of_frame);
 	string_vec_deinit(&writer->symbols_of_module);
 	vec_deinit(&writer->key);
 	free(writer);
 }
 
-static void move_renamed_totals(struct writer *writer)
-{
-	map_for_each(total, &writer->provisional_totals) {
-		uint32_t tool_and_end = total->key >> 32, frame_id = total->key;
-		uint32_t first = map_find(&writer->provisional, frame_id)->number;
-		uint32_t now = writer->function_of_frame.items[frame_id];
-
-		if (now != first) {
-			int64_t samples = TAKE(total->value.number, 0);
-
-			map_at(&writer->new_totals, map_pair(tool_and_end, first))->number -=
-				samples;
-			map_at(&writer->new_totals, map_pair(tool_and_end, now))->number += samples;
-		}
-	}
-}
-
 struct error *writer_commit(struct writer *writer)
 {
 	if (TAKE(writer->renamed, false))
-		move_renamed_totals(writer);
-	map_for_each(total, &writer->new_totals) {
-		uint32_t tool_and_end = total->key >> 32;
-
-		APPEND(writer, TABLE_SAMPLE_TOTAL, tool_and_end / STACK_END_COUNT,
-		       (uint32_t)total->key, tool_and_end % STACK_END_COUNT, total->value.number);
-	}
-	map_clear(&writer->new_totals);
+		totals_follow_renames(&writer->totals, writer->function_of_frame.items);
+	vec_for_each(total, &writer->totals.changes.rows)
+		APPEND(writer, TABLE_SAMPLE_TOTAL, total->tool_id, total->function_id,
+		       total->stack_end, total->samples, total->weight);
+	totals_clear_changes(&writer->totals);
 	return store_commit(writer->store);
 }
 
@@ -137,6 +115,15 @@ bool writer_seal(struct writer *writer)
 struct error *writer_copy(struct writer *writer, const char *path)
 {
 	return store_copy(writer->store, path);
+}
+
+struct error *writer_open_for_reading(struct writer *writer, const char *name, struct db **out)
+{
+	struct error *error = writer_commit(writer);
+	sqlite3 *sqlite = error ? NULL : store_take_connection(writer->store);
+
+	writer_destroy(writer);
+	return error ?: db_adopt(name, sqlite, out);
 }
 
 struct error *writer_finish(struct writer *writer)
@@ -228,6 +215,16 @@ uint32_t writer_command(struct writer *writer, const char *argv_raw, size_t size
 	return id;
 }
 
+uint32_t writer_command_line(struct writer *writer, const char *cmdline)
+{
+	uint32_t id = 0;
+
+	ids_bound(&writer->commands);
+	if (cmdline && ids_assign(&writer->commands, cmdline, strlen(cmdline), &id))
+		PUT(writer, TABLE_COMMAND, ID(id), STRING(cmdline), STRING(NULL), STRING(NULL));
+	return id;
+}
+
 uint32_t writer_module(struct writer *writer, const char *path, const char *identity,
 		       const char *build_id, const char *symbols)
 {
@@ -269,7 +266,8 @@ uint32_t writer_frame(struct writer *writer, const struct frame_row *frame)
 
 	if (ids_assign(&writer->frames, frame, sizeof(*frame), &id)) {
 		APPEND(writer, TABLE_FRAME, id, frame->function_id, id_or_null(frame->file_id),
-		       id_or_null(frame->line), frame->inlined, frame->kind);
+		       id_or_null(frame->line), frame->inlined, frame->kind,
+		       id_or_null(frame->last_line));
 		vec_resize(&writer->function_of_frame, id + 1);
 		writer->function_of_frame.items[id] = frame->function_id;
 	}
@@ -279,7 +277,7 @@ uint32_t writer_frame(struct writer *writer, const struct frame_row *frame)
 static void put_frame(struct writer *writer, uint32_t id, const struct frame_row *frame)
 {
 	PUT(writer, TABLE_FRAME, ID(id), ID(frame->function_id), ID(frame->file_id),
-	    ID(frame->line), NUMBER(frame->inlined), NUMBER(frame->kind));
+	    ID(frame->line), NUMBER(frame->inlined), NUMBER(frame->kind), ID(frame->last_line));
 	writer->function_of_frame.items[id] = frame->function_id;
 }
 
@@ -289,7 +287,7 @@ uint32_t writer_provisional_frame(struct writer *writer, const struct frame_row 
 
 	vec_resize(&writer->function_of_frame, id + 1);
 	put_frame(writer, id, frame);
-	map_at(&writer->provisional, id)->number = frame->function_id;
+	totals_expect_rename(&writer->totals, id, frame->function_id);
 	return id;
 }
 
@@ -350,7 +348,9 @@ void writer_put_run(struct writer *writer, const struct run_row *run)
 	    STRING(run->sampler), STRING(run->event), NUMBER(run->frequency_hz),
 	    NUMBER(run->lost_records), NUMBER(run->recorder_cpu_ns), NUMBER(run->command_cpu_ns),
 	    NUMBER(run->memory_bytes), NUMBER(run->attached_pid), NUMBER(run->kernel_sampled),
-	    NUMBER(run->files_recorded), NUMBER(run->off_cpu_recorded));
+	    NUMBER(run->files_recorded), NUMBER(run->off_cpu_recorded),
+	    { .number = UNKNOWN, .real = run->cpu_quota }, NUMBER(run->throttled_ns),
+	    NUMBER(run->memory_limit_bytes), NUMBER(run->oom_kills));
 }
 
 void writer_put_process(struct writer *writer, const struct process_row *row)
@@ -362,7 +362,8 @@ void writer_put_process(struct writer *writer, const struct process_row *row)
 	    NUMBER(row->fork_user_ns), NUMBER(row->execs), NUMBER(row->partial),
 	    NUMBER(row->exit_code), NUMBER(row->signal), NUMBER(row->threads),
 	    NUMBER(row->queued_ns), NUMBER(row->read_bytes), NUMBER(row->write_bytes),
-	    ID(row->exe_id), ID(row->cwd_id), ID(row->source_id), ID(row->output_id));
+	    ID(row->exe_id), ID(row->cwd_id), ID(row->source_id), ID(row->output_id),
+	    NUMBER(row->held_ns), NUMBER(row->oom_killed));
 }
 
 void writer_put_exec(struct writer *writer, const struct exec_row *row)
@@ -389,21 +390,24 @@ void writer_add_sample(struct writer *writer, const struct sample_row *sample, u
 		       uint32_t leaf_frame_id)
 {
 	uint32_t function_id = leaf_frame_id ? writer->function_of_frame.items[leaf_frame_id] : 0;
-	uint32_t tool_and_end = tool_id * STACK_END_COUNT + sample->stack_end;
 
 	append_sample(writer, TABLE_SAMPLE, sample);
-	map_at(&writer->new_totals, map_pair(tool_and_end, function_id))->number++;
-
-	const union map_value *first = map_find(&writer->provisional, leaf_frame_id);
-
-	if (first && first->number == function_id)
-		map_at(&writer->provisional_totals, map_pair(tool_and_end, leaf_frame_id))
-			->number++;
+	totals_add(&writer->totals,
+		   (struct sample_total_row){ tool_id, function_id, sample->stack_end, 1,
+					      sample->weight },
+		   leaf_frame_id);
 }
 
 void writer_add_wait(struct writer *writer, const struct sample_row *wait)
 {
 	append_sample(writer, TABLE_WAIT, wait);
+}
+
+void writer_add_code_sample(struct writer *writer, const struct sample_row *row)
+{
+	APPEND(writer, TABLE_CODE_SAMPLE, row->process_id, id_or_null(row->exec_id),
+	       id_or_null(row->stack_id), row->weight, row->time_ns, id_or_null(row->thread_id),
+	       row->stack_end, row->wall_ns);
 }
 
 void writer_add_gauge(struct writer *writer, uint32_t process_id, int64_t time_ns, int64_t cpu_ns,

@@ -1,5 +1,5 @@
 /* The writer's SQLite connection. */
-#include "schema/store.h"
+#include "schema/write/store.h"
 
 #include <assert.h>
 #include <sqlite3.h>
@@ -7,9 +7,7 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "schema/rows.h"
-
-EMBED(schema_tables_sql, "schema/tables.sql");
-EMBED(schema_views_sql, "schema/views.sql");
+#include "schema/sql/sql.h"
 
 #define BATCH_ROWS 64
 
@@ -28,6 +26,7 @@ static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_STACK] = "stack",
 	[TABLE_SAMPLE] = "sample",
 	[TABLE_WAIT] = "wait",
+	[TABLE_CODE_SAMPLE] = "code_sample",
 	[TABLE_SAMPLE_TOTAL] = "sample_total",
 	[TABLE_GAUGE] = "gauge",
 	[TABLE_COUNTER] = "counter",
@@ -91,7 +90,8 @@ struct error *store_create(const char *path, struct store **out)
 		xasprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
 			  SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
 
-	check(store, open_file(path, &store->sqlite));
+	check(store,
+	      path ? open_file(path, &store->sqlite) : sqlite3_open(":memory:", &store->sqlite));
 	execute(store, begin);
 	execute(store, schema_tables_sql);
 	execute(store, schema_views_sql);
@@ -105,6 +105,11 @@ struct error *store_create(const char *path, struct store **out)
 	}
 	*out = store;
 	return NULL;
+}
+
+sqlite3 *store_take_connection(struct store *store)
+{
+	return TAKE_PTR(store->sqlite);
 }
 
 void store_destroy(struct store *store)
@@ -136,7 +141,8 @@ static sqlite3_stmt *insert_statement(struct store *store, enum store_table tabl
 	text_add(&sql, ")");
 	if (table == TABLE_SAMPLE_TOTAL)
 		text_add(&sql, " ON CONFLICT (tool_id, function_id, stack_end)"
-			       " DO UPDATE SET samples = samples + excluded.samples");
+			       " DO UPDATE SET samples = samples + excluded.samples,"
+			       " weight = weight + excluded.weight");
 	check(store, sqlite3_prepare_v2(store->sqlite, sql.items, -1, statement, NULL));
 	return *statement;
 }
@@ -153,7 +159,9 @@ static void bind_cell(sqlite3_stmt *statement, int parameter, const struct cell 
 {
 	struct text repaired = {};
 
-	if (!cell->bytes) {
+	if (cell->real) {
+		sqlite3_bind_double(statement, parameter, cell->real);
+	} else if (!cell->bytes) {
 		bind_number(statement, parameter, cell->number);
 	} else if (cell->blob_size) {
 		sqlite3_bind_blob64(statement, parameter, cell->bytes, cell->blob_size,

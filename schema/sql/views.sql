@@ -3,7 +3,8 @@
 CREATE VIEW run AS
 SELECT run_id, version, command, cwd, started_at, host, kernel, arch, cpus, wall_ns, exit_code,
 	signal, state, capture, sampler, event, frequency_hz, lost_records, recorder_cpu_ns,
-	command_cpu_ns, memory_bytes, attached_pid, kernel_sampled, files_recorded, off_cpu_recorded
+	command_cpu_ns, memory_bytes, attached_pid, kernel_sampled, files_recorded, off_cpu_recorded,
+	cpu_quota, throttled_ns, memory_limit_bytes, oom_kills
 FROM recording;
 
 CREATE VIEW notes AS SELECT time_ns, kind, message FROM note;
@@ -21,7 +22,9 @@ SELECT p.id, p.parent_id, p.depth, p.pid,
 	p.cpu_ns, p.user_ns, p.cpu_ns - p.user_ns AS sys_ns, p.queued_ns,
 	p.max_rss_bytes, p.read_bytes, p.write_bytes, p.threads, p.exit_code, p.signal, p.samples,
 	CASE WHEN p.partial THEN 'partial' ELSE 'full' END AS observed,
-	max(p.end_ns - max(p.start_ns, 0) - p.cpu_ns - p.queued_ns, 0) AS blocked_ns
+	max(p.end_ns - max(p.start_ns, 0) - p.cpu_ns - p.queued_ns - coalesce(p.held_ns, 0), 0)
+		AS blocked_ns,
+	p.held_ns, p.oom_killed
 FROM process p;
 
 CREATE VIEW execs AS
@@ -43,7 +46,9 @@ CREATE VIEW frames AS
 SELECT f.id, fn.name AS function,
 	(SELECT path FROM module WHERE id = fn.module_id) AS module,
 	(SELECT text FROM string WHERE id = f.file_id) AS file, f.line, f.inlined,
-	CASE f.kind WHEN 0 THEN 'native' WHEN 1 THEN 'kernel' WHEN 2 THEN 'jit' END AS kind
+	CASE f.kind WHEN 0 THEN 'native' WHEN 1 THEN 'kernel' WHEN 2 THEN 'jit' WHEN 3 THEN 'header'
+		WHEN 4 THEN 'template' WHEN 5 THEN 'function' WHEN 6 THEN 'pass' WHEN 7 THEN 'macro'
+		WHEN 8 THEN 'script' END AS kind
 FROM frame f LEFT JOIN function fn ON fn.id = f.function_id;
 
 CREATE VIEW stacks AS SELECT id, parent_id, frame_id FROM stack;
@@ -51,7 +56,7 @@ CREATE VIEW stacks AS SELECT id, parent_id, frame_id FROM stack;
 -- json_each over a correlated walk, rather than one recursive query, lets SQLite walk only the
 -- stacks that a query asks for.
 CREATE VIEW stack_frames AS
-SELECT s.id AS stack_id, step.key AS depth, f.function, f.module, f.file, f.line
+SELECT s.id AS stack_id, step.key AS depth, f.function, f.module, f.file, f.line, f.kind
 FROM stack s
 CROSS JOIN json_each((
 	WITH RECURSIVE walk (parent_id, frame_id) AS (
@@ -63,7 +68,10 @@ CROSS JOIN json_each((
 	SELECT json_group_array(frame_id) FROM walk
 )) step
 CROSS JOIN frames f ON f.id = step.value
-WHERE +s.id IN (SELECT stack_id FROM sample UNION SELECT stack_id FROM wait);
+WHERE +s.id IN (
+	SELECT stack_id FROM sample UNION SELECT stack_id FROM wait
+	UNION SELECT stack_id FROM code_sample
+);
 
 CREATE VIEW samples AS
 SELECT s.process_id, s.exec_id, s.thread_id, s.time_ns, s.weight, s.stack_id,
@@ -80,6 +88,11 @@ CREATE VIEW waits AS
 SELECT w.process_id, w.exec_id, w.thread_id, w.time_ns, w.weight AS wait_ns, w.stack_id,
 	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = w.exec_id) AS tool
 FROM wait w;
+
+CREATE VIEW code_samples AS
+SELECT c.process_id, c.thread_id, c.time_ns, c.weight AS cpu_ns, c.wall_ns, c.stack_id, c.exec_id,
+	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = c.exec_id) AS tool
+FROM code_sample c;
 
 CREATE VIEW tools AS
 SELECT (SELECT name FROM tool WHERE id = tool_id) AS tool, sum(processes) AS processes,
@@ -127,6 +140,6 @@ FROM counter;
 CREATE VIEW files AS
 SELECT process_id, time_ns, (SELECT text FROM string WHERE id = path_id) AS path,
 	CASE access WHEN 0 THEN 'read' WHEN 1 THEN 'write' WHEN 2 THEN 'rename'
-		WHEN 3 THEN 'delete' END AS access,
+		WHEN 3 THEN 'delete' WHEN 4 THEN 'link' END AS access,
 	(SELECT text FROM string WHERE id = old_path_id) AS old_path
 FROM file_access;

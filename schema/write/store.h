@@ -1,6 +1,8 @@
 /* The writer's SQLite connection: an always open transaction, inserts, and the first failure. */
 #pragma once
 
+#include <sqlite3.h>
+
 #include "base/error.h"
 
 enum store_table {
@@ -18,6 +20,7 @@ enum store_table {
 	TABLE_STACK,
 	TABLE_SAMPLE,
 	TABLE_WAIT,
+	TABLE_CODE_SAMPLE,
 	TABLE_SAMPLE_TOTAL,
 	TABLE_GAUGE,
 	TABLE_COUNTER,
@@ -25,17 +28,25 @@ enum store_table {
 	TABLE_COUNT
 };
 
-/* A string, or a blob if it has a size; or else the number, where UNKNOWN is NULL. */
+/*
+ * One value of a row. It is `real` if that is not 0, or else `bytes` if that is not NULL: a blob if
+ * it has a size, and otherwise a string. Failing those it is `number`, where UNKNOWN is NULL.
+ */
 struct cell {
 	int64_t number;
 	const char *bytes;
 	size_t blob_size;
+	double real;
 };
 
 struct store;
 
+/* With no path, the recording is in memory. */
 struct error *store_create(const char *path, struct store **out);
 void store_destroy(struct store *store);
+
+/* After a last commit, gives the connection to the caller. Only store_destroy may follow. */
+sqlite3 *store_take_connection(struct store *store);
 
 /* Adds a row, given as one value for each column of tables.sql, or replaces the one with its id. */
 void store_put(struct store *store, enum store_table table, const struct cell *cells, size_t count);

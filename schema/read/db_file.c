@@ -1,5 +1,5 @@
 /* Telling what a file is from its header, and connecting to it in a way that writes nothing. */
-#include "schema/db_file.h"
+#include "schema/read/db_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,0 +1,52 @@
+/*
+ * SQLite looks a name up among the connection's temporary objects before it looks in the file. So
+ * an empty temporary table stands in for a table that the file lacks, a temporary view widens one
+ * that lacks columns, and this release's views hide those of the file.
+ */
+#include "schema/read/upgrade.h"
+
+#include "base/text.h"
+#include "schema/sql/sql.h"
+
+/*
+ * Run while every table of the newest format exists as a temporary one. For each of them that the
+ * file has too, this gives the SQL that lets the file's rows show.
+ */
+static const char uncover_tables_sql[] =
+	"SELECT 'DROP TABLE temp.' || t.name || ';' || CASE WHEN count(old.name) = count(*) THEN ''"
+	"  ELSE printf('CREATE TEMP VIEW %s AS SELECT *, %s FROM main.%s;', t.name,"
+	"    group_concat(CASE WHEN old.name ISNULL THEN 'NULL AS ' || new.name END), t.name) END "
+	"FROM sqlite_temp_master t, pragma_table_info(t.name, 'temp') new "
+	"LEFT JOIN pragma_table_info(t.name, 'main') old ON old.name = new.name "
+	"GROUP BY t.name HAVING count(old.name)";
+
+static int create_temporary(sqlite3 *sqlite, const char *statements)
+{
+	static const char create[] = "\nCREATE ";
+	AUTO_TEXT struct text sql = {};
+
+	for (const char *next; (next = strstr(statements, create));
+	     statements = next + strlen(create)) {
+		text_append(&sql, statements, next - statements);
+		text_add(&sql, "\nCREATE TEMP ");
+	}
+	text_add(&sql, statements);
+	return sqlite3_exec(sqlite, sql.items, NULL, NULL, NULL);
+}
+
+static int collect_sql(void *sql, int count, char **row, char **titles)
+{
+	(void)count, (void)titles;
+	text_add(sql, row[0]);
+	return 0;
+}
+
+int upgrade_connection(sqlite3 *sqlite)
+{
+	AUTO_TEXT struct text uncover = {};
+
+	return create_temporary(sqlite, schema_tables_sql)				     ?:
+		       sqlite3_exec(sqlite, uncover_tables_sql, collect_sql, &uncover, NULL) ?:
+		       sqlite3_exec(sqlite, text_string(&uncover), NULL, NULL, NULL)	     ?:
+		       create_temporary(sqlite, schema_views_sql);
+}

@@ -1,0 +1,79 @@
+/*
+ * Writing a recording. One thread uses a writer at a time.
+ *
+ * A writer never stops its caller: after the first failure it drops what it is given, and
+ * writer_commit reports that failure. Strings may hold any bytes; they are stored as valid UTF-8.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "schema/rows.h"
+
+struct db;
+struct writer;
+
+/* Lays out the schema in the empty or missing file at `path`, or in memory if that is NULL. */
+struct error *writer_create(const char *path, struct writer **out);
+
+/* Makes all rows so far visible to readers, and safe from a kill of this process. */
+struct error *writer_commit(struct writer *writer);
+
+/* After a failure, tries to add just this row to what was committed. Nothing else may follow. */
+void writer_salvage(struct writer *writer, const struct run_row *run);
+
+/* Ends a recording in memory: destroys the writer, and opens what it wrote under `name`. */
+struct error *writer_open_for_reading(struct writer *writer, const char *name, struct db **out);
+
+/* Commits, leaves a single file that opens on read-only media, and destroys the writer. */
+struct error *writer_finish(struct writer *writer);
+
+/*
+ * writer_finish in steps, after a last commit. Sealing fails while a reader has the recording open.
+ * A copy of what was committed, into the empty file `path`, works even if the original was deleted.
+ */
+bool writer_seal(struct writer *writer);
+struct error *writer_copy(struct writer *writer, const char *path);
+void writer_destroy(struct writer *writer);
+
+/* Each returns the id of its row, which it adds if need be. NULL gives 0. */
+uint32_t writer_string(struct writer *writer, const char *string);
+uint32_t writer_tool(struct writer *writer, const char *name);
+uint32_t writer_command(struct writer *writer, const char *argv_raw, size_t size);
+
+/* For a command of which only a line of text is known, and not the separate arguments. */
+uint32_t writer_command_line(struct writer *writer, const char *cmdline);
+
+/* `identity` tells apart the binaries that one path has held. `symbols` may change later. */
+uint32_t writer_module(struct writer *writer, const char *path, const char *identity,
+		       const char *build_id, const char *symbols);
+uint32_t writer_function(struct writer *writer, const char *name, uint32_t module_id);
+uint32_t writer_frame(struct writer *writer, const struct frame_row *frame);
+
+/*
+ * For code whose name may come after its samples, as from a JIT compiler: a frame that is shared
+ * with no other, and may be given another function once.
+ */
+uint32_t writer_provisional_frame(struct writer *writer, const struct frame_row *frame);
+void writer_rename_frame(struct writer *writer, uint32_t frame_id, const struct frame_row *frame);
+
+/* Returns the node for a call path, given from the leaf to the root; or 0 for an empty one. */
+uint32_t writer_stack(struct writer *writer, const uint32_t *frame_ids, size_t count);
+
+/* Each adds the row, or replaces the one with its id. */
+void writer_put_run(struct writer *writer, const struct run_row *run);
+void writer_put_process(struct writer *writer, const struct process_row *row);
+void writer_put_exec(struct writer *writer, const struct exec_row *row);
+void writer_put_thread(struct writer *writer, const struct thread_row *row);
+
+/* `tool_id` is that of the sample's exec, and `leaf_frame_id` that of its stack's node. */
+void writer_add_sample(struct writer *writer, const struct sample_row *sample, uint32_t tool_id,
+		       uint32_t leaf_frame_id);
+void writer_add_wait(struct writer *writer, const struct sample_row *wait);
+void writer_add_code_sample(struct writer *writer, const struct sample_row *row);
+void writer_add_gauge(struct writer *writer, uint32_t process_id, int64_t time_ns, int64_t cpu_ns,
+		      int64_t rss_bytes);
+void writer_add_counter(struct writer *writer, uint32_t process_id, const char *name, int64_t value,
+			bool scaled);
+void writer_add_file(struct writer *writer, uint32_t process_id, int64_t time_ns, const char *path,
+		     enum file_access access, const char *old_path);
+void writer_add_note(struct writer *writer, int64_t time_ns, const char *kind, const char *message);
