@@ -65,7 +65,7 @@ static void note_other_work(int64_t wall_ns, int64_t baseline_ns)
 
 static struct error *print_for_people(const struct graph *graph, int64_t budget_bytes, size_t limit)
 {
-	struct terminal terminal = terminal_probe(stdout);
+	struct terminal terminal = terminal_of(stdout);
 	AUTO_ADVICE struct advice advice = {};
 	size_t count = 0;
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyze/diff/steps.h"
+#include "analyze/diff/pairing.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -3,6 +3,7 @@
 
 #include "analyze/options.h"
 #include "analyze/phases/totals.h"
+#include "analyze/sources/steps.h"
 #include "schema/counters.h"
 
 enum side { OLD_SIDE, NEW_SIDE, SIDES };

@@ -1,6 +1,7 @@
 /* The columns of a diff. */
 #include "analyze/diff/tables.h"
 
+#include "analyze/graph/sources.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -66,16 +67,16 @@ char *change_describe_flags(const struct change *row)
 	return row->flags_added ? xasprintf("added %s", row->flags_added) : xstrdup("");
 }
 
-/* People see the output's name only where it says more than the source's. */
+/* One source may be compiled into several outputs, so an output of another name is shown too. */
 static void add_step_name(struct table *table, const struct change *row)
 {
-	const char *source = row->source ? path_base(row->source) : NULL;
-	const char *output = row->output ? path_base(row->output) : NULL;
+	const char *subject = sources_subject(row->source, row->output);
+	const char *name = path_base(subject ?: ""), *output = path_base(row->output ?: name);
 
-	if (source && output && strncmp(source, output, strcspn(source, ".") + 1))
-		table_printf(table, "%s (%s)", row->source, output);
+	if (subject && strncmp(name, output, strcspn(name, ".") + 1))
+		table_printf(table, "%s (%s)", subject, output);
 	else
-		table_text(table, row->source ?: row->output);
+		table_text(table, subject);
 }
 
 void changes_table_add(struct table *table, enum diff_by by, const struct change *row)

@@ -1,7 +1,6 @@
 /* Building the graph: its nodes, and from its edges the cause and the cost of each. */
 #include "analyze/graph/accesses.h"
 #include "analyze/graph/edges.h"
-#include "analyze/load/slices.h"
 
 static uint32_t add_node(struct graph *graph, uint32_t id)
 {

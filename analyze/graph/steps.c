@@ -17,16 +17,23 @@ static bool runs_interpreter(const struct steps *steps, const struct process_row
 	       is_interpreter(db_string(steps->forest->db, process->exe_id));
 }
 
+/* Whether it is a compiler, linker or archiver that was asked to work on some file. */
+static bool is_builder(const struct steps *steps, const struct process_row *process)
+{
+	return (process->source_id || process->output_id) && !runs_interpreter(steps, process);
+}
+
 /* Whether the children of a process are only its helpers. Its sums must be complete. */
 static bool is_worker(const struct steps *steps, const struct process_row *process)
 {
+	const struct place *place = &steps->places[process->id];
 	int64_t own_ns = MAX(process->cpu_ns, 0);
-	int64_t children_ns = steps->places[process->id].cpu_ns - own_ns;
 
-	if (own_ns > WORKER_CPU_NS && own_ns / WORKER_RATIO > children_ns)
+	/* If the recorded command is a compiler, its helpers are the only steps that there are. */
+	if (is_builder(steps, process) && (process->parent_id || place->has_scheduler))
 		return true;
-	return process->parent_id && (process->source_id || process->output_id) &&
-	       !runs_interpreter(steps, process);
+	return !place->has_scheduler && own_ns > WORKER_CPU_NS &&
+	       own_ns / WORKER_RATIO > place->cpu_ns - own_ns;
 }
 
 /* Whether it runs a script from a file, as opposed to a recipe given with -c. */
@@ -45,9 +52,9 @@ static enum role driver_role(const struct steps *steps, const struct process_row
 		return ROLE_PART;
 	if (steps->schedulers[process->tool_id] && (process->execs || !process->parent_id))
 		return ROLE_SCHEDULER;
-	if (!place->has_scheduler && is_worker(steps, process))
+	if (place->worker)
 		return ROLE_PART;
-	return is_script(steps, process) ? ROLE_SCRIPT : place->role;
+	return is_script(steps, process) || place->owners > 1 ? ROLE_SCRIPT : place->role;
 }
 
 /* Children first: sums times, and finds the processes that are drivers for what they contain. */
@@ -62,9 +69,14 @@ static void find_drivers(struct steps *steps)
 
 		place->cpu_ns += MAX(process->cpu_ns, 0);
 		place->queued_ns += MAX(process->queued_ns, 0);
+		place->worker = forest->links[id].first_child && is_worker(steps, process);
 		place->role = driver_role(steps, process);
-		place->has_scheduler |= place->role == ROLE_SCHEDULER;
+		if (place->role != ROLE_SCRIPT)
+			place->has_scheduler = place->role == ROLE_SCHEDULER;
+		if (steps->owners[id] == id)
+			place->owners = 1;
 
+		parent->owners = MIN(parent->owners + place->owners, 2);
 		parent->cpu_ns += place->cpu_ns;
 		parent->queued_ns += place->queued_ns;
 		parent->has_scheduler |= place->has_scheduler;
@@ -85,14 +97,15 @@ static void find_steps(struct steps *steps)
 		const struct place *parent = &steps->places[process->parent_id];
 		const struct place *jump = &steps->places[parent->jump_id];
 
-		if (parent->role < ROLE_SCRIPT)
+		if (parent->role < ROLE_SCRIPT) {
 			place->role = ROLE_PART;
-		else if (place->role == ROLE_PART)
-			place->role = parent->role == ROLE_SCRIPT &&
-						      forest->links[process->id].first_child &&
-						      !is_worker(steps, process) ?
-					      ROLE_SCRIPT :
-					      ROLE_STEP;
+			place->has_scheduler = false;
+		} else if (place->role == ROLE_PART) {
+			bool drives = parent->role == ROLE_SCRIPT &&
+				      forest->links[process->id].first_child && !place->worker;
+
+			place->role = drives ? ROLE_SCRIPT : ROLE_STEP;
+		}
 		place->step_id = place->role == ROLE_PART ? parent->step_id : process->id;
 		place->scheduled = parent->scheduled || parent->role == ROLE_SCHEDULER;
 		place->selected = selection_has(&steps->scope->selection, process->id);
@@ -115,6 +128,7 @@ void steps_init(struct steps *steps, const struct scope *scope)
 		.scope = scope,
 		.forest = forest,
 		.places = xcalloc(forest->process_count + 1, sizeof(*steps->places)),
+		.owners = sources_find_owners(forest),
 		.schedulers = xcalloc(forest->tool_count + 1, sizeof(*steps->schedulers)),
 	};
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
@@ -126,6 +140,7 @@ void steps_init(struct steps *steps, const struct scope *scope)
 void steps_deinit(struct steps *steps)
 {
 	free(steps->places);
+	free(steps->owners);
 	free(steps->schedulers);
 }
 
@@ -152,13 +167,6 @@ bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b)
 	return *a != *b && places[places[*a].parent_id].role == ROLE_SCHEDULER;
 }
 
-bool is_object_file(const char *path)
-{
-	static const char *const suffixes[] = { ".o", ".lo", ".obj", ".a", ".so", ".rlib" };
-
-	return string_index(strrchr(path, '.') ?: "", suffixes, ARRAY_SIZE(suffixes)) >= 0;
-}
-
 const char *steps_short_path(const struct steps *steps, const char *path)
 {
 	const char *below = path_below(steps->scope->run->cwd, path);
@@ -173,13 +181,12 @@ const char *steps_short_path(const struct steps *steps, const char *path)
 /* The file that says most about a compiler or linker; NULL for other programs. */
 static const char *subject(const struct steps *steps, const struct process_row *process)
 {
-	if ((!process->source_id && !process->output_id) || runs_interpreter(steps, process))
+	struct db *db = steps->forest->db;
+
+	if (!is_builder(steps, process))
 		return NULL;
-
-	const char *source = db_string(steps->forest->db, process->source_id);
-
-	return source && !is_object_file(source) ? source :
-						   db_string(steps->forest->db, process->output_id);
+	return sources_subject(db_string(db, process->source_id),
+			       db_string(db, process->output_id));
 }
 
 /* Among a step and its parts, the longest-lived compiler or linker, or 0. */

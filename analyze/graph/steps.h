@@ -1,11 +1,15 @@
 /*
- * Which processes drive a build, and which do its work. A step is a command that a driver started,
- * along with all that it started in turn: gcc with its cc1 and as, or a recipe's shell with its
- * gcc.
+ * The steps of a build, and their names. Every report takes both from here.
+ *
+ * A driver is a program that starts a build's work: a scheduler such as make, or a script. A step
+ * is a command that a driver started, with all that it started in turn: gcc with its cc1 and as, or
+ * a recipe's shell with its gcc. A shell that compiles two sources counts as a script, so that each
+ * compile is a step. A make that a compiler starts, as gcc -flto does, is part of that step.
  */
 #pragma once
 
 #include "analyze/graph/drivers.h"
+#include "analyze/graph/sources.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "tree/scope.h"
@@ -22,11 +26,14 @@ enum role {
 	ROLE_SCHEDULER, /* a driver with job slots */
 };
 
+/* Where one process stands in the build. */
 struct place {
 	uint32_t step_id; /* the step that it is part of, or else itself */
 	uint32_t parent_id, depth;
 	uint32_t jump_id; /* an ancestor, for steps_siblings */
 	uint8_t role; /* enum role */
+	uint8_t owners; /* the outermost owners of a source in its subtree, counted up to two */
+	bool worker; /* it has children, and they are only its helpers */
 	bool has_scheduler; /* it is one, or a descendant is */
 	bool scheduled; /* an ancestor is a scheduler */
 	bool selected; /* the filter passes it, or for a step any of its parts */
@@ -37,6 +44,7 @@ struct steps {
 	const struct scope *scope;
 	const struct forest *forest;
 	struct place *places; /* by process id; entry 0 is a script that runs the roots */
+	uint32_t *owners; /* by process id: see sources_find_owners */
 	const struct scheduler **schedulers; /* by tool id */
 };
 
@@ -84,5 +92,8 @@ char *steps_name(const struct steps *steps, uint32_t id);
 /* The part of a path that is below the command's directory, or else its last few names. */
 const char *steps_short_path(const struct steps *steps, const char *path);
 
-/* Whether a path is that of an object file or a library. */
-bool is_object_file(const char *path);
+/* The CPUs of the machine that made the recording; 1 if that is not known. */
+static inline int scope_cpus(const struct scope *scope)
+{
+	return MIN(MAX(scope->run->cpus, 1), INT16_MAX);
+}

@@ -42,7 +42,7 @@ struct budget budget_plan(const struct steps *steps, int64_t budget_bytes)
 		} else if (place->scheduled) {
 			needs[id] = subtree_bytes(steps, needs, id, &alive);
 			if (steps->places[place->parent_id].has_scheduler && place->selected)
-				heap_push(&jobs, -(double)needs[id], id);
+				heap_push(&jobs, -needs[id], id);
 		}
 	}
 	budget.jobs = jobs.count;

@@ -19,12 +19,12 @@ static const struct glyphs {
 
 size_t chart_width(void)
 {
-	return MAX((terminal_probe(stdout).columns ?: DEFAULT_COLUMNS) - AXIS_WIDTH - 1, 10);
+	return MAX((terminal_of(stdout).columns ?: DEFAULT_COLUMNS) - AXIS_WIDTH - 1, 10);
 }
 
 const char *chart_shade(void)
 {
-	return glyph_sets[terminal_probe(stdout).unicode].shade;
+	return glyph_sets[terminal_of(stdout).unicode].shade;
 }
 
 /* `row` counts from 0 at the bottom. */
@@ -88,7 +88,7 @@ static void print_time_axis(const struct slices *slices, const struct glyphs *gl
 
 void chart_print(const struct chart *chart)
 {
-	struct terminal terminal = terminal_probe(stdout);
+	struct terminal terminal = terminal_of(stdout);
 
 	for (int row = ROWS - 1; row >= 0; row--)
 		print_row(chart, &terminal, row);

@@ -41,9 +41,3 @@ static inline int64_t overlap_ns(int64_t start_ns, int64_t end_ns, int64_t from_
 
 	return last_ns > first_ns ? last_ns - first_ns : 0;
 }
-
-/* The CPUs of the machine that made the recording; 1 if that is not known. */
-static inline int scope_cpus(const struct scope *scope)
-{
-	return MIN(MAX(scope->run->cpus, 1), INT16_MAX);
-}

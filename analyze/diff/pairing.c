@@ -1,12 +1,12 @@
 /* Gathering the steps of each side, and pairing them by ever looser keys. */
-#include "analyze/diff/steps.h"
+#include "analyze/diff/pairing.h"
 
 #include "analyze/diff/flags.h"
-#include "analyze/sources/steps.h"
+#include "analyze/graph/sources.h"
 #include "base/path.h"
 #include "toolchain/temporary.h"
 
-/* All the runs of a tool, with its helpers, that had one source and one output. */
+/* A step of one side. If it ran several times, with the same source and output, all its runs. */
 struct step {
 	const char *source, *output; /* interned by the moves; one may be NULL */
 	const char *tool;
@@ -62,33 +62,23 @@ static uint32_t start_step(struct matcher *matcher, enum side side, struct dict 
 	return index + 1;
 }
 
-static bool same_source(const struct forest *forest, uint32_t a, uint32_t b)
-{
-	const char *source = db_string(forest->db, forest->processes[a].source_id);
-
-	return source &&
-	       string_equal(source, db_string(forest->db, forest->processes[b].source_id));
-}
-
 static struct error *gather_steps(void *context, enum side side)
 {
 	struct matcher *matcher = context;
 	const struct diff_side *from = &matcher->diff->sides[side];
 	const struct forest *forest = from->scope->forest;
-	AUTO_FREE uint32_t *owners = steps_find_owners(forest);
+	AUTO_FREE uint32_t *owners = sources_find_owners(forest);
 	AUTO_FREE uint32_t *numbers = xcalloc((size_t)forest->process_count + 1, sizeof(*numbers));
 	AUTO(dict_deinit) struct dict keys = {};
 
 	TRY(db_preload_strings(forest->db));
 	forest_for_each(process, forest) {
-		uint32_t id = process->id, parent_id = process->parent_id;
+		uint32_t id = process->id;
 
 		if (!owners[id])
 			continue;
-		if (owners[id] != id || same_source(forest, id, owners[parent_id]))
-			numbers[id] = numbers[parent_id];
-		else
-			numbers[id] = start_step(matcher, side, &keys, process);
+		numbers[id] = owners[id] == id ? start_step(matcher, side, &keys, process) :
+						 numbers[owners[id]];
 
 		struct step *step = &matcher->steps[side].items[numbers[id] - 1];
 

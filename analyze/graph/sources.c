@@ -1,0 +1,75 @@
+/* Charging each process to the owner of the source that it worked on. */
+#include "analyze/graph/sources.h"
+
+#include "base/text.h"
+#include "toolchain/rules.h"
+
+/* `owner` is the owner of the process's parent, which may be process 0. */
+static bool helps(const struct forest *forest, const struct process_row *process,
+		  const struct process_row *owner)
+{
+	if (!process->source_id)
+		return owner->output_id;
+	if (!owner->id)
+		return false;
+	if (process->source_id == owner->source_id)
+		return true;
+
+	const char *source = db_string(forest->db, process->source_id) ?: "";
+
+	return string_equal(source, db_string(forest->db, owner->source_id)) ||
+	       (owner->output_id && toolchain_is_temporary(source));
+}
+
+uint32_t *sources_find_owners(const struct forest *forest)
+{
+	uint32_t *owners = xcalloc((size_t)forest->process_count + 1, sizeof(*owners));
+
+	forest_for_each(process, forest) {
+		uint32_t inherited = owners[process->parent_id];
+
+		if (helps(forest, process, &forest->processes[inherited]))
+			owners[process->id] = inherited;
+		else if (process->source_id || process->output_id)
+			owners[process->id] = process->id;
+	}
+	return owners;
+}
+
+bool is_object_file(const char *path)
+{
+	static const char *const suffixes[] = { ".o", ".lo", ".obj", ".a", ".so", ".rlib" };
+
+	return string_index(strrchr(path, '.') ?: "", suffixes, ARRAY_SIZE(suffixes)) >= 0;
+}
+
+const char *sources_subject(const char *source, const char *output)
+{
+	return source && (!output || !is_object_file(source)) ? source : output;
+}
+
+static uint32_t number_source(struct source_index *index, const char *path, bool directories)
+{
+	const char *slash = directories ? strrchr(path, '/') : NULL;
+
+	return dict_at(&index->names, path, slash ? (size_t)MAX(slash - path, 1) : strlen(path))
+		->index;
+}
+
+void source_index_init(struct source_index *index, const struct forest *forest, bool directories)
+{
+	*index = (struct source_index){ .by_process = sources_find_owners(forest) };
+	dict_intern(&index->names, "");
+	forest_for_each(process, forest) {
+		uint32_t owner = index->by_process[process->id];
+		const char *source = db_string(forest->db, forest->processes[owner].source_id);
+
+		index->by_process[process->id] = number_source(index, source ?: "", directories);
+	}
+}
+
+void source_index_deinit(struct source_index *index)
+{
+	dict_deinit(&index->names);
+	free(index->by_process);
+}
