@@ -48,7 +48,7 @@ static int64_t shell_status(const struct process_row *process)
 static uint32_t failed_command(const struct steps *steps, uint32_t id)
 {
 	const struct process_row *processes = steps->forest->processes;
-	bool shell = is_shell(db_string(steps->forest->db, processes[id].exe_id));
+	bool shell = tool_is_shell(db_string(steps->forest->db, processes[id].exe_id));
 	uint32_t failed_id = 0, later = 0;
 
 	forest_for_each_child(child, steps->forest, id) {

@@ -55,7 +55,8 @@ struct error *check_oversubscribed(struct review *review)
 		const struct scheduler *scheduler = review->steps->schedulers[tool_id];
 
 		finding.process_id = pool->process_id;
-		finding.next_step = xasprintf("Run %s with -%c %d.", scheduler->tool,
+		finding.next_step = xasprintf("Run %s with -%c %d.",
+					      steps_tool(review->steps, pool->process_id),
 					      scheduler->letter, cpus);
 	} else {
 		finding.next_step = xstrdup(

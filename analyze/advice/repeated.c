@@ -1,22 +1,16 @@
 /* Advice of the kind `repeated`: the same source is compiled, or the same command run, again. */
-#include <ctype.h>
 #include <xxhash.h>
 
 #include "analyze/advice/checks.h"
+#include "analyze/graph/arguments.h"
+#include "base/escape.h"
 #include "base/map.h"
+#include "toolchain/files.h"
+#include "toolchain/temporary.h"
 
 #define MIN_SHARE 0.1
 /* Cheaper steps are a matter for spawn-storm. */
 #define MIN_CPU_NS (2 * NS_PER_MS)
-
-/* Configuration probes reuse these names for a different program each time. */
-static const char *const probe_marks[] = { "conftest",	      "/CMakeTmp/", "/CMakeScratch/",
-					   "/meson-private/", "/dev/null",  "/dev/stdin" };
-
-/* What mktemp and the compilers put before the random part of a name. */
-static const char *const temporary_marks[] = { "/tmp.", "/tmp/cc", "/tmp/tmp", "/rustc",
-					       "/go-build" };
-#define MIN_RANDOM_LENGTH 6
 
 struct group {
 	uint32_t first_id, runs;
@@ -47,65 +41,22 @@ static void groups_deinit(struct groups *groups)
 	vec_deinit(&groups->list);
 }
 
-static bool is_probe(const char *text)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(probe_marks); i++)
-		if (strstr(text, probe_marks[i]))
-			return true;
-	return false;
-}
-
 static uint64_t hash_text(uint64_t seed, const char *text)
 {
 	return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
-static size_t word_length(const char *at)
-{
-	size_t length = 0;
-
-	while (isalnum((unsigned char)at[length]) || at[length] == '_')
-		length++;
-	return length;
-}
-
-/* With a template of one's own, as in /tmp/report.k3XbQz, only the capitals give it away. */
-static void blank_mixed_case(char *name)
-{
-	for (char *at = name; *at && *at != '/' && *at != '\n'; at += MAX(word_length(at), 1)) {
-		size_t length = word_length(at), plain = 0;
-
-		while (plain < length && !isupper((unsigned char)at[plain]))
-			plain++;
-		if (length >= MIN_RANDOM_LENGTH && plain < length)
-			memset(at, 'X', length);
-	}
-}
-
-/* Overwrites the random part of each temporary name. */
-static void blank_temporaries(char *text)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(temporary_marks); i++) {
-		for (char *at = text; (at = strstr(at, temporary_marks[i]));) {
-			at += strlen(temporary_marks[i]);
-			if (word_length(at) >= MIN_RANDOM_LENGTH)
-				memset(at, 'X', word_length(at));
-		}
-	}
-	for (char *at = text; (at = strstr(at, "/tmp/"));)
-		blank_mixed_case(at += strlen("/tmp/"));
-}
-
-/* Returns whether the process is a compilation, of a probe or not. */
+/* Returns whether the process is a compilation, even that of a configure check. */
 static bool add_compilation(const struct review *review, struct groups *sources,
 			    const struct process_row *process)
 {
 	const char *source = db_string(review->forest->db, process->source_id);
 
-	if (!source || !process->output_id || is_object_file(source) ||
+	if (!source || !process->output_id || file_is_object(source) ||
 	    review->steps->places[process->id].role == ROLE_SCHEDULER)
 		return false;
-	if (!is_probe(source) && selection_has(&review->steps->scope->selection, process->id))
+	if (!file_is_configure_check(source) && !file_is_device(source) &&
+	    selection_has(&review->steps->scope->selection, process->id))
 		add_run(sources, hash_text(process->tool_id, source), process->id,
 			review->steps->places[process->id].cpu_ns);
 	return true;
@@ -114,16 +65,17 @@ static bool add_compilation(const struct review *review, struct groups *sources,
 static void add_command(const struct review *review, struct groups *commands, struct query *query,
 			const struct process_row *process)
 {
-	struct arguments arguments = arguments_of(query, process);
-	AUTO_FREE char *text = xmemdup(arguments.bytes, arguments.size);
+	struct arguments arguments = arguments_of(query, process->command_id);
 	const char *directory = db_string(review->forest->db, process->cwd_id) ?: "";
+	AUTO_TEXT struct text masked = {};
 
-	for (size_t i = 0; i < arguments.size; i++)
-		text[i] = text[i] ?: '\n';
-	if (!arguments.size || strstr(text, probe_marks[0]))
+	argv_for_each(argument, arguments.bytes, arguments.size) {
+		temporary_mask_loosely(&masked, argument);
+		text_add_char(&masked, '\n');
+	}
+	if (!masked.count || command_is_configure_check(masked.items))
 		return;
-	blank_temporaries(text);
-	add_run(commands, hash_text(hash_text(0, directory), text), process->id,
+	add_run(commands, hash_text(hash_text(0, directory), masked.items), process->id,
 		review->steps->places[process->id].cpu_ns);
 }
 

@@ -45,8 +45,9 @@ struct error *check_serial(struct review *review)
 
 	struct finding finding = { .gain_ns = review->baseline_ns - wall_ns, pool->process_id };
 
-	finding.message = xasprintf("%s ran %d job%s at a time on %d CPUs.", scheduler->tool,
-				    pool->slots, plural(pool->slots), graph->cpus);
+	finding.message = xasprintf("%s ran %d job%s at a time on %d CPUs.",
+				    steps_tool(review->steps, pool->process_id), pool->slots,
+				    plural(pool->slots), graph->cpus);
 	finding.evidence =
 		xasprintf("It had %s jobs. Replayed with %d slots, the build takes an estimated %s "
 			  "instead of %s%s.",
@@ -55,8 +56,9 @@ struct error *check_serial(struct review *review)
 			  review->steps->scope->run->files_recorded ?
 				  "" :
 				  ", unless it has dependencies that only --files would show");
-	finding.next_step = xasprintf("Run %s with -%c %d.", scheduler->tool, scheduler->letter,
-				      graph->cpus);
+	finding.next_step = xasprintf("Run %s with -%c %d.",
+				      steps_tool(review->steps, pool->process_id),
+				      scheduler->letter, graph->cpus);
 	review_add(review, finding);
 	return NULL;
 }

@@ -3,28 +3,7 @@
 
 #include "base/path.h"
 #include "base/suggest.h"
-
-static const char *const header_suffixes[] = { ".h",   ".hh",  ".hpp", ".hxx", ".h++", ".H",
-					       ".inc", ".inl", ".ipp", ".tcc", ".def", ".cuh" };
-
-static const char *const system_prefixes[] = {
-	"/bin/",
-	"/etc/",
-	"/lib",
-	"/nix/store/",
-	"/run/",
-	"/sbin/",
-	"/var/lib/",
-	"/usr/bin/",
-	"/usr/include/",
-	"/usr/lib",
-	"/usr/sbin/",
-	"/usr/share/",
-	"/usr/local/bin/",
-	"/usr/local/include/",
-	"/usr/local/lib",
-};
-static const char *const toolchain_directories[] = { "/.rustup/", "/.cargo/bin/" };
+#include "toolchain/files.h"
 
 struct file {
 	const char *path;
@@ -34,26 +13,6 @@ struct file {
 	int64_t cpu_ns; /* of those */
 	bool selected, deleted;
 };
-
-static bool is_header(const char *path)
-{
-	const char *suffix = strrchr(path_base(path), '.');
-
-	if (!suffix)
-		return strstr(path, "/include/");
-	return string_index(suffix, header_suffixes, ARRAY_SIZE(header_suffixes)) >= 0;
-}
-
-static bool is_system_file(const char *path)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(system_prefixes); i++)
-		if (starts_with(path, system_prefixes[i]))
-			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(toolchain_directories); i++)
-		if (strstr(path, toolchain_directories[i]))
-			return true;
-	return false;
-}
 
 static void add_reader(const struct steps *steps, struct file *file, uint32_t step_id)
 {
@@ -99,11 +58,11 @@ static void find_writers(const struct steps *steps, const struct accesses *acces
 
 static bool is_chosen(const struct steps *steps, const struct file *file, struct file_choice choice)
 {
-	if (!file->selected || file->deleted || (choice.headers && !is_header(file->path)))
+	if (!file->selected || file->deleted || (choice.headers && !file_is_header(file->path)))
 		return false;
 	return choice.system || file->writer_id ||
 	       path_below(steps->scope->run->cwd, file->path) != file->path ||
-	       !is_system_file(file->path);
+	       !file_is_system(file->path);
 }
 
 static int compare_cost(const void *a, const void *b)

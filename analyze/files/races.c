@@ -1,8 +1,6 @@
 /* Missing dependencies: inputs that a job read before the job that writes them had finished. */
 #include "analyze/files/file_uses.h"
-
-/* Drivers read these to learn what the last build did, or share them by design. */
-static const char *const bookkeeping_suffixes[] = { ".d", ".cmd", ".log", ".lock", ".cargo-lock" };
+#include "toolchain/files.h"
 
 struct file_state {
 	uint32_t writer_id; /* the last step so far */
@@ -12,8 +10,7 @@ struct file_state {
 
 static bool is_exempt(const char *path)
 {
-	return is_early_output(path) || string_index(strrchr(path, '.') ?: "", bookkeeping_suffixes,
-						     ARRAY_SIZE(bookkeeping_suffixes)) >= 0;
+	return file_is_early_output(path) || file_is_bookkeeping(path);
 }
 
 static uint32_t step_of(const struct steps *steps, const struct access *access)

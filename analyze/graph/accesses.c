@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "schema/integers.h"
+#include "toolchain/files.h"
 
 /* Accesses are first listed with a string's id in place of their file, and then renumbered. */
 struct reader {
@@ -13,18 +14,6 @@ struct reader {
 	bool *used; /* by string id */
 	uint32_t *files; /* by string id: 1 + the file, or 0 */
 };
-
-bool is_device_path(const char *path)
-{
-	return (starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/")) ||
-	       starts_with(path, "/proc/") || starts_with(path, "/sys/");
-}
-
-/* Cargo starts a crate as soon as rustc has written the metadata of its dependencies. */
-bool is_early_output(const char *path)
-{
-	return ends_with(path, ".rmeta");
-}
 
 static void add_access(struct reader *reader, struct access access, int64_t path_id)
 {
@@ -73,7 +62,7 @@ static struct error *read_path(void *context, sqlite3_value **values)
 
 	const char *path = (const char *)sqlite3_value_text(values[1]);
 
-	if (path && !is_device_path(path))
+	if (path && !file_is_device(path))
 		reader->files[id] = dict_at_string(&reader->accesses->paths, path)->index + 1;
 	return NULL;
 }

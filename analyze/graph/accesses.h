@@ -38,9 +38,3 @@ static inline bool access_writes(const struct access *access)
 {
 	return access->kind == FILE_WRITE || access->kind == FILE_RENAME;
 }
-
-/* Whether a path is below /dev, /proc or /sys, where nothing is built. */
-bool is_device_path(const char *path);
-
-/* Whether a file is meant to be used while the step that made it still runs. */
-bool is_early_output(const char *path);

@@ -9,9 +9,9 @@ struct query arguments_query(struct db *db)
 	return db_query(db, "SELECT id, argv_raw FROM command WHERE id >= ? ORDER BY id");
 }
 
-struct arguments arguments_of(struct query *query, const struct process_row *process)
+struct arguments arguments_of(struct query *query, uint32_t command_id)
 {
-	int64_t wanted = process->command_id;
+	int64_t wanted = command_id;
 	bool on_row = sqlite3_data_count(query->statement);
 
 	if (!on_row || query_int(query, 0) > wanted || query_int(query, 0) < wanted - NEARBY_ROWS) {

@@ -13,4 +13,4 @@ struct arguments {
 struct query arguments_query(struct db *db);
 
 /* Empty if they are not known. They last until the next call with that query. */
-struct arguments arguments_of(struct query *query, const struct process_row *process);
+struct arguments arguments_of(struct query *query, uint32_t command_id);

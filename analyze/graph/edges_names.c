@@ -1,11 +1,12 @@
 /* Dependencies that show in command lines: one step names what an earlier one made. */
 #include <xxhash.h>
 
-#include "analyze/graph/accesses.h"
+#include "analyze/graph/arguments.h"
 #include "analyze/graph/edges.h"
-#include "analyze/graph/mentions.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "toolchain/files.h"
+#include "toolchain/mentions.h"
 
 /* Both maps lead from a hash to the last process that made such a file. */
 struct linker {
@@ -46,7 +47,7 @@ static const char *absolute(struct linker *linker, const char *path)
 static void note_output(struct linker *linker, const char *path)
 {
 	path = absolute(linker, path);
-	if (!path || is_device_path(path))
+	if (!path || file_is_device(path))
 		return;
 	map_at(&linker->by_path, hash(path))->number = linker->process->id;
 	if (starts_with(path_base(path), "lib"))
@@ -54,16 +55,10 @@ static void note_output(struct linker *linker, const char *path)
 	linker->named_output = true;
 }
 
-/* Cargo uses what rustc made under two more names. */
 static void note_main_output(struct linker *linker, const char *path)
 {
-	const char *name = path_base(path);
-	AUTO_FREE char *alias = NULL;
+	AUTO_FREE char *alias = file_alias(path);
 
-	if (ends_with(name, ".rlib"))
-		alias = xasprintf("%.*s.rmeta", (int)(strrchr(path, '.') - path), path);
-	else if (starts_with(name, "build_script_build-"))
-		alias = xasprintf("%.*sbuild-script-build", (int)(name - path), path);
 	note_output(linker, path);
 	if (alias)
 		note_output(linker, alias);
@@ -82,25 +77,19 @@ static void note_input(struct linker *linker, const char *path)
 		link_to(linker, map_find(&linker->by_path, hash(path)), path);
 }
 
-static void note_library(struct linker *linker, const char *name, const char *suffix)
-{
-	AUTO_FREE char *file = xasprintf("lib%s%s", name, suffix);
-
-	link_to(linker, map_find(&linker->libraries, hash(file)), file);
-}
-
 static void note_mention(void *context, enum mention mention, const char *path)
 {
+	struct linker *linker = context;
+
 	switch (mention) {
 	case MENTION_INPUT:
-		note_input(context, path);
+		note_input(linker, path);
 		break;
 	case MENTION_OUTPUT:
-		note_output(context, path);
+		note_output(linker, path);
 		break;
 	case MENTION_LIBRARY:
-		note_library(context, path, ".a");
-		note_library(context, path, ".so");
+		link_to(linker, map_find(&linker->libraries, hash(path)), path);
 		break;
 	}
 }
@@ -121,8 +110,11 @@ struct error *edges_from_names(struct graph *graph)
 		linker.process = process;
 		linker.directory = db_string(forest->db, process->cwd_id);
 		linker.named_output = false;
-		mentions_visit(steps_tool(steps, process->id), arguments_of(&query, process),
-			       note_mention, &linker);
+
+		struct arguments arguments = arguments_of(&query, process->command_id);
+
+		command_visit_mentions(steps_tool(steps, process->id), arguments.bytes,
+				       arguments.size, note_mention, &linker);
 		if (!linker.named_output && process->output_id)
 			note_main_output(&linker, db_string(forest->db, process->output_id) ?: "");
 	}

@@ -1,6 +1,7 @@
 /* Building the graph: its nodes, and from its edges the cause and the cost of each. */
-#include "analyze/graph/accesses.h"
+#include "analyze/graph/arguments.h"
 #include "analyze/graph/edges.h"
+#include "toolchain/files.h"
 
 static uint32_t add_node(struct graph *graph, uint32_t id)
 {
@@ -14,9 +15,10 @@ static uint32_t find_pool(struct graph *graph, struct query *query, uint32_t id,
 	const struct steps *steps = &graph->steps;
 	const struct process_row *processes = steps->forest->processes;
 	const struct scheduler *scheduler = steps->schedulers[processes[id].tool_id];
-	int jobs = scheduler_jobs(scheduler, arguments_of(query, &processes[id]));
+	struct arguments arguments = arguments_of(query, processes[id].command_id);
+	int jobs = scheduler_jobs_asked(scheduler, arguments.bytes, arguments.size);
 	uint32_t outer_id = graph->pools.items[outer].process_id;
-	int fallback = scheduler->spare_jobs < 0 ? 1 : graph->cpus + scheduler->spare_jobs;
+	int fallback = scheduler_default_jobs(scheduler, graph->cpus);
 
 	if (outer && !jobs && scheduler->jobserver &&
 	    steps->schedulers[processes[outer_id].tool_id]->jobserver)
@@ -103,7 +105,7 @@ void graph_link(struct graph *graph, uint32_t maker_id, uint32_t user_id, const 
 	int64_t needed_ns = steps_start_ns(steps, user_id) - maker->start_ns;
 	int64_t whole_ns = maker->end_ns - maker->start_ns;
 
-	edge.early = is_early_output(path) && graph_is_step(graph, edge.from) && needed_ns > 0;
+	edge.early = file_is_early_output(path) && graph_is_step(graph, edge.from) && needed_ns > 0;
 	if (edge.early && needed_ns < whole_ns) {
 		double share = (double)needed_ns / whole_ns;
 

@@ -2,7 +2,8 @@
 #include "analyze/graph/sources.h"
 
 #include "base/text.h"
-#include "toolchain/rules.h"
+#include "toolchain/files.h"
+#include "toolchain/temporary.h"
 
 /* `owner` is the owner of the process's parent, which may be process 0. */
 static bool helps(const struct forest *forest, const struct process_row *process,
@@ -18,7 +19,7 @@ static bool helps(const struct forest *forest, const struct process_row *process
 	const char *source = db_string(forest->db, process->source_id) ?: "";
 
 	return string_equal(source, db_string(forest->db, owner->source_id)) ||
-	       (owner->output_id && toolchain_is_temporary(source));
+	       (owner->output_id && temporary_is_intermediate(source));
 }
 
 uint32_t *sources_find_owners(const struct forest *forest)
@@ -36,16 +37,9 @@ uint32_t *sources_find_owners(const struct forest *forest)
 	return owners;
 }
 
-bool is_object_file(const char *path)
-{
-	static const char *const suffixes[] = { ".o", ".lo", ".obj", ".a", ".so", ".rlib" };
-
-	return string_index(strrchr(path, '.') ?: "", suffixes, ARRAY_SIZE(suffixes)) >= 0;
-}
-
 const char *sources_subject(const char *source, const char *output)
 {
-	return source && (!output || !is_object_file(source)) ? source : output;
+	return source && (!output || !file_is_object(source)) ? source : output;
 }
 
 static uint32_t number_source(struct source_index *index, const char *path, bool directories)

@@ -32,6 +32,3 @@ static inline const char *source_index_name(const struct source_index *index, ui
 {
 	return number ? index->names.entries.items[number]->key : NULL;
 }
-
-/* Whether a path is that of an object file or a library. */
-bool is_object_file(const char *path);

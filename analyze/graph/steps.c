@@ -13,8 +13,8 @@
 
 static bool runs_interpreter(const struct steps *steps, const struct process_row *process)
 {
-	return is_interpreter(steps->forest->tools[process->tool_id]) ||
-	       is_interpreter(db_string(steps->forest->db, process->exe_id));
+	return tool_is_interpreter(steps->forest->tools[process->tool_id]) ||
+	       tool_is_interpreter(db_string(steps->forest->db, process->exe_id));
 }
 
 /* Whether it is a compiler, linker or archiver that was asked to work on some file. */
@@ -40,7 +40,7 @@ static bool is_worker(const struct steps *steps, const struct process_row *proce
 static bool is_script(const struct steps *steps, const struct process_row *process)
 {
 	return runs_interpreter(steps, process) &&
-	       (process->source_id || !is_interpreter(steps->forest->tools[process->tool_id]));
+	       (process->source_id || !tool_is_interpreter(steps->forest->tools[process->tool_id]));
 }
 
 /* The role of a process that is a driver whoever started it; ROLE_PART for any other. */
@@ -132,7 +132,7 @@ void steps_init(struct steps *steps, const struct scope *scope)
 		.schedulers = xcalloc(forest->tool_count + 1, sizeof(*steps->schedulers)),
 	};
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
-		steps->schedulers[id] = scheduler_find(forest->tools[id]);
+		steps->schedulers[id] = tool_scheduler(forest->tools[id]);
 	find_drivers(steps);
 	find_steps(steps);
 }
@@ -216,7 +216,7 @@ const char *steps_title(const struct steps *steps, uint32_t id)
 	const struct process_row *process = &steps->forest->processes[id];
 	const char *tool = steps_tool(steps, id);
 
-	return is_interpreter(tool) ?
+	return tool_is_interpreter(tool) ?
 		       path_base(db_string(steps->forest->db, process->source_id) ?: tool) :
 		       tool;
 }
@@ -227,7 +227,7 @@ static const char *operands(const char *cmdline, const char *tool)
 	const char *rest = cmdline + strcspn(cmdline, " ");
 	AUTO_FREE char *program = xmemdup(cmdline, rest - cmdline);
 
-	if (!*rest || !is_interpreter(program) || is_interpreter(tool))
+	if (!*rest || !tool_is_interpreter(program) || tool_is_interpreter(tool))
 		return rest;
 
 	const char *script = strstr(rest, tool);

@@ -8,10 +8,11 @@
  */
 #pragma once
 
-#include "analyze/graph/drivers.h"
 #include "analyze/graph/sources.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "toolchain/jobs.h"
+#include "toolchain/tools.h"
 #include "tree/scope.h"
 
 #define STEPS_FOREST_PARTS (FOREST_COMMANDS | FOREST_PATHS | FOREST_QUEUED | FOREST_EXECS)
