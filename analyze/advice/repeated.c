@@ -2,7 +2,6 @@
 #include <xxhash.h>
 
 #include "analyze/advice/checks.h"
-#include "analyze/graph/arguments.h"
 #include "base/escape.h"
 #include "base/map.h"
 #include "toolchain/files.h"
@@ -62,10 +61,10 @@ static bool add_compilation(const struct review *review, struct groups *sources,
 	return true;
 }
 
-static void add_command(const struct review *review, struct groups *commands, struct query *query,
+static void add_command(const struct review *review, struct groups *commands,
 			const struct process_row *process)
 {
-	struct arguments arguments = arguments_of(query, process->command_id);
+	struct argv arguments = db_argv(review->forest->db, process->command_id);
 	const char *directory = db_string(review->forest->db, process->cwd_id) ?: "";
 	AUTO_TEXT struct text masked = {};
 
@@ -83,7 +82,6 @@ static struct error *find_groups(const struct review *review, struct groups *sou
 				 struct groups *commands)
 {
 	const struct forest *forest = review->forest;
-	AUTO_QUERY struct query query = arguments_query(forest->db);
 	/* By process: it is a compilation or part of one, and for a step, it holds one. */
 	AUTO_FREE bool *compiles = xcalloc(forest->process_count + 1, sizeof(*compiles));
 	AUTO_FREE bool *holds = xcalloc(forest->process_count + 1, sizeof(*holds));
@@ -99,9 +97,9 @@ static struct error *find_groups(const struct review *review, struct groups *sou
 
 		if (place->role == ROLE_STEP && place->selected && place->cpu_ns >= MIN_CPU_NS &&
 		    process->execs && !holds[process->id])
-			add_command(review, commands, &query, process);
+			add_command(review, commands, process);
 	}
-	return query_error(&query);
+	return db_lookup_error(forest->db);
 }
 
 static void report_sources(struct review *review, const struct groups *sources)

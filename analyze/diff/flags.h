@@ -3,17 +3,9 @@
 
 #include "analyze/diff/changes.h"
 
-struct flags_reader {
-	struct diff *diff;
-	struct query queries[SIDES];
-};
-
-struct flags_reader flags_reader_init(struct diff *diff);
-void flags_reader_deinit(struct flags_reader *reader);
-
 /* Most steps run with the very same arguments, and equal hashes spare parsing those. */
-uint64_t flags_hash_command(struct flags_reader *reader, enum side side, uint32_t command_id);
+uint64_t flags_hash_command(struct diff *diff, enum side side, uint32_t command_id);
 
 /* Sets the row's flags from the command lines that the step ran on each side. */
-struct error *flags_compare(struct flags_reader *reader, const u32_vec *old_command_ids,
+struct error *flags_compare(struct diff *diff, const u32_vec *old_command_ids,
 			    const u32_vec *new_command_ids, struct change *row);

@@ -18,7 +18,6 @@ struct step {
 
 struct matcher {
 	struct diff *diff;
-	struct flags_reader flags;
 	VEC(struct step) steps[SIDES];
 };
 
@@ -29,7 +28,6 @@ static void matcher_deinit(struct matcher *matcher)
 			vec_deinit(&step->command_ids);
 		vec_deinit(&matcher->steps[side]);
 	}
-	flags_reader_deinit(&matcher->flags);
 }
 
 static const char *add_path(struct matcher *matcher, enum side side, uint32_t string_id)
@@ -58,7 +56,7 @@ static uint32_t start_step(struct matcher *matcher, enum side side, struct dict 
 	struct step *step = &matcher->steps[side].items[index];
 
 	vec_push(&step->command_ids, process->command_id);
-	step->commands_hash += flags_hash_command(&matcher->flags, side, process->command_id);
+	step->commands_hash += flags_hash_command(matcher->diff, side, process->command_id);
 	return index + 1;
 }
 
@@ -155,8 +153,8 @@ static void pair_steps(struct matcher *matcher)
 }
 
 /* Either step may be NULL. */
-static struct error *add_row(struct flags_reader *reader, const struct step *old,
-			     const struct step *new, struct changes *changes)
+static struct error *add_row(struct diff *diff, const struct step *old, const struct step *new,
+			     struct changes *changes)
 {
 	const struct step *named = new ?: old;
 	struct change row = {
@@ -170,7 +168,7 @@ static struct error *add_row(struct flags_reader *reader, const struct step *old
 	row.source = named->source;
 	row.output = named->output;
 	if (old && new && old->commands_hash != new->commands_hash)
-		TRY(flags_compare(reader, &old->command_ids, &new->command_ids, &row));
+		TRY(flags_compare(diff, &old->command_ids, &new->command_ids, &row));
 	vec_push(&changes->rows, row);
 	return NULL;
 }
@@ -179,13 +177,12 @@ struct error *diff_steps(struct diff *diff, struct changes *changes)
 {
 	AUTO(matcher_deinit) struct matcher matcher = { diff };
 
-	matcher.flags = flags_reader_init(diff);
 	TRY(on_both_sides(gather_steps, &matcher));
 	pair_steps(&matcher);
 	vec_for_each(step, &matcher.steps[NEW_SIDE])
-		TRY(add_row(&matcher.flags, step->partner, step, changes));
+		TRY(add_row(diff, step->partner, step, changes));
 	vec_for_each(step, &matcher.steps[OLD_SIDE])
 		if (!step->partner)
-			TRY(add_row(&matcher.flags, step, NULL, changes));
+			TRY(add_row(diff, step, NULL, changes));
 	return NULL;
 }

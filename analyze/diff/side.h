@@ -4,7 +4,7 @@
 #include "analyze/options.h"
 #include "analyze/phases/totals.h"
 #include "analyze/sources/steps.h"
-#include "schema/counters.h"
+#include "schema/read/counters.h"
 
 enum side { OLD_SIDE, NEW_SIDE, SIDES };
 

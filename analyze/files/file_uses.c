@@ -143,7 +143,8 @@ struct error *file_accesses_table(const struct steps *steps, const struct access
 	static const char *const kinds[] = { [FILE_READ] = "read",
 					     [FILE_WRITE] = "write",
 					     [FILE_RENAME] = "rename",
-					     [FILE_DELETE] = "delete" };
+					     [FILE_DELETE] = "delete",
+					     [FILE_LINK] = "link" };
 	static const struct column columns[] = {
 		{ "time_ns", COLUMN_DURATION },
 		{ "access", COLUMN_TEXT },

@@ -2,25 +2,28 @@
 #include "analyze/graph/accesses.h"
 
 #include "base/text.h"
-#include "schema/integers.h"
+#include "schema/read/tables.h"
 #include "toolchain/files.h"
 
-/* Accesses are first listed with a string's id in place of their file, and then renumbered. */
 struct reader {
 	const struct forest *forest;
 	struct accesses *accesses;
 	uint32_t next_id; /* the first process whose program is not listed yet */
-	int64_t last_string_id;
-	bool *used; /* by string id */
-	uint32_t *files; /* by string id: 1 + the file, or 0 */
+	uint32_t last_string_id;
+	u32_vec path_ids; /* the string id of each access in the list */
+	struct path_string {
+		bool used; /* by some access */
+		bool kept; /* it names a file that a build could make */
+		uint32_t file;
+	} * strings; /* by string id */
 };
 
-static void add_access(struct reader *reader, struct access access, int64_t path_id)
+static void add_access(struct reader *reader, struct access access, uint32_t path_id)
 {
-	if (path_id <= 0 || path_id > reader->last_string_id)
+	if (!path_id || path_id > reader->last_string_id)
 		return;
-	reader->used[path_id] = true;
-	access.file = path_id;
+	reader->strings[path_id].used = true;
+	vec_push(&reader->path_ids, path_id);
 	vec_push(&reader->accesses->list, access);
 }
 
@@ -40,61 +43,58 @@ static void add_programs_until(struct reader *reader, int64_t time_ns)
 	}
 }
 
-static struct error *read_access(void *context, const int64_t *values)
+static void read_access(void *context, const struct file_row *row)
 {
 	struct reader *reader = context;
-	int64_t time_ns = MAX(values[1], 0), id = values[0], kind = values[3];
+	struct access access = { MAX(row->time_ns, 0), row->process_id, .kind = FILE_READ };
 
-	add_programs_until(reader, time_ns);
-	if (id > 0 && id <= reader->forest->process_count && kind >= 0 && kind <= FILE_DELETE)
-		add_access(reader, (struct access){ time_ns, id, .kind = kind }, values[2]);
-	return NULL;
+	add_programs_until(reader, access.time_ns);
+	if (!access.process_id || access.process_id > reader->forest->process_count)
+		return;
+	/* The new name has the contents of the old one, just as if it had been read and copied. */
+	if (row->access == FILE_LINK)
+		add_access(reader, access, row->old_path_id);
+	access.kind = row->access;
+	add_access(reader, access, row->path_id);
 }
 
 /* The same path may have several ids. */
-static struct error *read_path(void *context, sqlite3_value **values)
+static void read_path(void *context, uint32_t id, const char *path)
 {
 	struct reader *reader = context;
-	int64_t id = value_int(values[0]);
 
-	if (id <= 0 || id > reader->last_string_id || !reader->used[id])
-		return NULL;
+	if (id > reader->last_string_id || !reader->strings[id].used || !path ||
+	    file_is_device(path))
+		return;
+	reader->strings[id].kept = true;
+	reader->strings[id].file = dict_at_string(&reader->accesses->paths, path)->index;
+}
 
-	const char *path = (const char *)sqlite3_value_text(values[1]);
-
-	if (path && !file_is_device(path))
-		reader->files[id] = dict_at_string(&reader->accesses->paths, path)->index + 1;
-	return NULL;
+static void reader_deinit(struct reader *reader)
+{
+	vec_deinit(&reader->path_ids);
+	free(reader->strings);
 }
 
 struct error *accesses_read(const struct scope *scope, struct accesses *out)
 {
-	/* The count keeps a damaged id from asking for a vast array. */
-	AUTO_QUERY struct query query = db_query(scope->db,
-						 "SELECT min((SELECT max(id) FROM string),"
-						 " (SELECT count(*) FROM string) * 16 + 65536)");
+	AUTO(reader_deinit) struct reader reader = { scope->forest, out, .next_id = 1 };
 
 	*out = (struct accesses){};
-	if (!query_next(&query))
-		return query_error(&query);
-
-	int64_t last_id = MAX(query_int(&query, 0), 0);
-	AUTO_FREE bool *used = xcalloc(last_id + 1, sizeof(*used));
-	AUTO_FREE uint32_t *files = xcalloc(last_id + 1, sizeof(*files));
-	struct reader reader = { scope->forest, out, 1, last_id, used, files };
-	size_t kept = 0;
-
-	TRY(db_scan_integers(scope->db, "file_access", "process_id, time_ns, path_id, access",
-			     read_access, &reader));
+	TRY(strings_last_id(scope->db, &reader.last_string_id));
+	reader.strings = xcalloc((size_t)reader.last_string_id + 1, sizeof(*reader.strings));
+	TRY(files_scan(scope->db, read_access, &reader));
 	add_programs_until(&reader, INT64_MAX);
-	TRY(db_scan(scope->db, "string", "id, text", read_path, &reader));
-	vec_for_each(access, &out->list) {
-		if (!files[access->file])
+	TRY(strings_scan(scope->db, read_path, &reader));
+	out->list.count = 0;
+	for (size_t i = 0; i < reader.path_ids.count; i++) {
+		const struct path_string *string = &reader.strings[reader.path_ids.items[i]];
+
+		if (!string->kept)
 			continue;
-		access->file = files[access->file] - 1;
-		out->list.items[kept++] = *access;
+		out->list.items[i].file = string->file;
+		out->list.items[out->list.count++] = out->list.items[i];
 	}
-	out->list.count = kept;
 	return NULL;
 }
 

@@ -36,5 +36,6 @@ static inline const char *accesses_path(const struct accesses *accesses, uint32_
 
 static inline bool access_writes(const struct access *access)
 {
-	return access->kind == FILE_WRITE || access->kind == FILE_RENAME;
+	return access->kind == FILE_WRITE || access->kind == FILE_RENAME ||
+	       access->kind == FILE_LINK;
 }

@@ -1,7 +1,6 @@
 /* Dependencies that show in command lines: one step names what an earlier one made. */
 #include <xxhash.h>
 
-#include "analyze/graph/arguments.h"
 #include "analyze/graph/edges.h"
 #include "base/map.h"
 #include "base/path.h"
@@ -98,7 +97,6 @@ struct error *edges_from_names(struct graph *graph)
 {
 	const struct steps *steps = &graph->steps;
 	const struct forest *forest = steps->forest;
-	AUTO_QUERY struct query query = arguments_query(forest->db);
 	struct linker linker = { graph };
 
 	forest_for_each(process, forest) {
@@ -111,7 +109,7 @@ struct error *edges_from_names(struct graph *graph)
 		linker.directory = db_string(forest->db, process->cwd_id);
 		linker.named_output = false;
 
-		struct arguments arguments = arguments_of(&query, process->command_id);
+		struct argv arguments = db_argv(forest->db, process->command_id);
 
 		command_visit_mentions(steps_tool(steps, process->id), arguments.bytes,
 				       arguments.size, note_mention, &linker);
@@ -121,5 +119,5 @@ struct error *edges_from_names(struct graph *graph)
 	map_deinit(&linker.by_path);
 	map_deinit(&linker.libraries);
 	vec_deinit(&linker.path);
-	return query_error(&query);
+	return db_lookup_error(forest->db);
 }

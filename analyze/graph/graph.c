@@ -1,5 +1,4 @@
 /* Building the graph: its nodes, and from its edges the cause and the cost of each. */
-#include "analyze/graph/arguments.h"
 #include "analyze/graph/edges.h"
 #include "toolchain/files.h"
 
@@ -10,12 +9,12 @@ static uint32_t add_node(struct graph *graph, uint32_t id)
 }
 
 /* Returns the pool from which a scheduler takes its slots, given the one that it runs in. */
-static uint32_t find_pool(struct graph *graph, struct query *query, uint32_t id, uint32_t outer)
+static uint32_t find_pool(struct graph *graph, uint32_t id, uint32_t outer)
 {
 	const struct steps *steps = &graph->steps;
 	const struct process_row *processes = steps->forest->processes;
 	const struct scheduler *scheduler = steps->schedulers[processes[id].tool_id];
-	struct arguments arguments = arguments_of(query, processes[id].command_id);
+	struct argv arguments = db_argv(steps->forest->db, processes[id].command_id);
 	int jobs = scheduler_jobs_asked(scheduler, arguments.bytes, arguments.size);
 	uint32_t outer_id = graph->pools.items[outer].process_id;
 	int fallback = scheduler_default_jobs(scheduler, graph->cpus);
@@ -51,7 +50,6 @@ static struct error *add_nodes(struct graph *graph)
 {
 	const struct steps *steps = &graph->steps;
 	const struct forest_links *links = steps->forest->links;
-	AUTO_QUERY struct query query = arguments_query(steps->forest->db);
 	uint32_t id = 0;
 
 	do {
@@ -60,7 +58,7 @@ static struct error *add_nodes(struct graph *graph)
 		range->first = add_node(graph, id);
 		range->pool = graph->ranges[steps->places[id].parent_id].pool;
 		if (steps->places[id].role == ROLE_SCHEDULER)
-			range->pool = find_pool(graph, &query, id, range->pool);
+			range->pool = find_pool(graph, id, range->pool);
 		if (steps_is_driver(steps, id) && links[id].first_child) {
 			id = links[id].first_child;
 			continue;
@@ -70,7 +68,7 @@ static struct error *add_nodes(struct graph *graph)
 			id = steps->places[id].parent_id;
 		id = id ? links[id].next_sibling : 0;
 	} while (id);
-	return query_error(&query);
+	return db_lookup_error(steps->forest->db);
 }
 
 /* The start of a driver's last node waits for find_causes. */

@@ -2,6 +2,7 @@
 #include "analyze/load/cpu_load.h"
 
 #include "base/units.h"
+#include "schema/read/tables.h"
 
 /* A reading is stored only after a change, which happened about this long before it at most. */
 #define READING_INTERVAL_NS (250 * NS_PER_MS)
@@ -36,19 +37,20 @@ static struct error *read_bursts(const struct scope *scope, struct cpu_load *loa
 {
 	const struct forest *forest = scope->forest;
 	AUTO_FREE struct reading *last = xcalloc(forest->process_count + 1, sizeof(*last));
-	AUTO_QUERY struct query query = db_query(
-		scope->db, "SELECT process_id, time_ns, cpu_ns FROM gauge WHERE cpu_ns >= 0");
+	AUTO_VEC gauge_row_vec gauges = {};
 
+	TRY(gauges_load(scope->db, &gauges));
 	forest_for_each(process, forest)
 		last[process->id].time_ns = forest_start_ns(process);
-	while (query_next(&query)) {
-		uint32_t id = query_id(&query, 0);
+	vec_for_each(gauge, &gauges) {
+		uint32_t id = gauge->process_id;
 
-		if (!id || id > forest->process_count || !selection_has(&scope->selection, id))
+		if (gauge->cpu_ns < 0 || !id || id > forest->process_count ||
+		    !selection_has(&scope->selection, id))
 			continue;
 
 		const struct process_row *process = &forest->processes[id];
-		int64_t time_ns = query_int(&query, 1), cpu_ns = query_int(&query, 2);
+		int64_t time_ns = gauge->time_ns, cpu_ns = gauge->cpu_ns;
 
 		add_burst(load, process, &last[id],
 			  (struct reading){ MIN(time_ns, forest_end_ns(forest, process)),
@@ -59,7 +61,7 @@ static struct error *read_bursts(const struct scope *scope, struct cpu_load *loa
 			add_burst(load, process, &last[process->id],
 				  (struct reading){ forest_end_ns(forest, process),
 						    process->cpu_ns });
-	return query_error(&query);
+	return NULL;
 }
 
 static void spread(struct cpu_load *load, const struct burst *burst, double queued_share)

@@ -3,6 +3,7 @@
  * process. A process's own peak, which readings can miss, takes the place of its highest reading.
  */
 #include "analyze/load/memory_load.h"
+#include "schema/read/tables.h"
 
 /* No sum of such readings overflows, whatever a damaged file holds. */
 #define MAX_RSS_BYTES (INT64_C(1) << 42)
@@ -16,6 +17,12 @@ struct level {
 
 typedef VEC(struct level) level_vec;
 
+/* Where a process's highest level is in the list. */
+struct highest {
+	bool found;
+	uint32_t index;
+};
+
 static void add_level(level_vec *levels, uint32_t id, int64_t time_ns, int64_t rss_bytes)
 {
 	vec_push(levels, (struct level){ time_ns, MIN(MAX(rss_bytes, 0), MAX_RSS_BYTES), id,
@@ -25,41 +32,41 @@ static void add_level(level_vec *levels, uint32_t id, int64_t time_ns, int64_t r
 static struct error *read_levels(const struct scope *scope, level_vec *levels)
 {
 	const struct forest *forest = scope->forest;
-	/* By process: 1 + the index of its highest level. */
-	AUTO_FREE size_t *highest = xcalloc(forest->process_count + 1, sizeof(*highest));
-	AUTO_QUERY struct query query = db_query(
-		scope->db, "SELECT process_id, time_ns, rss_bytes FROM gauge WHERE rss_bytes > 0");
+	AUTO_FREE struct highest *highest = xcalloc(forest->process_count + 1, sizeof(*highest));
+	AUTO_VEC gauge_row_vec gauges = {};
 
-	while (query_next(&query)) {
-		uint32_t id = query_id(&query, 0);
+	TRY(gauges_load(scope->db, &gauges));
+	vec_for_each(gauge, &gauges) {
+		uint32_t id = gauge->process_id;
 
-		if (!id || id > forest->process_count || !selection_has(&scope->selection, id))
+		if (gauge->rss_bytes <= 0 || !id || id > forest->process_count ||
+		    !selection_has(&scope->selection, id))
 			continue;
 
 		const struct process_row *process = &forest->processes[id];
-		int64_t time_ns = highest[id] ? query_int(&query, 1) : 0;
+		int64_t time_ns = highest[id].found ? gauge->time_ns : 0;
 
 		if (time_ns >= forest_end_ns(forest, process))
 			continue;
-		add_level(levels, id, MAX(time_ns, forest_start_ns(process)), query_int(&query, 2));
-		if (!highest[id] ||
-		    vec_last(levels).rss_bytes >= levels->items[highest[id] - 1].rss_bytes)
-			highest[id] = levels->count;
+		add_level(levels, id, MAX(time_ns, forest_start_ns(process)), gauge->rss_bytes);
+		if (!highest[id].found ||
+		    vec_last(levels).rss_bytes >= levels->items[highest[id].index].rss_bytes)
+			highest[id] = (struct highest){ true, levels->count - 1 };
 	}
 	forest_for_each(process, forest) {
 		if (!selection_has(&scope->selection, process->id))
 			continue;
-		if (!highest[process->id]) {
+		if (!highest[process->id].found) {
+			highest[process->id] = (struct highest){ true, levels->count };
 			add_level(levels, process->id, forest_start_ns(process), 0);
-			highest[process->id] = levels->count;
 		}
 
-		struct level *top = &levels->items[highest[process->id] - 1];
+		struct level *top = &levels->items[highest[process->id].index];
 
 		top->rss_bytes = MIN(MAX(top->rss_bytes, process->max_rss_bytes), MAX_RSS_BYTES);
 		add_level(levels, process->id, forest_end_ns(forest, process), 0);
 	}
-	return query_error(&query);
+	return NULL;
 }
 
 static int compare_time(const void *a, const void *b)

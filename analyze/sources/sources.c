@@ -2,7 +2,7 @@
 #include "analyze/sources/sources.h"
 
 #include "analyze/sources/steps.h"
-#include "schema/counters.h"
+#include "schema/read/counters.h"
 #include "tree/weights.h"
 
 struct source_cost {
