@@ -47,7 +47,7 @@ struct run_row {
 struct process_row {
 	uint32_t id, parent_id, depth, pid;
 	uint32_t tool_id, fork_tool_id, command_id, exe_id, cwd_id, source_id, output_id;
-	uint32_t execs;
+	uint32_t target_id, execs;
 	bool partial;
 	int64_t start_ns, end_ns, cpu_ns, user_ns, fork_cpu_ns, fork_user_ns, queued_ns;
 	int64_t max_rss_bytes, read_bytes, write_bytes;
@@ -58,6 +58,8 @@ struct process_row {
 
 struct exec_row {
 	uint32_t id, process_id, seq, tool_id, command_id, exe_id, cwd_id;
+	/* For db_argv, or 0: the arguments with response files expanded, and NAME=VALUE pairs. */
+	uint32_t resolved_command_id, variables_id;
 	int64_t start_ns, cpu_ns, user_ns;
 };
 

@@ -50,6 +50,7 @@ static const struct column process_columns[] = {
 	{ PROCESS(cwd_id), COLUMN_ID, FOREST_PATHS },
 	{ PROCESS(source_id), COLUMN_ID, FOREST_PATHS },
 	{ PROCESS(output_id), COLUMN_ID, FOREST_PATHS },
+	{ PROCESS(target_id), COLUMN_ID, FOREST_TARGETS },
 	{ PROCESS(held_ns), COLUMN_AMOUNT, FOREST_QUEUED },
 	{ PROCESS(oom_killed), COLUMN_AMOUNT, FOREST_STATUS },
 	{},
@@ -65,6 +66,8 @@ static const struct column exec_columns[] = {
 	{ EXEC(command_id), COLUMN_ID, FOREST_COMMANDS },
 	{ EXEC(exe_id), COLUMN_ID, FOREST_PATHS },
 	{ EXEC(cwd_id), COLUMN_ID, FOREST_PATHS },
+	{ EXEC(resolved_command_id), COLUMN_ID, FOREST_TOOL_CONTEXT },
+	{ EXEC(variables_id), COLUMN_ID, FOREST_TOOL_CONTEXT },
 	{},
 };
 

@@ -78,7 +78,8 @@ CREATE TABLE process (
 	source_id INTEGER,
 	output_id INTEGER,
 	held_ns INTEGER,
-	oom_killed INTEGER
+	oom_killed INTEGER,
+	target_id INTEGER
 );
 
 -- Ids are in time order, and may have gaps.
@@ -92,7 +93,10 @@ CREATE TABLE exec (
 	start_ns INTEGER,
 	command_id INTEGER,
 	exe_id INTEGER,
-	cwd_id INTEGER
+	cwd_id INTEGER,
+	-- Both are ids of commands, and only compilers, linkers and the like have them.
+	resolved_command_id INTEGER, -- the arguments with response files expanded, if there were any
+	variables_id INTEGER -- NAME=VALUE for each variable that steers the tool
 );
 
 CREATE TABLE thread (

@@ -24,7 +24,7 @@ SELECT p.id, p.parent_id, p.depth, p.pid,
 	CASE WHEN p.partial THEN 'partial' ELSE 'full' END AS observed,
 	max(p.end_ns - max(p.start_ns, 0) - p.cpu_ns - p.queued_ns - coalesce(p.held_ns, 0), 0)
 		AS blocked_ns,
-	p.held_ns, p.oom_killed
+	p.held_ns, p.oom_killed, (SELECT text FROM string WHERE id = p.target_id) AS target
 FROM process p;
 
 CREATE VIEW execs AS
@@ -32,7 +32,9 @@ SELECT e.id, e.process_id, e.seq, e.start_ns, e.cpu_ns,
 	(SELECT name FROM tool WHERE id = e.tool_id) AS tool,
 	(SELECT text FROM string WHERE id = e.exe_id) AS exe,
 	c.cmdline, c.argv, c.argv_raw,
-	(SELECT text FROM string WHERE id = e.cwd_id) AS cwd
+	(SELECT text FROM string WHERE id = e.cwd_id) AS cwd,
+	(SELECT cmdline FROM command WHERE id = e.resolved_command_id) AS resolved_cmdline,
+	(SELECT cmdline FROM command WHERE id = e.variables_id) AS variables
 FROM exec e LEFT JOIN command c ON c.id = e.command_id;
 
 CREATE VIEW threads AS

@@ -322,20 +322,28 @@ static uint32_t add_child(struct writer *writer, uint32_t parent, uint32_t frame
 	return node;
 }
 
-uint32_t writer_stack(struct writer *writer, const uint32_t *frame_ids, size_t count)
+void writer_extend_stack(struct writer *writer, uint32_t parent, const uint32_t *frame_ids,
+			 size_t count, uint32_t *nodes)
 {
-	uint32_t node = 0;
+	size_t i = 0;
 
 	if (writer->chain.count + count > MAX_CACHED_NODES ||
 	    writer->branches.count >= MAX_CACHED_BRANCHES) {
 		writer->chain_start += TAKE(writer->chain.count, 0);
 		map_clear(&writer->branches);
 	}
-	for (uint32_t child; count && (child = find_child(writer, node, frame_ids[count - 1]));
-	     count--)
-		node = child;
+	for (; i < count && (nodes[i] = find_child(writer, parent, frame_ids[i])); i++)
+		parent = nodes[i];
+	for (; i < count; i++)
+		parent = nodes[i] = add_child(writer, parent, frame_ids[i]);
+}
+
+uint32_t writer_stack(struct writer *writer, const uint32_t *frame_ids, size_t count)
+{
+	uint32_t node = 0;
+
 	while (count--)
-		node = add_child(writer, node, frame_ids[count]);
+		writer_extend_stack(writer, node, &frame_ids[count], 1, &node);
 	return node;
 }
 
@@ -363,14 +371,15 @@ void writer_put_process(struct writer *writer, const struct process_row *row)
 	    NUMBER(row->exit_code), NUMBER(row->signal), NUMBER(row->threads),
 	    NUMBER(row->queued_ns), NUMBER(row->read_bytes), NUMBER(row->write_bytes),
 	    ID(row->exe_id), ID(row->cwd_id), ID(row->source_id), ID(row->output_id),
-	    NUMBER(row->held_ns), NUMBER(row->oom_killed));
+	    NUMBER(row->held_ns), NUMBER(row->oom_killed), ID(row->target_id));
 }
 
 void writer_put_exec(struct writer *writer, const struct exec_row *row)
 {
 	PUT(writer, TABLE_EXEC, ID(row->id), ID(row->process_id), ID(row->tool_id),
 	    NUMBER(row->cpu_ns), NUMBER(row->user_ns), NUMBER(row->seq), NUMBER(row->start_ns),
-	    ID(row->command_id), ID(row->exe_id), ID(row->cwd_id));
+	    ID(row->command_id), ID(row->exe_id), ID(row->cwd_id), ID(row->resolved_command_id),
+	    ID(row->variables_id));
 }
 
 void writer_put_thread(struct writer *writer, const struct thread_row *row)

@@ -59,6 +59,13 @@ void writer_rename_frame(struct writer *writer, uint32_t frame_id, const struct 
 /* Returns the node for a call path, given from the leaf to the root; or 0 for an empty one. */
 uint32_t writer_stack(struct writer *writer, const uint32_t *frame_ids, size_t count);
 
+/*
+ * Extends the path that ends at `parent`, or at 0 for none, by frames given from the outermost
+ * inwards. Leaves each frame's node in `nodes`. A node stays valid as a parent for ever.
+ */
+void writer_extend_stack(struct writer *writer, uint32_t parent, const uint32_t *frame_ids,
+			 size_t count, uint32_t *nodes);
+
 /* Each adds the row, or replaces the one with its id. */
 void writer_put_run(struct writer *writer, const struct run_row *run);
 void writer_put_process(struct writer *writer, const struct process_row *row);

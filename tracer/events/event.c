@@ -35,6 +35,10 @@ static void pack_event(struct packer *packer, struct event *event)
 	switch (event->type) {
 	case EVENT_EXEC:
 		event->exec.argv_raw = pack(packer, event->exec.argv_raw, event->exec.argv_size);
+		event->exec.resolved_raw = pack(packer, event->exec.resolved_raw,
+						event->exec.resolved_size);
+		event->exec.variables_raw = pack(packer, event->exec.variables_raw,
+						 event->exec.variables_size);
 		event->exec.filename = pack_string(packer, event->exec.filename);
 		event->exec.exe = pack_string(packer, event->exec.exe);
 		event->exec.cwd = pack_string(packer, event->exec.cwd);
@@ -54,6 +58,9 @@ static void pack_event(struct packer *packer, struct event *event)
 		break;
 	case EVENT_READING:
 		event->reading.bytes = pack(packer, event->reading.bytes, event->reading.size);
+		break;
+	case EVENT_TARGET:
+		event->target.name = pack_string(packer, event->target.name);
 		break;
 	case EVENT_FILE:
 		event->file.path = pack_string(packer, event->file.path);

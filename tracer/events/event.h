@@ -35,6 +35,7 @@ enum event_type {
 	EVENT_BLOCK, /* the thread leaves its CPU at this `sample`, which has no weight yet */
 	EVENT_RESUME, /* the thread is back on a CPU */
 	EVENT_READING, /* what a probe read; tracer/probe/reading.h has the layout */
+	EVENT_TARGET, /* make started the process for the recipe of a target */
 	EVENT_FILE,
 	/* The thread ends. A later report of the same exit replaces the figures that it knows. */
 	EVENT_THREAD_EXIT,
@@ -70,6 +71,12 @@ struct event_exec {
 		int64_t read_ns; /* when procfs was read; only set with found_running */
 		int64_t found_ns;
 	};
+
+	/* Only for compilers, linkers and the like. Both are laid out like argv_raw. */
+	const char *resolved_raw; /* with response files expanded; NULL if that changes nothing */
+	size_t resolved_size;
+	const char *variables_raw; /* NAME=VALUE for each variable that steers it, such as CPATH */
+	size_t variables_size;
 };
 
 struct event_sample {
@@ -122,6 +129,10 @@ struct event {
 			const void *bytes;
 			size_t size;
 		} reading;
+		struct {
+			const char *name;
+			pid_t make_pid;
+		} target;
 		struct {
 			enum file_access access;
 			const char *path,

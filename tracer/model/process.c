@@ -23,6 +23,7 @@ struct process *process_create(uint32_t id, pid_t pid, int64_t start_ns,
 	};
 	if (parent) {
 		process->parent_id = parent->id;
+		process->parent_pid = parent->pid;
 		process->depth = parent->depth + 1;
 		process->partial = parent->partial;
 		process->unwatched = parent->unwatched;
@@ -44,6 +45,7 @@ void process_destroy(struct process *process)
 	vec_deinit(&process->execs);
 	vec_deinit(&process->counters);
 	dict_deinit(&process->files);
+	free(process->target);
 	free(process);
 }
 

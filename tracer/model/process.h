@@ -30,7 +30,8 @@ struct thread {
 
 struct process {
 	uint32_t id, parent_id, depth;
-	pid_t pid;
+	pid_t pid, parent_pid;
+	char *target; /* whose recipe it was started for, or NULL */
 	int64_t start_ns, end_ns;
 	bool reaped; /* the end is certain; an end that only its threads told may be taken back */
 	bool partial, unwatched; /* as in EVENT_PARTIAL */

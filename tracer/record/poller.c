@@ -16,16 +16,6 @@ static void post_gone(const struct discovery *discovery, pid_t pid)
 							  .process_exit = PROCESS_EXIT_UNKNOWN });
 }
 
-static int64_t read_rss_bytes(pid_t pid)
-{
-	AUTO_TEXT struct text statm = {};
-	const char *resident;
-
-	if (!procfs_read(&statm, pid, "statm") || !(resident = strchr(text_string(&statm), ' ')))
-		return UNKNOWN;
-	return strtoll(resident, NULL, 10) * getpagesize();
-}
-
 static void read_gauges(struct poller *poller, const struct discovery *discovery,
 			struct process *process)
 {
@@ -38,7 +28,7 @@ static void read_gauges(struct poller *poller, const struct discovery *discovery
 	else if (cpu_ns != process->gauge_cpu_ns)
 		inbox_post(discovery->inbox,
 			   &(struct event){ EVENT_GAUGE, pid, pid, discovery->time_ns,
-					    .gauge = { cpu_ns, read_rss_bytes(pid) } });
+					    .gauge = { cpu_ns, procfs_rss_bytes(pid) } });
 	else if (!TAKE(process->searched_for_servers, true))
 		servers_search(poller->servers, process);
 }

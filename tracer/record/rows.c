@@ -86,6 +86,7 @@ void rows_put_process(struct rows *rows, const struct process *process)
 		.cwd_id = ids.cwd,
 		.source_id = ids.source,
 		.output_id = ids.output,
+		.target_id = writer_string(rows->writer, process->target),
 		.execs = process->execs.count,
 		.partial = process_is_partial(process),
 		.start_ns = rows_time(rows, process->start_ns),

@@ -2,24 +2,13 @@
 #include "tracer/record/servers.h"
 
 #include "base/clock.h"
+#include "toolchain/tools.h"
 #include "tracer/capture/proc/discover.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/sockets.h"
 
 /* A server that used less than this while we watched did not do the build's work. */
 #define BUSY_NS (50 * NS_PER_MS)
-
-static const struct {
-	const char *client;
-	const char *server; /* a part of its command line */
-} known_clients[] = {
-	{ "sccache", "sccache" },	{ "gradle", "GradleDaemon" },
-	{ "gradlew", "GradleDaemon" },	{ "bazel", "A-server.jar" },
-	{ "bazelisk", "A-server.jar" }, { "mvnd", "org.mvndaemon.mvnd" },
-	{ "buck2", "buck2d" },		{ "icecc", "iceccd" },
-	{ "docker", "dockerd" },	{ "buildctl", "buildkitd" },
-	{ "nix-build", "nix-daemon" },
-};
 
 struct server {
 	pid_t pid;
@@ -32,7 +21,7 @@ struct servers {
 	int64_t start_ns;
 	struct map given_sockets; /* by inode */
 	VEC(struct server) found;
-	bool client_ran[ARRAY_SIZE(known_clients)];
+	struct dict clients; /* the tools that ran, and are known to have a server */
 };
 
 struct servers *servers_create(const struct model *model, pid_t root)
@@ -54,6 +43,7 @@ void servers_destroy(struct servers *servers)
 		free(server->client);
 	vec_deinit(&servers->found);
 	map_deinit(&servers->given_sockets);
+	dict_deinit(&servers->clients);
 	free(servers);
 }
 
@@ -105,9 +95,8 @@ void servers_search(struct servers *servers, const struct process *client)
 void servers_check_names(struct servers *servers, const struct process *process)
 {
 	vec_for_each(exec, &process->execs)
-		for (size_t i = 0; i < ARRAY_SIZE(known_clients); i++)
-			servers->client_ran[i] |= string_equal((*exec)->tool,
-							       known_clients[i].client);
+		if ((*exec)->tool && tool_server((*exec)->tool))
+			dict_intern(&servers->clients, (*exec)->tool);
 }
 
 static void post_note(struct inbox *inbox, const char *client, pid_t server)
@@ -155,11 +144,11 @@ void servers_report(struct servers *servers, struct inbox *inbox)
 		post_note(inbox, server->client, server->pid);
 		dict_at_string(&told, server->client);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(known_clients); i++) {
-		const char *client = known_clients[i].client;
+	vec_for_each(entry, &servers->clients.entries) {
+		const char *client = (*entry)->key;
 
-		if (servers->client_ran[i] && !dict_find_string(&told, client) &&
-		    find_known_server(servers, known_clients[i].server, &pid))
+		if (!dict_find_string(&told, client) &&
+		    find_known_server(servers, tool_server(client), &pid))
 			post_note(inbox, client, pid);
 	}
 }
