@@ -53,6 +53,9 @@ static void pack_event(struct packer *packer, struct event *event)
 	case EVENT_SAMPLE:
 	case EVENT_BLOCK:
 		event->sample.stack = pack(packer, event->sample.stack, event->sample.stack_size);
+		event->sample.frame_pointer_pcs =
+			pack(packer, event->sample.frame_pointer_pcs,
+			     event->sample.frame_pointer_count * sizeof(uint64_t));
 		event->sample.kernel_pcs = pack(packer, event->sample.kernel_pcs,
 						event->sample.kernel_count * sizeof(uint64_t));
 		break;

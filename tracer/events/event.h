@@ -89,6 +89,9 @@ struct event_sample {
 	bool stack_full; /* the copy stopped at its limit rather than at the end of the stack */
 	const uint64_t *kernel_pcs; /* from the leaf outwards */
 	size_t kernel_count;
+	/* The return addresses that the kernel found by frame pointers, from the leaf outwards. */
+	const uint64_t *frame_pointer_pcs;
+	size_t frame_pointer_count;
 };
 
 /* One thread's own totals since it was created. Each may be UNKNOWN. */
