@@ -12,7 +12,7 @@ struct run_options {
 	pid_t pid;
 	int64_t duration_ns, stuck_after_ns; /* 0 if not given */
 	const char *output;
-	bool wait_all, force, quiet;
+	bool wait_all, force, quiet, no_probes;
 	struct source_options sources;
 	struct symbol_options symbols;
 	VEC(const char *) debug_dirs;

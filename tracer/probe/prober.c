@@ -1,0 +1,339 @@
+/* Choosing the processes to probe, and reading them as often as the cost allows. */
+#include "tracer/probe/prober.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/thread.h"
+#include "tracer/probe/probe.h"
+#include "tracer/procfs/procfs.h"
+#include "tracer/procfs/task_memory.h"
+
+static const struct probe *const probes[] = { &gcc_probe };
+
+#define NOTE_PROBE "probe"
+
+/* The period is set so that the probed processes use this many times the CPU that reading does. */
+#define WORK_PER_COST 550
+#define MIN_PERIOD_NS (10 * NS_PER_MS)
+#define MAX_PERIOD_NS (200 * NS_PER_MS)
+
+/* The weight of the latest round in the averages that set the period. */
+#define SMOOTHING (1.0 / 32)
+
+/* A round that finds less at work than this says nothing of what readings cost. */
+#define IDLE_CPUS 0.05
+
+#define WALKS_PER_READING 3
+#define MAX_OPEN_ATTEMPTS 4
+
+struct watch {
+	const struct probe *probe;
+	struct event *exec;
+	struct probed_process process;
+	char *exe, *cwd; /* from procfs, if the exec did not have them */
+	void *state; /* the probe's, once it has opened the process */
+	int open_attempts;
+	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
+	bool was_read;
+	bool replaced; /* by a later exec of the same pid. The lock guards it. */
+};
+
+typedef VEC(struct watch *) watch_vec;
+
+struct prober {
+	struct inbox *inbox;
+	struct thread_handle thread;
+
+	pthread_mutex_t lock; /* guards the next four */
+	pthread_cond_t changed;
+	struct map by_pid; /* the watches that are not replaced */
+	watch_vec arrivals;
+	bool stopping;
+
+	watch_vec watches;
+	struct memory memory;
+	struct map symbol_cache;
+	struct text reading;
+	int64_t period_ns;
+	double average_cost_ns; /* of a round */
+	double average_cpus; /* that the probed processes keep busy */
+};
+
+static size_t read_process(int64_t pid, uint64_t address, void *out, size_t size)
+{
+	return task_memory_read(pid, address, out, size);
+}
+
+static const struct probe *choose_probe(const struct event_exec *exec)
+{
+	const char *path = exec->exe ?: exec->filename ?: exec->argv_raw;
+
+	for (size_t i = 0; path && i < ARRAY_SIZE(probes); i++)
+		if (probes[i]->wants(path_base(path), exec))
+			return probes[i];
+	return NULL;
+}
+
+static struct watch *watch_create(struct inbox *inbox, const struct probe *probe,
+				  const struct event *event)
+{
+	struct watch *watch = NEW(struct watch);
+	const struct event_exec *exec = &(watch->exec = event_copy(event))->exec;
+
+	watch->probe = probe;
+	watch->read_ns = MIN(event->time_ns ?: INT64_MAX, clock_now_ns());
+	watch->cpu_ns = known_or(exec->cpu_ns, 0);
+	watch->process = (struct probed_process){ event->pid, watch->read_ns, exec->exe,
+						  exec->cwd,  exec->argv_raw, exec->argv_size,
+						  inbox };
+	return watch;
+}
+
+static void watch_destroy(struct watch *watch)
+{
+	if (watch->state)
+		watch->probe->close(watch->state);
+	free(watch->exec);
+	free(watch->exe);
+	free(watch->cwd);
+	free(watch);
+}
+
+/* It runs on the thread of a capture, which the workload may be waiting for. */
+static void on_exec(void *context, const struct event *event)
+{
+	struct prober *prober = context;
+	const struct probe *probe = choose_probe(&event->exec);
+
+	pthread_mutex_lock(&prober->lock);
+
+	struct watch *earlier = map_remove(&prober->by_pid, event->pid).pointer;
+
+	if (earlier)
+		earlier->replaced = true;
+	if (probe) {
+		if (!prober->by_pid.count)
+			pthread_cond_signal(&prober->changed);
+		vec_push(&prober->arrivals, watch_create(prober->inbox, probe, event));
+		map_at(&prober->by_pid, event->pid)->pointer = vec_last(&prober->arrivals);
+	}
+	pthread_mutex_unlock(&prober->lock);
+}
+
+/* Returns whether there was no error. The recorder shows equal notes once. */
+static bool note_error(struct prober *prober, struct error *error)
+{
+	if (!error)
+		return true;
+	inbox_post_note(prober->inbox, NOTE_PROBE, "%s", error->message);
+	error_destroy(error);
+	return false;
+}
+
+static void complete_paths(struct watch *watch)
+{
+	struct probed_process *process = &watch->process;
+
+	if (!process->exe)
+		process->exe = watch->exe = procfs_link(process->pid, "exe");
+	if (!process->cwd)
+		process->cwd = watch->cwd = procfs_link(process->pid, "cwd");
+}
+
+/* A process that is exiting cannot be read either, so only repeated failures are an error. */
+static struct error *open_process(struct prober *prober, struct watch *watch)
+{
+	struct probed_process *process = &watch->process;
+	AUTO_TEXT struct text auxv = {};
+	AUTO_ERROR struct error *error = NULL;
+
+	memory_begin_walk(&prober->memory);
+	if (memory_require(&prober->memory, procfs_read(&auxv, process->pid, "auxv")))
+		process->exports = exports_open(&prober->memory, &auxv, &prober->symbol_cache);
+	if (memory_require(&prober->memory, process->exe))
+		error = watch->probe->open(process, &watch->state);
+	if (!prober->memory.failed)
+		return TAKE_PTR(error);
+	if (watch->state)
+		watch->probe->close(TAKE_PTR(watch->state));
+	if (++watch->open_attempts < MAX_OPEN_ATTEMPTS)
+		return NULL;
+	return error_new("the memory of some programs could not be read, so `stackpulse-analyze "
+			 "code` lacks what they worked on");
+}
+
+static struct error *take_reading(struct prober *prober, struct watch *watch,
+				  struct reading_times times)
+{
+	prober->memory.source = watch->process.pid;
+	if (!watch->state)
+		TRY(open_process(prober, watch));
+	if (!watch->state)
+		return NULL;
+	for (int walk = 0; walk < WALKS_PER_READING; walk++) {
+		memory_begin_walk(&prober->memory);
+		reading_begin(&prober->reading, times);
+		TRY(watch->probe->read(watch->state, &prober->reading));
+		if (!prober->memory.failed)
+			break;
+		reading_begin(&prober->reading, times);
+	}
+	if (prober->memory.failed || prober->reading.count > sizeof(times))
+		probe_post(&watch->process, &prober->reading);
+	return NULL;
+}
+
+/* Adds the CPU time that the process has used to `work_ns`. Returns whether to go on watching. */
+static bool poll_process(struct prober *prober, struct watch *watch, int64_t *work_ns)
+{
+	int64_t now_ns = clock_now_ns(), cpu_ns = process_cpu_ns(watch->process.pid);
+
+	if (cpu_ns < watch->cpu_ns)
+		return false; /* it is gone, or its pid is another's */
+	if (cpu_ns == watch->cpu_ns)
+		return true;
+
+	struct reading_times times = { now_ns, cpu_ns - watch->cpu_ns, now_ns - watch->read_ns };
+
+	/* One reading cannot speak for a long time before the process was noticed. */
+	if (!TAKE(watch->was_read, true)) {
+		times.cpu_ns = MIN(times.cpu_ns, 2 * prober->period_ns);
+		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * prober->period_ns);
+		complete_paths(watch);
+	}
+	watch->read_ns = now_ns;
+	watch->cpu_ns = cpu_ns;
+	*work_ns += times.cpu_ns;
+	return !watch->probe->read || note_error(prober, take_reading(prober, watch, times));
+}
+
+static void end_watch(struct prober *prober, struct watch *watch)
+{
+	const struct probed_process *process = &watch->process;
+	int64_t cpu_ns = watch->cpu_ns - known_or(watch->exec->exec.cpu_ns, 0);
+	int64_t wall_ns = watch->read_ns - process->exec_ns;
+	double cpu_share = cpu_ns < wall_ns ? (double)cpu_ns / wall_ns : 1;
+
+	pthread_mutex_lock(&prober->lock);
+	if (!watch->replaced)
+		map_remove(&prober->by_pid, process->pid);
+	pthread_mutex_unlock(&prober->lock);
+	if (watch->probe->read_afterwards)
+		note_error(prober, watch->probe->read_afterwards(process, cpu_share));
+	watch_destroy(watch);
+}
+
+static bool is_replaced(struct prober *prober, const struct watch *watch)
+{
+	pthread_mutex_lock(&prober->lock);
+
+	bool replaced = watch->replaced;
+
+	pthread_mutex_unlock(&prober->lock);
+	return replaced;
+}
+
+/* Returns the CPU time that the watched processes have used since the last round. */
+static int64_t run_round(struct prober *prober)
+{
+	int64_t work_ns = 0;
+	size_t kept = 0;
+
+	vec_for_each(watch, &prober->watches)
+		if (!is_replaced(prober, *watch) && poll_process(prober, *watch, &work_ns))
+			prober->watches.items[kept++] = *watch;
+		else
+			end_watch(prober, *watch);
+	prober->watches.count = kept;
+	return work_ns;
+}
+
+/* It changes slowly, so that what a reading costs has no say in the weight of the next. */
+static void adjust_period(struct prober *prober, int64_t cost_ns, int64_t work_ns)
+{
+	double cpus = (double)work_ns / prober->period_ns;
+
+	if (cpus < IDLE_CPUS)
+		return;
+	prober->average_cost_ns += (cost_ns - prober->average_cost_ns) * SMOOTHING;
+	prober->average_cpus += (cpus - prober->average_cpus) * SMOOTHING;
+
+	double period_ns = prober->average_cost_ns * WORK_PER_COST / prober->average_cpus;
+
+	prober->period_ns = MAX(MIN(period_ns, MAX_PERIOD_NS), MIN_PERIOD_NS);
+}
+
+/* Sleeps for a period, after waiting for something to watch. Returns false when it is to stop. */
+static bool await_round(struct prober *prober)
+{
+	pthread_mutex_lock(&prober->lock);
+	while (!prober->stopping && !prober->watches.count && !prober->arrivals.count)
+		pthread_cond_wait(&prober->changed, &prober->lock);
+
+	struct timespec deadline = timespec_from_ns(clock_now_ns() + prober->period_ns);
+
+	while (!prober->stopping &&
+	       !pthread_cond_timedwait(&prober->changed, &prober->lock, &deadline))
+		;
+	vec_for_each(watch, &prober->arrivals)
+		vec_push(&prober->watches, *watch);
+	prober->arrivals.count = 0;
+
+	bool stopping = prober->stopping;
+
+	pthread_mutex_unlock(&prober->lock);
+	return !stopping;
+}
+
+static void *run_prober(void *context)
+{
+	struct prober *prober = context;
+	int64_t spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	while (await_round(prober)) {
+		int64_t work_ns = run_round(prober), before_ns = spent_ns;
+
+		spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+		adjust_period(prober, spent_ns - before_ns, work_ns);
+	}
+	vec_for_each(watch, &prober->watches)
+		end_watch(prober, *watch);
+	return NULL;
+}
+
+struct error *prober_create(struct inbox *inbox, struct prober **out)
+{
+	AUTO_PTR(prober_destroy) struct prober *prober = NEW(struct prober);
+	pthread_condattr_t monotonic;
+
+	prober->inbox = inbox;
+	prober->memory.read = read_process;
+	prober->period_ns = MIN_PERIOD_NS;
+	prober->average_cpus = 1;
+	pthread_mutex_init(&prober->lock, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&prober->changed, &monotonic);
+	TRY(thread_start(&prober->thread, "probe", run_prober, prober));
+	inbox_observe_execs(inbox, on_exec, prober);
+	*out = TAKE_PTR(prober);
+	return NULL;
+}
+
+void prober_destroy(struct prober *prober)
+{
+	inbox_observe_execs(prober->inbox, NULL, NULL);
+	pthread_mutex_lock(&prober->lock);
+	prober->stopping = true;
+	pthread_cond_signal(&prober->changed);
+	pthread_mutex_unlock(&prober->lock);
+	thread_join(&prober->thread);
+	pthread_cond_destroy(&prober->changed);
+	pthread_mutex_destroy(&prober->lock);
+	map_deinit(&prober->by_pid);
+	map_deinit(&prober->symbol_cache);
+	vec_deinit(&prober->arrivals);
+	vec_deinit(&prober->watches);
+	vec_deinit(&prober->reading);
+	free(prober);
+}

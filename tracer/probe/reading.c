@@ -1,0 +1,36 @@
+/* Packing and unpacking readings. */
+#include "tracer/probe/reading.h"
+
+/* It is followed by the name and the file, each with its NUL. */
+struct packed_frame {
+	uint32_t kind, line, last_line;
+};
+
+void reading_begin(struct text *reading, struct reading_times times)
+{
+	text_truncate(reading, 0);
+	text_append(reading, &times, sizeof(times));
+}
+
+void reading_add(struct text *reading, struct reading_frame frame)
+{
+	struct packed_frame packed = { frame.kind, frame.line, frame.last_line };
+	const char *file = frame.file ?: "";
+
+	text_append(reading, &packed, sizeof(packed));
+	text_append(reading, frame.name, strlen(frame.name) + 1);
+	text_append(reading, file, strlen(file) + 1);
+}
+
+bool reading_next_frame(struct cursor *reading, struct reading_frame *frame)
+{
+	struct packed_frame packed = cursor_read(reading, struct packed_frame);
+	const char *name = cursor_string(reading);
+	const char *file = cursor_string(reading);
+
+	if (reading->overrun)
+		return false;
+	*frame = (struct reading_frame){ packed.kind, name, *file ? file : NULL, packed.line,
+					 packed.last_line };
+	return true;
+}

@@ -1,0 +1,26 @@
+/* A reading: what a probe found a process working on, packed into bytes for an EVENT_READING. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "schema/rows.h"
+
+struct reading_times {
+	int64_t time_ns; /* when it was read, on the clock of events */
+	int64_t cpu_ns, wall_ns; /* what it stands for: the time since the reading before it */
+};
+
+struct reading_frame {
+	enum frame_kind kind;
+	const char *name;
+	const char *file; /* absolute, or NULL */
+	uint32_t line; /* 0 if not known. In a header, the line that includes the next header. */
+	uint32_t last_line; /* of a function's definition, or 0 */
+};
+
+/* A reading is its times, and then its frames from the outermost. A dropped one has no frames. */
+void reading_begin(struct text *reading, struct reading_times times);
+void reading_add(struct text *reading, struct reading_frame frame);
+
+/* For the consumer, which reads the times with cursor_read. Returns false after the last frame. */
+bool reading_next_frame(struct cursor *reading, struct reading_frame *frame);
