@@ -16,7 +16,7 @@ static const struct tool *row_for_options(const char *argv_raw, size_t size)
 		if (tool->kind != TOOL_LAUNCHER)
 			break;
 	}
-	return tool_find("cc");
+	return tool_find(C_DRIVER_NAME);
 }
 
 void command_visit_flags(const char *argv_raw, size_t size, flag_visitor *visit, void *context)

@@ -45,13 +45,19 @@
 
 #define NVCC_VALUED "-Xcompiler -Xptxas -Xcudafe -ccbin -gencode -code -odir --compiler-options"
 
+#define C_VARIABLES                                                                        \
+	"CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH " \
+	"LIBRARY_PATH COMPILER_PATH "
+#define CARGO_VARIABLES "CARGO_PKG_NAME CARGO_PKG_VERSION"
+#define LAUNCHER .kind = TOOL_LAUNCHER, .variables = C_VARIABLES CARGO_VARIABLES
+
 /* A name does not tell which of these drivers it is, so each row takes the options of all. */
 #define C_DRIVER                                                                                \
 	.kind = TOOL_COMPILER,                                                                  \
 	.valued = CPP_VALUED GCC_VALUED CLANG_VALUED CLANG_FRONT_END_VALUED NVCC_VALUED,        \
 	.sources = C_SOURCES, .output_options = "-o --output",                                  \
 	.side_output_options = DEPENDENCY_OUTPUTS, .default_output = "a.out", .prefixed = true, \
-	.gcc_options = true
+	.gcc_options = true, .directory_options = "-working-directory", .variables = C_VARIABLES
 
 #define GO_VALUED "-p -I -D -trimpath -importcfg -buildid -goversion -asmhdr -symabis -embedcfg "
 
@@ -61,12 +67,13 @@ const struct tool tool_table[] = {
 	/* Compilers, assemblers, linkers and archivers */
 	{
 		.names =
-			"gcc g++ cc c++ c89 c99 cpp xgcc xg++ gfortran f77 f95 gccgo flang flang-new "
+			"gcc g++ cc c++ c89 c99 xgcc xg++ gfortran f77 f95 gccgo flang flang-new "
 			"icc icpc icx icpx ifort ifx nvcc nvc nvc++ nvfortran hipcc armclang tcc emcc "
 			"em++ mpicc mpicxx mpic++ mpif90 mpifort CC ftn",
 		C_DRIVER,
 	},
 	{ .names = "clang clang++", C_DRIVER, .has_phases = true },
+	{ .names = "cpp", C_DRIVER, .preprocessor = true },
 	{
 		.names = "cc1 cc1plus cc1obj cc1objplus f951 gnat1 go1 d21 lto1 lto-wrapper",
 		.kind = TOOL_COMPILER,
@@ -132,6 +139,7 @@ const struct tool tool_table[] = {
 		.sources = ".rs",
 		.output_options = "-o",
 		.side_output_options = "--out-dir",
+		.variables = CARGO_VARIABLES,
 		.rustc_options = true,
 		.has_phases = true,
 		.response_lines = true,
@@ -167,9 +175,9 @@ const struct tool tool_table[] = {
 	},
 
 	/* Compiler caches and distributors */
-	{ .names = "ccache distcc buildcache cachepot gomacc", .kind = TOOL_LAUNCHER },
-	{ .names = "sccache", .kind = TOOL_LAUNCHER, .server = "sccache" },
-	{ .names = "icecc", .kind = TOOL_LAUNCHER, .server = "iceccd" },
+	{ .names = "ccache distcc buildcache cachepot gomacc", LAUNCHER },
+	{ .names = "sccache", LAUNCHER, .server = "sccache" },
+	{ .names = "icecc", LAUNCHER, .server = "iceccd" },
 
 	/* Interpreters */
 	{
@@ -290,7 +298,7 @@ const struct tool tool_table[] = {
 	},
 	{ .names = "false test [ grep egrep fgrep cmp diff which expr", .kind = TOOL_PREDICATE },
 	{ .names = "pkg-config pkgconf", .kind = TOOL_PREDICATE },
-	{ .names = BUILD_SCRIPT, .kind = TOOL_BUILD_SCRIPT },
+	{ .names = BUILD_SCRIPT, .kind = TOOL_BUILD_SCRIPT, .variables = CARGO_VARIABLES },
 	{ .names = "touch", .kind = TOOL_STAMP, .writes = WRITES_ALL_OPERANDS },
 	{ .names = "tee truncate", .writes = WRITES_ALL_OPERANDS },
 	{ .names = "strip", .writes = WRITES_ALL_OPERANDS, .prefixed = true },

@@ -8,6 +8,8 @@
 #define DYNAMIC_LOADER "ld.so"
 #define BUILD_SCRIPT "build-script-"
 
+#define C_DRIVER_NAME "cc" /* stands for any driver that takes GCC's options */
+
 enum written_operands { WRITES_NO_OPERAND, WRITES_LAST_OPERAND, WRITES_ALL_OPERANDS };
 
 /* One family of tools that read their command lines alike. Only `names` is required. */
@@ -16,6 +18,8 @@ struct tool {
 	const char *directory; /* for a name too common to trust: a part of the program's path */
 	const char *server; /* for the client of a server, a part of that server's command line */
 	enum tool_kind kind;
+#define C_DRIVER_NAME "cc" /* stands for any driver that takes GCC's options */
+
 	enum written_operands writes;
 	struct scheduler scheduler; /* for TOOL_SCHEDULER */
 
@@ -26,9 +30,12 @@ struct tool {
 	const char *default_output;
 	const char *script_options; /* name an interpreter's script, or a scheduler's makefile */
 	const char *inline_options; /* an interpreter then has no script */
+	const char *directory_options; /* give the directory from which relative paths start */
+	const char *variables; /* those of the environment that steer it, and so are recorded */
 
 	bool prefixed; /* may follow a target, as in aarch64-linux-gnu-gcc */
 	bool gcc_options; /* a driver that takes GCC's -E, -S, -c and -x */
+	bool preprocessor; /* such a driver that always acts as if it had -E */
 	bool rustc_options; /* names its output after the crate */
 	bool helper; /* under a driver, an input or output that is not named is the driver's */
 	bool reads_stdin; /* when it has no operand */

@@ -131,6 +131,18 @@ void temporary_mask(struct text *out, const char *name)
 	text_add(out, copied);
 }
 
+size_t temporary_prefix_length(const char *path)
+{
+	/* A pattern that starts otherwise is a hash in a name, which stays from run to run. */
+	for (const char *at = path; (at = strchr(at, '/')); at++) {
+		const char *end = at;
+
+		if (take_match(&end))
+			return end - path - (end[-1] == '/');
+	}
+	return 0;
+}
+
 static size_t word_length(const char *at)
 {
 	size_t length = 0;

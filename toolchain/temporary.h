@@ -12,6 +12,9 @@ void temporary_mask(struct text *out, const char *name);
  */
 void temporary_mask_loosely(struct text *out, const char *name);
 
+/* The length of a path up to the end of its first random part; 0 if it has none. */
+size_t temporary_prefix_length(const char *path);
+
 /* Whether a tool made this path up, to pass data to its helpers. It is nobody's source. */
 bool temporary_is_intermediate(const char *path);
 

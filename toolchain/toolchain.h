@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "toolchain/invocation.h"
 
 /*
  * The name that a person would use for a program. `filename` is the path given to execve, and
@@ -30,17 +31,13 @@ struct step_paths {
 	bool relays; /* it only starts helpers for a driver above it, whose paths these are */
 };
 
-struct step_paths step_paths_copy(const struct step_paths *paths);
 void step_paths_deinit(struct step_paths *paths);
-
-/* Replaces `out` by at most `limit` bytes of the file, or returns false, as for a pipe. */
-typedef bool response_reader(struct text *out, const char *path, size_t limit);
 
 /*
  * The paths of a compiler, assembler, linker, archiver or interpreter; both NULL for other tools.
  * `parent` holds those of the process that started it, or of the same process before this exec: a
- * helper takes them in place of a temporary file. Any pointer may be NULL.
+ * helper takes them in place of a temporary file. It may be NULL. Give the resolved arguments
+ * (toolchain/resolve.h) where they are known.
  */
-struct step_paths toolchain_paths(const char *tool, const char *argv_raw, size_t size,
-				  const char *cwd, const struct step_paths *parent,
-				  response_reader *read_file);
+struct step_paths toolchain_paths(const struct invocation *invocation,
+				  const struct step_paths *parent);

@@ -121,6 +121,20 @@ bool tool_owns_descendants(const char *program)
 	       kind == TOOL_ARCHIVER || kind == TOOL_LAUNCHER;
 }
 
+bool tool_is_compiler_proper(const char *program)
+{
+	const struct tool *tool = tool_find(program);
+
+	return tool->kind == TOOL_COMPILER && tool->helper && !tool->first_source;
+}
+
+bool tool_may_be_driver(const char *program)
+{
+	const struct tool *tool = tool_find(program);
+
+	return !tool->names || tool->gcc_options || tool->kind == TOOL_LAUNCHER;
+}
+
 const char *tool_family(const char *program)
 {
 	const char *names = tool_find(program)->names;

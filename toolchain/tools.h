@@ -39,6 +39,12 @@ bool tool_is_interpreter(const char *program);
  */
 bool tool_owns_descendants(const char *program);
 
+/* Whether it is the program, such as cc1, that GCC's driver starts for each source. */
+bool tool_is_compiler_proper(const char *program);
+
+/* False if the name alone shows that it is not a driver like gcc, nor a launcher of one. */
+bool tool_may_be_driver(const char *program);
+
 /* The first name in the tool's row, such as "cc1" for cc1plus and "ld" for mold; or NULL. */
 const char *tool_family(const char *program);
 

@@ -1,5 +1,8 @@
 /* Tool names, sources and outputs, from command lines as real tools are given them. */
 #include "tests/unit/test.h"
+
+#include "base/path.h"
+#include "toolchain/resolve.h"
 #include "toolchain/toolchain.h"
 
 #define NONE "none"
@@ -60,7 +63,8 @@ TEST(only_the_env_of_a_script_awaits_an_interpreter)
 	assert_false(tool_awaits_interpreter("gen.py", "python3", sizeof("python3")));
 }
 
-static bool read_response(struct text *out, const char *path, size_t limit)
+static bool read_response(__attribute__((unused)) void *context, const char *path, size_t limit,
+			  struct text *out)
 {
 	static const char *const files[][2] = {
 		{ "/w/quoted", "-c 'my file.c'\r\n @nested\n" },
@@ -79,6 +83,14 @@ static bool read_response(struct text *out, const char *path, size_t limit)
 	return false;
 }
 
+/* /w/link leads to /elsewhere/deep. */
+static char *real_directory(__attribute__((unused)) void *context, const char *path)
+{
+	return strcmp(path, "/w/link/..") ? path_absolute(NULL, path) : xstrdup("/elsewhere");
+}
+
+static const struct tool_files made_up_files = { read_response, real_directory };
+
 struct step_case {
 	const char *command, *source, *output;
 	const char *tool; /* if it is not the first word */
@@ -90,9 +102,17 @@ static void check_steps(const struct step_paths *parent, const struct step_case 
 		AUTO_FREE char *argv = argv_from(step->command);
 		size_t size = strlen(step->command) + 1;
 		AUTO_FREE char *tool = tool_name(argv, size, step->tool, NULL);
+		struct invocation invocation = { tool, NULL, "/w", argv, size };
+		AUTO_TEXT struct text resolved = {};
+
+		if (invocation_needs_resolving(&invocation) &&
+		    invocation_resolve(&invocation, &made_up_files, &resolved)) {
+			invocation.argv_raw = resolved.items;
+			invocation.argv_size = resolved.count;
+		}
+
 		AUTO(step_paths_deinit)
-		struct step_paths paths = toolchain_paths(tool, argv, size, "/w", parent,
-							  read_response);
+		struct step_paths paths = toolchain_paths(&invocation, parent);
 
 		if (!string_equal(paths.source, step->source) ||
 		    !string_equal(paths.output, step->output))
@@ -185,7 +205,8 @@ TEST(a_relative_path_with_no_directory_is_unknown)
 {
 	static const char argv[] = "gcc\0a.c\0-o\0/a";
 	AUTO(step_paths_deinit)
-	struct step_paths paths = toolchain_paths("gcc", argv, sizeof(argv) - 1, NULL, NULL, NULL);
+	struct step_paths paths = toolchain_paths(
+		&(struct invocation){ "gcc", NULL, NULL, argv, sizeof(argv) - 1 }, NULL);
 
 	assert_null(paths.source);
 	assert_string_equal(paths.output, "/a");

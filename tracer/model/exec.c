@@ -2,6 +2,7 @@
 #include "tracer/model/exec.h"
 
 #include "base/path.h"
+#include "toolchain/resolve.h"
 
 #define SHORT_NAME_BYTES 15
 
@@ -33,6 +34,8 @@ void exec_release(struct exec *exec)
 	free(exec->exe);
 	free(exec->cwd);
 	free(exec->argv_raw);
+	free(exec->resolved_raw);
+	free(exec->variables_raw);
 	step_paths_deinit(&exec->paths);
 	free(exec);
 }
@@ -54,6 +57,42 @@ void exec_note_mapping(struct exec *exec, const char *path)
 	exec->stored.valid = false;
 }
 
+static char *copy_raw(const char *raw, size_t size, size_t *copied_size)
+{
+	*copied_size = raw ? size : 0;
+	return raw ? xmemdup(raw, size) : NULL;
+}
+
+static bool read_late(void *context, const char *path, size_t limit, struct text *out)
+{
+	return (*(response_reader **)context)(out, path, limit);
+}
+
+static char *no_directory(__attribute__((unused)) void *context,
+			  __attribute__((unused)) const char *path)
+{
+	return NULL;
+}
+
+static struct step_paths find_paths(const struct exec *exec, const struct exec *previous,
+				    response_reader *read_file)
+{
+	struct invocation invocation = { exec->tool, exec->exe, exec->cwd,
+					 exec->resolved_raw ?: exec->argv_raw,
+					 exec->resolved_raw ? exec->resolved_size :
+							      exec->argv_size };
+	AUTO_TEXT struct text late = {};
+
+	if (read_file &&
+	    invocation_resolve(&invocation,
+			       &(struct tool_files){ read_late, no_directory, &read_file },
+			       &late)) {
+		invocation.argv_raw = late.items;
+		invocation.argv_size = late.count;
+	}
+	return toolchain_paths(&invocation, previous ? &previous->paths : NULL);
+}
+
 void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous,
 		   response_reader *read_file)
 {
@@ -61,10 +100,11 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 
 	if (told->exe)
 		replace(&exec->exe, told->exe);
-	if (told->argv_raw) {
-		exec->argv_raw = xmemdup(told->argv_raw, told->argv_size);
-		exec->argv_size = told->argv_size;
-	}
+	exec->argv_raw = copy_raw(told->argv_raw, told->argv_size, &exec->argv_size);
+	exec->resolved_raw = copy_raw(told->resolved_raw, told->resolved_size,
+				      &exec->resolved_size);
+	exec->variables_raw = copy_raw(told->variables_raw, told->variables_size,
+				       &exec->variables_size);
 	exec->cwd = xstrdup(told->cwd);
 	if (previous &&
 	    tool_awaits_interpreter(previous->tool, previous->argv_raw, previous->argv_size))
@@ -72,8 +112,7 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 	else
 		exec->tool = tool_name(exec->argv_raw, exec->argv_size,
 				       told->filename ?: short_name, exec->exe);
-	exec->paths = toolchain_paths(exec->tool, exec->argv_raw, exec->argv_size, exec->cwd,
-				      previous ? &previous->paths : NULL, read_file);
+	exec->paths = find_paths(exec, previous, read_file);
 	exec->described = true;
 	exec->found_ns = told->found_ns;
 	exec->stored.valid = false;

@@ -16,6 +16,8 @@ struct exec {
 	char *tool, *exe, *cwd;
 	char *argv_raw;
 	size_t argv_size;
+	char *resolved_raw, *variables_raw; /* as in struct event_exec */
+	size_t resolved_size, variables_size;
 	struct step_paths paths;
 
 	/* The ids of the above in the database. Whatever changes one of them clears `valid`. */
@@ -35,6 +37,9 @@ void exec_release(struct exec *exec);
 
 /* Takes the first file that an exec maps as its program, unless that is known. */
 void exec_note_mapping(struct exec *exec, const char *path);
+
+/* Replaces `out` by at most `limit` bytes of the file, or returns false. */
+typedef bool response_reader(struct text *out, const char *path, size_t limit);
 
 /* `previous` is what the process ran before, or NULL. */
 void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous,

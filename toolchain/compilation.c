@@ -1,0 +1,203 @@
+/* The sources in a driver's command line, and a command that compiles each alone. */
+#include "toolchain/compilation.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+
+#define LANGUAGE_OPTIONS "-x --language"
+#define FRONT_END_OPTIONS "-cc1 -cc1as -fc1"
+#define LAUNCHER_OPTIONS "--ccache-skip"
+
+/* After -x, these say that the files that follow are no sources, or that the suffix decides. */
+#define NO_LANGUAGES "none lto"
+
+/* clang warns of these in a command that does not link, and -Werror would then stop it. */
+#define LINK_OPTIONS                                                                                  \
+	"-shared -static -static-pie -static-libgcc -static-libstdc++ -shared-libgcc -rdynamic -pie " \
+	"-no-pie -s -r -nostdlib -nostartfiles -nodefaultlibs -Xlinker -T -u -z -e -rpath -framework"
+static const char *const link_option_prefixes[] = { "-l",	  "-L",	     "-Wl,",	"-fuse-ld=",
+						    "--ld-path=", "-rtlib=", "--rtlib=" };
+
+static const struct language {
+	const char *name, *suffixes;
+} languages[] = {
+	{ "c", ".c .h .S .sx" },
+	{ "c++", ".cc .cpp .cxx .c++ .cp .C .CC .CPP .cppm .ccm .cxxm .c++m .ixx .mpp .cu .hip .hh "
+		 ".hp .hpp .hxx .h++ .H .HPP .tcc" },
+	{ "objective-c", ".m" },
+	{ "objective-c++", ".mm .M" },
+};
+
+/* Each holds a list of directories, which are searched after those that the option names. */
+static const struct path_variable {
+	const char *name, *option;
+	const char *language; /* NULL if it applies to all */
+	bool links; /* it matters only to a link */
+} path_variables[] = {
+	{ "CPATH", "-I" },
+	{ "C_INCLUDE_PATH", "-isystem", "c" },
+	{ "CPLUS_INCLUDE_PATH", "-isystem", "c++" },
+	{ "OBJC_INCLUDE_PATH", "-isystem", "objective-c" },
+	{ "OBJCPLUS_INCLUDE_PATH", "-isystem", "objective-c++" },
+	{ "COMPILER_PATH", "-B" },
+	{ "LIBRARY_PATH", "-L", .links = true },
+};
+
+/* `stated` is the value of the last -x, such as c++-header, or NULL. */
+static const char *language_of(const struct command_line *line, const char *stated,
+			       const char *word)
+{
+	const char *driver = path_base(line->words.items[line->program]);
+
+	for (size_t i = 0; i < ARRAY_SIZE(languages); i++) {
+		const char *name = languages[i].name;
+
+		if (stated ? starts_with(stated, name) && strchr("-", stated[strlen(name)]) :
+			     words_include_suffix(languages[i].suffixes, word))
+			/* g++ takes a .c file for C++. */
+			return !stated && !i && strstr(driver, "++") ? "c++" : name;
+	}
+	return string_equal(stated, "assembler-with-cpp") ? "c" : "";
+}
+
+static void add_file(struct compilation *compilation, const char **word, const char *language)
+{
+	const struct command_line *line = &compilation->line;
+	const char *cwd = compilation->invocation->cwd;
+	const char *output = command_line_value(line, line->tool->output_options, "");
+	AUTO_FREE char *implied = compilation->front_end ?
+					  NULL :
+					  stage_default_output(compilation->stage, *word);
+	bool looked_up = language && (ends_with(language, "-system-header") ||
+				      ends_with(language, "-user-header"));
+
+	output = output ?: compilation->stage == STAGE_LINK ? line->tool->default_output : implied;
+	vec_push(&compilation->files,
+		 (struct compiled_file){
+			 word,
+			 strcmp(*word, "-") && (!looked_up || **word == '/') ?
+				 command_line_path(line, cwd, *word) :
+				 NULL,
+			 output && strcmp(output, "-") ? command_line_path(line, cwd, output) :
+							 NULL,
+			 language_of(line, language, *word),
+		 });
+}
+
+struct compilation compilation_parse(const struct invocation *invocation)
+{
+	struct compilation compilation = { command_line_parse(invocation), invocation };
+	const struct command_line *line = &compilation.line;
+	const char *language = NULL;
+
+	if (!line->tool->gcc_options)
+		return compilation;
+	compilation.stage = command_line_stage(line);
+	compilation.front_end = command_line_has(line, FRONT_END_OPTIONS);
+	if (compilation.stage <= STAGE_PREPROCESS)
+		return compilation;
+	command_line_for_each(arg, line)
+	{
+		const char *stated = option_value(LANGUAGE_OPTIONS, arg);
+
+		if (stated)
+			language = words_include(NO_LANGUAGES, stated) ? NULL : stated;
+		else if (**arg == '@')
+			compilation.unread_response_file = true;
+		else if (**arg && !is_option(*arg) &&
+			 (language || words_include_suffix(line->tool->sources, *arg)))
+			add_file(&compilation, arg, language);
+	}
+	return compilation;
+}
+
+void compilation_deinit(struct compilation *compilation)
+{
+	vec_for_each(file, &compilation->files) {
+		free(file->source);
+		free(file->output);
+	}
+	vec_deinit(&compilation->files);
+	command_line_deinit(&compilation->line);
+}
+
+bool compilation_keeps_output(const struct compilation *compilation)
+{
+	return compilation->stage != STAGE_LINK || compilation->files.count == 1 ||
+	       compilation->unread_response_file;
+}
+
+static bool is_for_link(const struct command_line *line, const char *const *arg)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(link_option_prefixes); i++)
+		if (starts_with(*arg, link_option_prefixes[i]))
+			return true;
+	return !is_option(*arg) || words_include(LINK_OPTIONS, *arg) ||
+	       option_value(line->tool->output_options, arg);
+}
+
+static const char *find_variable(const struct invocation *invocation, const char *name)
+{
+	if (invocation->variables_raw)
+		argv_for_each(entry, invocation->variables_raw, invocation->variables_size)
+			if (starts_with(entry, name) && entry[strlen(name)] == '=')
+				return entry + strlen(name) + 1;
+	return NULL;
+}
+
+/* An empty place in the list stands for the working directory. */
+static void add_directories(const struct path_variable *variable, const char *list, string_vec *out)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+
+	for (char *rest = copy, *directory; (directory = strsep(&rest, ":"));) {
+		vec_push(out, xstrdup(variable->option));
+		vec_push(out, xstrdup(*directory ? directory : "."));
+	}
+}
+
+static void add_variables(const struct compilation *compilation, const struct compiled_file *file,
+			  string_vec *out)
+{
+	bool links = compilation->stage == STAGE_LINK && compilation_keeps_output(compilation);
+
+	for (size_t i = 0; !compilation->front_end && i < ARRAY_SIZE(path_variables); i++) {
+		const struct path_variable *variable = &path_variables[i];
+		const char *list = find_variable(compilation->invocation, variable->name);
+
+		if (list && *list && (links || !variable->links) &&
+		    (!variable->language || !strcmp(variable->language, file->language)))
+			add_directories(variable, list, out);
+	}
+}
+
+void compilation_command(const struct compilation *compilation, const struct compiled_file *file,
+			 string_vec *out)
+{
+	const struct command_line *line = &compilation->line;
+	const struct compiled_file *next = compilation->files.items;
+	const struct compiled_file *end = next + compilation->files.count;
+	bool drops_link = !compilation_keeps_output(compilation), ended = false;
+
+	vec_push(out, xstrdup(line->words.items[line->program]));
+	if (drops_link)
+		vec_push(out, xstrdup("-c"));
+	command_line_for_each(arg, line)
+	{
+		bool is_source = next < end && next->word == arg;
+
+		next += is_source;
+		if (is_source ? arg != file->word :
+				words_include(LAUNCHER_OPTIONS, *arg) ||
+					(drops_link && is_for_link(line, arg)))
+			continue;
+		/* Only operands may follow. */
+		if (!strcmp(*arg, "--") && !TAKE(ended, true))
+			add_variables(compilation, file, out);
+		vec_push(out, xstrdup(*arg));
+		if (command_line_has_value(line, arg))
+			vec_push(out, xstrdup(arg[1]));
+	}
+	if (!ended)
+		add_variables(compilation, file, out);
+}

@@ -1,0 +1,134 @@
+/* Reading a tool's response files and variables while it runs. */
+#include "tracer/capture/tool_context.h"
+
+#include <fcntl.h>
+
+#include "base/deadline.h"
+#include "toolchain/resolve.h"
+#include "tracer/procfs/procfs.h"
+#include "tracer/procfs/workload_file.h"
+
+/* Most tools name no file that has to be opened, so the rights are read when first needed. */
+struct opener {
+	pid_t pid;
+	bool used;
+	struct process_rights rights;
+};
+
+static const struct process_rights *rights_of(struct opener *opener)
+{
+	if (!TAKE(opener->used, true))
+		opener->rights = process_rights_read(opener->pid);
+	return opener->rights.known ? &opener->rights : NULL;
+}
+
+static bool read_response_file(void *context, const char *path, size_t limit, struct text *out)
+{
+	const struct process_rights *rights = rights_of(context);
+
+	return rights && workload_file_read(rights, path, limit, out);
+}
+
+struct directory_search {
+	struct process_rights rights;
+	char *path, *real_path;
+};
+
+static void find_directory(void *context)
+{
+	struct directory_search *search = context;
+	struct stat status;
+	AUTO_CLOSE int fd = workload_file_open(&search->rights, -1, search->path, O_DIRECTORY,
+					       &status);
+	AUTO_FREE char *link = xasprintf("fd/%d", fd);
+
+	search->real_path = fd >= 0 ? procfs_link(getpid(), link) : NULL;
+}
+
+static void directory_search_destroy(void *context)
+{
+	struct directory_search *search = context;
+
+	free(search->path);
+	free(search->real_path);
+	free(search);
+}
+
+static char *real_directory(void *context, const char *path)
+{
+	const struct process_rights *rights = rights_of(context);
+
+	if (!rights)
+		return NULL;
+
+	struct directory_search *search = NEW(struct directory_search);
+
+	*search = (struct directory_search){ *rights, xstrdup(path) };
+	if (!call_with_deadline(&(struct deadline_call){ find_directory, directory_search_destroy,
+							 search, rights->pid }))
+		return NULL;
+
+	char *real_path = TAKE_PTR(search->real_path);
+
+	directory_search_destroy(search);
+	return real_path;
+}
+
+/*
+ * Once a tool has ended, the build may have rewritten its files. And a set-user-ID program would
+ * lend its rights to whoever chose its name and arguments.
+ */
+static bool files_are_trusted(const struct opener *opener)
+{
+	struct proc_status status;
+
+	return !opener->used || (procfs_status(opener->pid, &status) && known(status.rss_bytes) &&
+				 status.uid == opener->rights.uid);
+}
+
+static struct invocation invocation_of(const struct event_exec *exec)
+{
+	return (struct invocation){ exec->filename, exec->exe, exec->cwd, exec->argv_raw,
+				    exec->argv_size };
+}
+
+void tool_context_deinit(struct tool_context *context)
+{
+	vec_deinit(&context->resolved);
+	vec_deinit(&context->variables);
+	vec_deinit(&context->environment);
+}
+
+bool tool_context_wanted(const struct event_exec *exec)
+{
+	const struct invocation invocation = invocation_of(exec);
+
+	return invocation_needs_resolving(&invocation);
+}
+
+void tool_context_read(struct tool_context *context, pid_t pid, struct event_exec *exec,
+		       const char *environment, size_t environment_size)
+{
+	const struct invocation invocation = invocation_of(exec);
+	struct opener opener = { pid };
+	const struct tool_files files = { read_response_file, real_directory, &opener };
+
+	if (!invocation_needs_resolving(&invocation))
+		return;
+	if (!environment && invocation_reads_variables(&invocation) &&
+	    procfs_read(&context->environment, pid, "environ")) {
+		environment = text_string(&context->environment);
+		environment_size = context->environment.count;
+	}
+	invocation_pick_variables(&invocation, environment ?: "",
+				  environment ? environment_size : 0, &context->variables);
+	if (context->variables.count) {
+		exec->variables_raw = context->variables.items;
+		exec->variables_size = context->variables.count;
+	}
+	if (invocation_resolve(&invocation, &files, &context->resolved) &&
+	    files_are_trusted(&opener)) {
+		exec->resolved_raw = context->resolved.items;
+		exec->resolved_size = context->resolved.count;
+	}
+}
