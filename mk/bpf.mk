@@ -4,7 +4,7 @@ BPF_CC ?= clang
 BPF_SOURCE = tracer/capture/bpf/kernel/programs.bpf.c
 BPF_OBJECT = $(BUILD)/$(BPF_SOURCE:.c=.o)
 # One object serves every architecture, so any architecture's <asm/types.h> will do.
-BPF_FLAGS := -target bpf -std=gnu11 -ffreestanding -I. -Wall -Wextra -Wno-unused-parameter \
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -ffreestanding -I. -Wall -Wextra -Wno-unused-parameter \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 
 ifeq ($(origin BPF),undefined)

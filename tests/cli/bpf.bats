@@ -65,7 +65,7 @@ need_bpf() {
 	contains "$output" 'Leaving out the bpf capture'
 	cc -D_GNU_SOURCE -I"$TESTS/.." "${objects[@]}" -x c - <<-EOF
 		#include "tracer/capture/bpf/capture.h"
-		int main(void) { puts(bpf_capture_create(NULL, false, NULL)->message); }
+		int main(void) { puts(bpf_capture_create(NULL, NULL)->message); }
 	EOF
 	contains "$(./a.out)" 'built without the bpf capture'
 }

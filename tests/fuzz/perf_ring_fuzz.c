@@ -26,6 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	control.data_head = control.data_tail;
 	for (size_t i = 1; i < size; i++)
 		bytes[control.data_head++ % RING_BYTES] = data[i];
-	ring_drain_events(&(struct ring){ &control, bytes, RING_BYTES }, apply, &model);
+	ring_drain_events(&(struct ring){ &control, bytes, RING_BYTES },
+			  (struct record_format){ .read_words = size % 3 }, apply, &model);
 	return 0;
 }

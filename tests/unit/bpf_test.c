@@ -100,7 +100,7 @@ static void need_capture(void)
 	if (!capture) {
 		inbox = inbox_create();
 		told = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-		assert_ok(bpf_capture_create(inbox, true, &capture));
+		assert_ok(bpf_capture_create(&(struct bpf_config){ inbox, true, true }, &capture));
 	}
 	drain();
 	forget_events();
@@ -336,6 +336,13 @@ static void use_files(void)
 	must(creat("link/a", 0600) >= 0 && open("link/a", O_PATH) >= 0);
 	must(openat(real, "a", O_RDONLY) >= 0);
 	must(!rename("link/a", "./b") && !renameat(AT_FDCWD, "b", real, "c"));
+	must(!link("link/c", "d") && !symlinkat("nowhere", real, "e"));
+
+	int nameless = open(".", O_TMPFILE | O_WRONLY, 0600);
+	AUTO_FREE char *by_number = xasprintf("/proc/self/fd/%d", nameless);
+
+	must(!linkat(AT_FDCWD, by_number, real, "f", AT_SYMLINK_FOLLOW));
+	must(!linkat(nameless, "", AT_FDCWD, "g", AT_EMPTY_PATH));
 	must(!mkdir("empty", 0700) && !unlinkat(AT_FDCWD, "empty", AT_REMOVEDIR));
 	must(!chroot("real") && !unlink("/c"));
 }
@@ -346,8 +353,15 @@ TEST(files_have_absolute_paths)
 		enum file_access access;
 		const char *path, *old_path;
 	} expected[] = {
-		{ FILE_WRITE, "/real/a" },	  { FILE_READ, "/real/a" },
-		{ FILE_RENAME, "/b", "/real/a" }, { FILE_RENAME, "/real/c", "/b" },
+		{ FILE_WRITE, "/link" },
+		{ FILE_WRITE, "/real/a" },
+		{ FILE_READ, "/real/a" },
+		{ FILE_RENAME, "/b", "/real/a" },
+		{ FILE_RENAME, "/real/c", "/b" },
+		{ FILE_LINK, "/d", "/real/c" },
+		{ FILE_WRITE, "/real/e" },
+		{ FILE_LINK, "/real/f" },
+		{ FILE_LINK, "/g" },
 		{ FILE_DELETE, "/real/c" },
 	};
 
@@ -358,8 +372,10 @@ TEST(files_have_absolute_paths)
 	AUTO_FREE char *top = realpath(directory, NULL);
 	AUTO_CLOSE int fd = open(directory, O_RDONLY);
 
-	assert_false(unlinkat(fd, "link", 0) || unlinkat(fd, "real", AT_REMOVEDIR) ||
-		     rmdir(directory));
+	assert_false(unlinkat(fd, "d", 0) || unlinkat(fd, "real/e", 0) ||
+		     unlinkat(fd, "real/f", 0));
+	assert_false(unlinkat(fd, "g", 0) || unlinkat(fd, "link", 0) ||
+		     unlinkat(fd, "real", AT_REMOVEDIR) || rmdir(directory));
 	assert_int_equal(count_of(EVENT_FILE), ARRAY_SIZE(expected));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
 		const struct event *event = nth_of(EVENT_FILE, i);
@@ -370,6 +386,8 @@ TEST(files_have_absolute_paths)
 		if (expected[i].old_path)
 			assert_string_equal(event->file.old_path + strlen(top),
 					    expected[i].old_path);
+		else
+			assert_null(event->file.old_path);
 	}
 }
 

@@ -28,7 +28,7 @@ TEST(a_newborn_is_counted_once_and_in_full)
 {
 	const struct perf_kind *kind = perf_kind_named("page-faults");
 	struct perf_rights rights;
-	AUTO_ERROR struct error *denied = perf_rights_probe(&rights);
+	AUTO_ERROR struct error *denied = perf_rights_find(&rights);
 	struct perf *perf = NULL;
 	int64_t total = 0;
 

@@ -5,6 +5,8 @@
 
 typedef VEC(uint64_t) word_vec;
 
+static const struct record_format plain;
+
 static uint64_t pair(uint32_t first, uint32_t second)
 {
 	return (uint64_t)second << 32 | first;
@@ -21,10 +23,13 @@ static word_vec sample_words(uint64_t filled)
 				   pair(7, 8),
 				   900,
 				   1000,
-				   3,
+				   6,
 				   PERF_CONTEXT_KERNEL,
 				   0xffff01,
 				   0xffff02,
+				   PERF_CONTEXT_USER,
+				   0x401000,
+				   0x402000,
 				   PERF_SAMPLE_REGS_ABI_64 };
 	word_vec words = {};
 
@@ -43,7 +48,7 @@ TEST(a_sample_keeps_only_the_stack_that_was_filled)
 	AUTO_VEC word_vec words = sample_words(8);
 	struct event event;
 
-	assert_int_equal(record_decode(words.items, words.count * 8, &event), RECORD_EVENT);
+	assert_int_equal(record_decode(words.items, words.count * 8, plain, &event), RECORD_EVENT);
 	assert_int_equal(event.type, EVENT_SAMPLE);
 	assert_int_equal(event.pid, 7);
 	assert_int_equal(event.tid, 8);
@@ -51,6 +56,8 @@ TEST(a_sample_keeps_only_the_stack_that_was_filled)
 	assert_int_equal(event.sample.weight, 1000);
 	assert_int_equal(event.sample.kernel_count, 2);
 	assert_int_equal(event.sample.kernel_pcs[0], 0xffff01);
+	assert_int_equal(event.sample.frame_pointer_count, 1);
+	assert_int_equal(event.sample.frame_pointer_pcs[0], 0x402000);
 	assert_int_equal(event.sample.stack_size, 8);
 	assert_int_equal(*(const uint64_t *)event.sample.stack, 0x1111);
 	assert_false(event.sample.stack_full);
@@ -62,9 +69,11 @@ TEST(a_sample_that_is_cut_or_overfull_is_damaged)
 	struct event event;
 
 	for (size_t count = 0; count < words.count; count++)
-		assert_int_equal(record_decode(words.items, count * 8, &event), RECORD_DAMAGED);
+		assert_int_equal(record_decode(words.items, count * 8, plain, &event),
+				 RECORD_DAMAGED);
 	vec_last(&words) = 24;
-	assert_int_equal(record_decode(words.items, words.count * 8, &event), RECORD_DAMAGED);
+	assert_int_equal(record_decode(words.items, words.count * 8, plain, &event),
+			 RECORD_DAMAGED);
 }
 
 TEST(a_rename_is_not_an_exec)
@@ -72,17 +81,17 @@ TEST(a_rename_is_not_an_exec)
 	uint64_t words[] = { header(PERF_RECORD_COMM, 0), pair(7, 8), 'a', pair(7, 7), 900 };
 	struct event event;
 
-	assert_int_equal(record_decode(words, sizeof(words), &event), RECORD_EVENT);
+	assert_int_equal(record_decode(words, sizeof(words), plain, &event), RECORD_EVENT);
 	assert_int_equal(event.type, EVENT_RENAME);
 	assert_int_equal(event.tid, 8);
 	assert_string_equal(event.name, "a");
 
 	words[0] = header(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC);
-	record_decode(words, sizeof(words), &event);
+	record_decode(words, sizeof(words), plain, &event);
 	assert_int_equal(event.type, EVENT_EXEC_BEGIN);
 
 	words[2] = UINT64_MAX;
-	assert_int_equal(record_decode(words, sizeof(words), &event), RECORD_DAMAGED);
+	assert_int_equal(record_decode(words, sizeof(words), plain, &event), RECORD_DAMAGED);
 }
 
 RUN_TESTS(cmocka_unit_test(a_sample_keeps_only_the_stack_that_was_filled),

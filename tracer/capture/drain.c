@@ -4,8 +4,9 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "base/heap.h"
 #include "base/thread.h"
-#include "tracer/events/reorder.h"
+#include "tracer/module/file.h"
 #include "tracer/procfs/procfs.h"
 
 /* Stacks wake their reader. Tasks are read often, to open a binary before the build deletes it. */
@@ -16,7 +17,8 @@
 /* A record is stamped a moment before it can be read. */
 #define IN_FLIGHT_NS (5 * NS_PER_MS)
 
-struct pump {
+/* A thread, and the rings that it reads. */
+struct reader {
 	struct drain *drain;
 	/* Reads the rings, and returns the time of the oldest event that it has yet to post. */
 	int64_t (*read)(struct drain *drain, int64_t now_ns);
@@ -29,8 +31,8 @@ struct pump {
 struct drain {
 	struct drain_config config;
 	int stop_fd;
-	struct pump stacks, tasks;
-	struct reorder task_events;
+	struct reader stacks, tasks;
+	struct heap task_events; /* by time */
 };
 
 void drain_post(void *inbox, struct event *event)
@@ -47,11 +49,13 @@ static int64_t read_stacks(struct drain *drain, int64_t now_ns)
 
 static void hold(void *queue, struct event *event)
 {
-	reorder_push(queue, event_copy(event));
+	heap_push_pointer(queue, event->time_ns, event_copy(event));
 }
 
 static void post_task_event(const struct drain_config *config, struct event *event)
 {
+	if (config->perf->all_tasks && !bpf_capture_admits(config->bpf, event))
+		return;
 	if (config->exec_reader && !exec_reader_see(config->exec_reader, event))
 		return;
 	if (event->type == EVENT_MAP) {
@@ -71,43 +75,44 @@ static int64_t read_tasks(struct drain *drain, int64_t now_ns)
 	if (config->perf)
 		perf_drain_tasks(config->perf, hold, &drain->task_events);
 	/* A later record waits a round: its cause may have reached a ring that was already read. */
-	for (struct event *event; (event = reorder_pop(&drain->task_events, now_ns)); free(event))
+	for (struct event *event; (event = heap_pop_pointer(&drain->task_events, now_ns));
+	     free(event))
 		post_task_event(config, event);
 
 	int64_t oldest_ns = config->exec_reader ? exec_reader_step(config->exec_reader, now_ns) :
 						  INT64_MAX;
 
-	return drain->task_events.heap.count ? MIN(oldest_ns, now_ns) : oldest_ns;
+	return drain->task_events.count ? MIN(oldest_ns, now_ns) : oldest_ns;
 }
 
-static void *run_pump(void *context)
+static void *run_reader(void *context)
 {
-	struct pump *pump = context;
+	struct reader *reader = context;
 
 	thread_prefer_latency();
-	while (!pump->fds.items[0].revents) {
-		int64_t now_ns = clock_now_ns(), oldest_ns = pump->read(pump->drain, now_ns);
+	while (!reader->fds.items[0].revents) {
+		int64_t now_ns = clock_now_ns(), oldest_ns = reader->read(reader->drain, now_ns);
 		struct timespec timeout =
-			timespec_from_ns(oldest_ns == INT64_MAX ? pump->period_ns : RETRY_NS);
+			timespec_from_ns(oldest_ns == INT64_MAX ? reader->period_ns : RETRY_NS);
 
-		inbox_advance_lane(pump->drain->config.inbox, pump->lane,
+		inbox_advance_lane(reader->drain->config.inbox, reader->lane,
 				   MIN(oldest_ns, now_ns) - IN_FLIGHT_NS);
-		ppoll(pump->fds.items, pump->fds.count, &timeout, NULL);
+		ppoll(reader->fds.items, reader->fds.count, &timeout, NULL);
 	}
 	return NULL;
 }
 
-static void add_pollfd(struct pump *pump, int fd)
+static void add_pollfd(struct reader *reader, int fd)
 {
-	vec_push(&pump->fds, (struct pollfd){ .fd = fd, .events = POLLIN });
+	vec_push(&reader->fds, (struct pollfd){ .fd = fd, .events = POLLIN });
 }
 
-static struct error *start_pump(struct pump *pump, const char *name)
+static struct error *start_reader(struct reader *reader, const char *name)
 {
-	if (pump->fds.count == 1)
+	if (reader->fds.count == 1)
 		return NULL;
-	pump->lane = inbox_add_lane(pump->drain->config.inbox);
-	return thread_start(&pump->thread, name, run_pump, pump);
+	reader->lane = inbox_add_lane(reader->drain->config.inbox);
+	return thread_start(&reader->thread, name, run_reader, reader);
 }
 
 struct error *drain_create(const struct drain_config *config, struct drain **out)
@@ -132,8 +137,8 @@ struct error *drain_create(const struct drain_config *config, struct drain **out
 		channel_add_pollfds(&config->perf->waits, &drain->stacks.fds);
 	}
 
-	struct error *error = start_pump(&drain->stacks, "drain-stacks") ?:
-				      start_pump(&drain->tasks, "drain-tasks");
+	struct error *error = start_reader(&drain->stacks, "drain-stacks") ?:
+				      start_reader(&drain->tasks, "drain-tasks");
 
 	if (error)
 		drain_destroy(drain);
@@ -152,9 +157,11 @@ void drain_destroy(struct drain *drain)
 	read_tasks(drain, INT64_MAX);
 	if (drain->config.perf)
 		perf_finish(drain->config.perf, drain_post, drain->config.inbox);
+	if (drain->config.bpf)
+		bpf_capture_finish(drain->config.bpf);
 	close(drain->stop_fd);
 	vec_deinit(&drain->stacks.fds);
 	vec_deinit(&drain->tasks.fds);
-	reorder_deinit(&drain->task_events);
+	vec_deinit(&drain->task_events);
 	free(drain);
 }

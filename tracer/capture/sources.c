@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "tracer/capture/attach.h"
 #include "tracer/capture/drain.h"
+#include "tracer/module/file.h"
 
 const char *const capture_names[CAPTURE_COUNT] = { "auto", "bpf", "ptrace", "proc" };
 const char *const sampler_names[SAMPLER_COUNT] = { "auto", "perf", "ptrace", "none" };
@@ -85,7 +86,7 @@ static struct error *choose_sampler(struct sources *sources)
 	const struct source_options *options = sources->options;
 	enum sampler sampler = options->sampler;
 
-	sources->no_perf = perf_rights_probe(&sources->rights);
+	sources->no_perf = perf_rights_find(&sources->rights);
 	if (sources->no_perf && option_needing_perf(options))
 		return perf_needed(sources, option_needing_perf(options));
 	if (sampler == SAMPLER_AUTO)
@@ -104,8 +105,8 @@ static struct error *try_bpf(struct sources *sources)
 	if (options->capture != CAPTURE_AUTO && options->capture != CAPTURE_BPF)
 		return NULL;
 
-	AUTO_ERROR struct error *error = bpf_capture_create(sources->parts.inbox, options->files,
-							    &sources->parts.bpf);
+	struct bpf_config config = { sources->parts.inbox, true, options->files, options->off_cpu };
+	AUTO_ERROR struct error *error = bpf_capture_create(&config, &sources->parts.bpf);
 
 	if (options->capture == CAPTURE_BPF && error)
 		return error_context(TAKE_PTR(error), "--capture bpf");
@@ -116,6 +117,23 @@ static struct error *try_bpf(struct sources *sources)
 	else
 		sources->choice.why_not_bpf = xstrdup(error->message);
 	return NULL;
+}
+
+/* perf tells when a blocked thread runs again, but only BPF tells when it could have. */
+static void watch_wakes(struct sources *sources)
+{
+	struct bpf_config config = { sources->parts.inbox, .wakes = true };
+
+	if (!sources->options->off_cpu || sources->parts.bpf)
+		return;
+
+	AUTO_ERROR struct error *error = bpf_capture_create(&config, &sources->parts.bpf);
+
+	if (error)
+		add_reason(
+			&sources->choice.shortfall,
+			"each wait includes the time that the woken thread then queued for a CPU",
+			TAKE_PTR(error));
 }
 
 static void on_step_aside(void *context, pid_t pid, bool restarts)
@@ -232,6 +250,13 @@ static struct error *open_perf(struct sources *sources, bool launching)
 			sources->parts.inbox, "polled",
 			"this kernel gives the proc capture no totals, so CPU times are polled, "
 			"and miss short processes; bpf and ptrace have them exactly");
+
+	int filter_fd = -1;
+
+	if (choice->capture == CAPTURE_BPF) {
+		filter_fd = bpf_capture_sample_filter(sources->parts.bpf);
+		request.filter_fd = &filter_fd;
+	}
 	TRY(perf_create(&request, sources->rights, &sources->parts.perf));
 	if (choice->capture != CAPTURE_BPF)
 		sources->parts.exec_reader = exec_reader_create(sources->parts.inbox,
@@ -252,8 +277,10 @@ static struct error *watch_command(struct sources *sources, const struct event_e
 	const struct drain_config *parts = &sources->parts;
 	pid_t pid = workload_pid(sources->workload);
 
-	if (parts->bpf)
+	if (parts->bpf) {
+		bpf_capture_await_exec(parts->bpf, pid);
 		TRY(bpf_capture_follow(parts->bpf, pid));
+	}
 	if (parts->perf)
 		TRY(perf_watch(parts->perf, pid, pid));
 	if (sources->choice.capture == CAPTURE_PROC)
@@ -267,6 +294,7 @@ static struct error *start(struct sources *sources, const struct event_exec *com
 
 	TRY(choose_sampler(sources));
 	TRY(try_bpf(sources));
+	watch_wakes(sources);
 	TRY(try_ptrace(sources));
 	TRY(open_perf(sources, command));
 	if (command) {
@@ -310,15 +338,14 @@ void sources_stop(struct sources *sources)
 		drain_destroy(TAKE_PTR(sources->drain));
 	if (parts->exec_reader)
 		exec_reader_destroy(TAKE_PTR(parts->exec_reader));
-	if (parts->perf)
-		perf_destroy(TAKE_PTR(parts->perf));
-	if (parts->bpf)
-		bpf_capture_destroy(TAKE_PTR(parts->bpf));
 }
 
 void sources_destroy(struct sources *sources)
 {
 	sources_stop(sources);
+	if (sources->parts.perf)
+		perf_destroy(sources->parts.perf);
+	bpf_capture_destroy(sources->parts.bpf);
 	if (sources->parts.pins)
 		file_pins_destroy(sources->parts.pins);
 	error_destroy(sources->no_perf);

@@ -51,5 +51,7 @@ const struct source_choice *sources_choice(const struct sources *sources);
 
 /* Posts the last events. Call it once nothing is traced. */
 void sources_stop(struct sources *sources);
+
+/* The kernel can take tens of milliseconds over this, for which the user need not wait. */
 void sources_destroy(struct sources *sources);
 DEFINE_AUTO_PTR(struct sources, sources_destroy)

@@ -165,6 +165,20 @@ int64_t procfs_setting(const char *name)
 	return text_read_file(&value, path, 32) ? strtoll(value.items, NULL, 10) : UNKNOWN;
 }
 
+int64_t procfs_clock_offset_ns(void)
+{
+	AUTO_TEXT struct text offsets = {};
+	int64_t seconds, nanoseconds;
+
+	procfs_read(&offsets, getpid(), "timens_offsets");
+
+	const char *line = procfs_value(text_string(&offsets), "monotonic", ' ');
+
+	if (!line || sscanf(line, "%" SCNd64 " %" SCNd64, &seconds, &nanoseconds) != 2)
+		return 0;
+	return seconds * NS_PER_S + nanoseconds;
+}
+
 struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid)
 {
 	struct event_thread_exit usage = THREAD_EXIT_UNKNOWN;

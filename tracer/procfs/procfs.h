@@ -59,6 +59,9 @@ int64_t procfs_rss_bytes(pid_t pid);
 /* The number in /proc/sys/NAME, such as "kernel/yama/ptrace_scope"; or UNKNOWN. */
 int64_t procfs_setting(const char *name);
 
+/* How far our time namespace puts CLOCK_MONOTONIC ahead of the clock that perf and BPF use. */
+int64_t procfs_clock_offset_ns(void);
+
 /* A thread's totals so far. Its memory can be read only until it begins to exit. */
 struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid);
 

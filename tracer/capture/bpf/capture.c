@@ -13,9 +13,11 @@
 #include "base/text.h"
 #include "tracer/capture/bpf/btf_excerpt.h"
 #include "tracer/capture/bpf/decode.h"
+#include "tracer/capture/bpf/members.h"
 #include "tracer/capture/bpf/records.h"
+#include "tracer/procfs/procfs.h"
 
-/* The least holds the longest argv, or the records of 10,000 processes. */
+/* The least holds the longest argv, or the records of thousands of processes. */
 #define MIN_RING_BYTES (8 * MIB)
 #define MAX_RING_BYTES (32 * MIB)
 #define RING_BYTES_PER_CPU (256 * KIB)
@@ -27,10 +29,11 @@ struct bpf_capture {
 	VEC(struct bpf_link *) links;
 	struct ring_buffer *ring;
 	struct shared *shared; /* this and the next are maps, in memory shared with the kernel */
-	uint8_t *followed;
+	uint64_t *followed;
+	struct members members;
 	struct bpf_decoder decoder;
 	uint64_t reported_lost, skipped;
-	int64_t asked_ns; /* when `skipped` was last read, or 0 before the first drain */
+	int64_t asked_ns; /* when `skipped` was last read */
 };
 
 /* `compat` is the number in the 32-bit ABI that the architecture also runs. A native -1 is none. */
@@ -38,11 +41,20 @@ static const struct {
 	int native, compat;
 	enum call_kind kind;
 } watched_calls[] = {
+/* clang-format off */
 #if defined(__x86_64__)
-	{ SYS_open, 5, CALL_OPEN },	      { SYS_creat, 8, CALL_OPEN },
-	{ SYS_openat, 295, CALL_OPEN },	      { SYS_unlink, 10, CALL_UNLINK },
-	{ SYS_unlinkat, 301, CALL_UNLINKAT }, { SYS_rename, 38, CALL_RENAME },
-	{ SYS_renameat, 302, CALL_RENAMEAT }, { SYS_renameat2, 353, CALL_RENAMEAT },
+	{ SYS_open, 5, CALL_OPEN },
+	{ SYS_creat, 8, CALL_OPEN },
+	{ SYS_openat, 295, CALL_OPEN },
+	{ SYS_unlink, 10, CALL_UNLINK },
+	{ SYS_unlinkat, 301, CALL_UNLINKAT },
+	{ SYS_rename, 38, CALL_RENAME },
+	{ SYS_renameat, 302, CALL_RENAMEAT },
+	{ SYS_renameat2, 353, CALL_RENAMEAT },
+	{ SYS_link, 9, CALL_LINK },
+	{ SYS_linkat, 303, CALL_LINKAT },
+	{ SYS_symlink, 83, CALL_SYMLINK },
+	{ SYS_symlinkat, 304, CALL_SYMLINKAT },
 	{ SYS_exit_group, 252, CALL_EXIT },
 #elif defined(__aarch64__)
 	{ -1, 5, CALL_OPEN },
@@ -53,9 +65,15 @@ static const struct {
 	{ -1, 38, CALL_RENAME },
 	{ SYS_renameat, 329, CALL_RENAMEAT },
 	{ SYS_renameat2, 382, CALL_RENAMEAT },
+	{ -1, 9, CALL_LINK },
+	{ SYS_linkat, 330, CALL_LINKAT },
+	{ -1, 83, CALL_SYMLINK },
+	{ SYS_symlinkat, 331, CALL_SYMLINKAT },
 	{ SYS_exit_group, 248, CALL_EXIT },
 #endif
-	{ SYS_openat2, 437, CALL_OPEN },      { SYS_exit, 1, CALL_EXIT },
+	{ 437, 437, CALL_OPEN }, /* openat2, which older headers lack */
+	{ SYS_exit, 1, CALL_EXIT },
+	/* clang-format on */
 };
 
 static bool kernel_before(unsigned major, unsigned minor)
@@ -114,7 +132,32 @@ static struct bpf_program *find_program(const struct bpf_capture *capture, const
 	return bpf_object__find_program_by_name(capture->object, name);
 }
 
-static struct error *load(struct bpf_capture *capture, bool files)
+static void choose_programs(struct bpf_capture *capture, const struct bpf_config *config)
+{
+	bool late_exit_tracepoint = config->describe && kernel_before(6, 16);
+	const struct {
+		const char *name;
+		bool wanted;
+	} choices[] = {
+		{ "calibrate", true },
+		{ "fork_task", true },
+		{ "wake_task", config->wakes },
+		{ "file_call", config->files },
+		{ "peak_at_call", late_exit_tracepoint },
+		{ "peak_at_signal", late_exit_tracepoint },
+	};
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, capture->object)
+	{
+		bpf_program__set_autoload(program, config->describe);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		bpf_program__set_autoload(find_program(capture, choices[i].name),
+					  choices[i].wanted);
+}
+
+static struct error *load(struct bpf_capture *capture, const struct bpf_config *config)
 {
 	AUTO_CLOSE int types = memfd_create("kernel types", MFD_CLOEXEC);
 
@@ -124,7 +167,6 @@ static struct error *load(struct bpf_capture *capture, bool files)
 	AUTO_FREE char *types_path = xasprintf("/proc/self/fd/%d", types);
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "stackpulse",
 		    .btf_custom_path = types_path);
-	bool late_exit_tracepoint = kernel_before(6, 16);
 
 	capture->object = bpf_object__open_mem(bpf_programs, bpf_programs_end - bpf_programs,
 					       &options);
@@ -132,9 +174,10 @@ static struct error *load(struct bpf_capture *capture, bool files)
 		return refusal(errno, "open the BPF programs");
 	TRY(btf_excerpt_write(bpf_object__btf(capture->object), types));
 	bpf_map__set_max_entries(find_map(capture, "ring"), ring_bytes());
-	bpf_program__set_autoload(find_program(capture, "file_call"), files);
-	bpf_program__set_autoload(find_program(capture, "peak_at_call"), late_exit_tracepoint);
-	bpf_program__set_autoload(find_program(capture, "peak_at_signal"), late_exit_tracepoint);
+	/* Allocating every entry ahead takes milliseconds, and only older kernels need that. */
+	if (!kernel_before(6, 1))
+		bpf_map__set_map_flags(find_map(capture, "exiting"), BPF_F_NO_PREALLOC);
+	choose_programs(capture, config);
 	return bpf_object__load(capture->object) ? refusal(errno, "load the BPF programs") : NULL;
 }
 
@@ -157,7 +200,8 @@ static struct error *share_maps(struct bpf_capture *capture)
 	struct bpf_map *ring = find_map(capture, "ring");
 
 	capture->shared = map_memory(capture, ".bss", sizeof(struct shared));
-	capture->followed = map_memory(capture, "followed", PID_LIMIT);
+	capture->followed = map_memory(capture, "followed", PID_LIMIT / 8);
+	capture->members.followed_now = capture->followed;
 	capture->ring = ring_buffer__new(bpf_map__fd(ring), decode_record, &capture->decoder, NULL);
 	if (!capture->shared || !capture->followed || !capture->ring)
 		return refusal(errno, "map the memory of the BPF programs");
@@ -180,7 +224,8 @@ static struct error *attach(struct bpf_capture *capture)
 		return refusal(errno, "run a BPF program");
 	bpf_object__for_each_program(program, capture->object)
 	{
-		if (program == calibrate || !bpf_program__autoload(program))
+		if (program == calibrate || !bpf_program__autoload(program) ||
+		    bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
 			continue;
 
 		struct bpf_link *link = bpf_program__attach(program);
@@ -205,6 +250,7 @@ static uint64_t skipped_runs(const struct bpf_capture *capture)
 		uint32_t size = sizeof(info);
 
 		if (bpf_program__autoload(program) &&
+		    bpf_program__type(program) != BPF_PROG_TYPE_PERF_EVENT &&
 		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
 			skipped += info.recursion_misses;
 	}
@@ -224,15 +270,16 @@ static void report_losses(struct bpf_capture *capture)
 
 DEFINE_AUTO_PTR(struct bpf_capture, bpf_capture_destroy)
 
-struct error *bpf_capture_create(struct inbox *inbox, bool files, struct bpf_capture **capture)
+struct error *bpf_capture_create(const struct bpf_config *config, struct bpf_capture **capture)
 {
 	AUTO_PTR(bpf_capture_destroy) struct bpf_capture *created = NEW(struct bpf_capture);
 
-	created->decoder.inbox = inbox;
+	created->decoder = (struct bpf_decoder){ config->inbox, procfs_clock_offset_ns(),
+						 !config->describe };
 	if (!getenv("STACKPULSE_BPF_LOG"))
 		libbpf_set_print(NULL);
 	TRY(check_permission());
-	TRY(load(created, files));
+	TRY(load(created, config));
 	TRY(share_maps(created));
 	TRY(attach(created));
 	*capture = TAKE_PTR(created);
@@ -243,10 +290,6 @@ void bpf_capture_destroy(struct bpf_capture *capture)
 {
 	if (!capture)
 		return;
-	if (capture->asked_ns) {
-		capture->skipped = skipped_runs(capture);
-		report_losses(capture);
-	}
 	vec_for_each(link, &capture->links)
 		bpf_link__destroy(*link);
 	vec_deinit(&capture->links);
@@ -254,8 +297,9 @@ void bpf_capture_destroy(struct bpf_capture *capture)
 	if (capture->shared)
 		munmap(capture->shared, sizeof(struct shared));
 	if (capture->followed)
-		munmap(capture->followed, PID_LIMIT);
+		munmap(capture->followed, PID_LIMIT / 8);
 	bpf_object__close(capture->object);
+	members_deinit(&capture->members);
 	bpf_decoder_deinit(&capture->decoder);
 	free(capture);
 }
@@ -264,8 +308,30 @@ struct error *bpf_capture_follow(struct bpf_capture *capture, pid_t pid)
 {
 	if (pid <= 0 || pid >= PID_LIMIT)
 		return error_from_code(ESRCH, "cannot follow process %d", pid);
-	__atomic_store_n(&capture->followed[pid], 1, __ATOMIC_SEQ_CST);
+	members_adopt(&capture->members, pid, clock_now_ns());
+	__atomic_fetch_or(&capture->followed[pid / 64], UINT64_C(1) << pid % 64, __ATOMIC_SEQ_CST);
 	return NULL;
+}
+
+void bpf_capture_await_exec(struct bpf_capture *capture, pid_t pid)
+{
+	capture->shared->unstarted_pid = pid;
+}
+
+int bpf_capture_sample_filter(const struct bpf_capture *capture)
+{
+	return bpf_program__fd(find_program(capture, "keep_sample"));
+}
+
+bool bpf_capture_admits(struct bpf_capture *capture, const struct event *event)
+{
+	return members_admit(&capture->members, event);
+}
+
+void bpf_capture_finish(struct bpf_capture *capture)
+{
+	capture->skipped = skipped_runs(capture);
+	report_losses(capture);
 }
 
 int bpf_capture_fd(const struct bpf_capture *capture)

@@ -7,7 +7,7 @@
 #include "tracer/capture/bpf/records.h"
 
 struct process {
-	struct text argv; /* the pieces so far of the exec that is to come */
+	struct text argv, environment; /* the pieces so far of the exec that is to come */
 	int64_t max_rss_pages; /* from RECORD_PEAK, or 0 */
 	struct cpu_times cpu; /* of its dead threads */
 	int exiting; /* threads between the two halves of their exit */
@@ -25,8 +25,10 @@ static struct process *process_of(struct bpf_decoder *decoder, const struct reco
 
 static void process_destroy(struct process *process)
 {
-	if (process)
-		vec_deinit(&process->argv);
+	if (!process)
+		return;
+	vec_deinit(&process->argv);
+	vec_deinit(&process->environment);
 	free(process);
 }
 
@@ -47,7 +49,7 @@ static void post(struct bpf_decoder *decoder, const struct record_header *header
 {
 	event->pid = header->pid;
 	event->tid = header->tid;
-	event->time_ns = header->time_ns;
+	event->time_ns = (int64_t)(header->time_ns + decoder->clock_offset_ns);
 	inbox_post(decoder->inbox, event);
 }
 
@@ -85,8 +87,9 @@ static char *take_path(struct cursor *text, size_t size)
 }
 
 /*
- * The path that a rename or delete was given. The kernel reports opened files without symbolic
- * links, so these must lose theirs to match, for which their directory has to be there still.
+ * The path that a rename, link or delete was given. The kernel reports opened files without
+ * symbolic links, so these must lose theirs to match, for which their directory has to be there
+ * still.
  */
 static char *take_argument(struct cursor *text, const __u16 sizes[2])
 {
@@ -104,16 +107,33 @@ static char *take_argument(struct cursor *text, const __u16 sizes[2])
 	return real ? path_absolute(real, name) : path_absolute(start, given);
 }
 
+/* A link can be made from a descriptor, by way of procfs or an empty path. That has no name. */
+static char *take_link_source(struct cursor *text, const __u16 sizes[2])
+{
+	struct cursor peek = *text;
+	AUTO_FREE char *path = take_argument(text, sizes);
+
+	cursor_take(&peek, sizes[0]);
+
+	const char *given = take_string(&peek, sizes[1]);
+
+	if (!path || !*given || starts_with(given, "/dev/fd/") || starts_with(path, "/proc/") ||
+	    starts_with(given, "/proc/"))
+		return NULL;
+	return TAKE_PTR(path);
+}
+
 static void decode_file(struct bpf_decoder *decoder, const struct text_record *record,
 			struct cursor *text, enum file_access access)
 {
 	AUTO_FREE char *old_path = NULL;
 	AUTO_FREE char *path = NULL;
 
-	if (access == FILE_RENAME) {
-		old_path = take_argument(text, record->sizes);
+	if (access == FILE_RENAME || access == FILE_LINK) {
+		old_path = (access == FILE_LINK ? take_link_source : take_argument)(text,
+										    record->sizes);
 		path = take_argument(text, record->sizes + 2);
-	} else if (access == FILE_DELETE) {
+	} else if (access == FILE_DELETE || record->header.type == RECORD_SYMLINK) {
 		path = take_argument(text, record->sizes);
 	} else {
 		path = take_path(text, record->sizes[0]);
@@ -125,16 +145,15 @@ static void decode_file(struct bpf_decoder *decoder, const struct text_record *r
 		post(decoder, &record->header, &(struct event){ .type = EVENT_LOST, .lost = 1 });
 }
 
-static void decode_argv(struct bpf_decoder *decoder, const struct text_record *record,
-			struct cursor *text)
+static void decode_strings(struct text *strings, const struct text_record *record,
+			   struct cursor *text)
 {
-	struct text *argv = &process_of(decoder, &record->header)->argv;
 	const char *piece = cursor_take(text, record->sizes[0]);
 
 	if (!record->number)
-		argv->count = 0;
-	if (piece && record->number == argv->count)
-		text_append(argv, piece, record->sizes[0]);
+		strings->count = 0;
+	if (piece && record->number == strings->count)
+		text_append(strings, piece, record->sizes[0]);
 }
 
 static void decode_exec(struct bpf_decoder *decoder, const struct text_record *record,
@@ -155,6 +174,7 @@ static void decode_exec(struct bpf_decoder *decoder, const struct text_record *r
 	}
 	post(decoder, &record->header, &event);
 	vec_deinit(&process->argv);
+	vec_deinit(&process->environment);
 	process->max_rss_pages = 0;
 }
 
@@ -228,15 +248,21 @@ static void decode_text(struct bpf_decoder *decoder, struct cursor *cursor)
 
 	switch (record.header.type) {
 	case RECORD_ARGV:
-		return decode_argv(decoder, &record, cursor);
+		return decode_strings(&process_of(decoder, &record.header)->argv, &record, cursor);
+	case RECORD_ENVIRONMENT:
+		return decode_strings(&process_of(decoder, &record.header)->environment, &record,
+				      cursor);
 	case RECORD_EXEC:
 		return decode_exec(decoder, &record, cursor);
 	case RECORD_READ:
 		return decode_file(decoder, &record, cursor, FILE_READ);
 	case RECORD_WRITE:
+	case RECORD_SYMLINK:
 		return decode_file(decoder, &record, cursor, FILE_WRITE);
 	case RECORD_RENAME:
 		return decode_file(decoder, &record, cursor, FILE_RENAME);
+	case RECORD_LINK:
+		return decode_file(decoder, &record, cursor, FILE_LINK);
 	case RECORD_DELETE:
 		return decode_file(decoder, &record, cursor, FILE_DELETE);
 	}
@@ -245,8 +271,13 @@ static void decode_text(struct bpf_decoder *decoder, struct cursor *cursor)
 void bpf_decode(struct bpf_decoder *decoder, const void *record, size_t size)
 {
 	struct cursor cursor = cursor_over(record, size), peek = cursor;
+	struct record_header header = cursor_read(&peek, struct record_header);
 
-	switch (cursor_read(&peek, struct record_header).type) {
+	if (decoder->wakes_only && header.type != RECORD_WAKE)
+		return;
+	switch (header.type) {
+	case RECORD_WAKE:
+		return post(decoder, &header, &(struct event){ .type = EVENT_RESUME });
 	case RECORD_FORK:
 		return decode_fork(decoder, cursor_read(&cursor, struct fork_record));
 	case RECORD_NAME:

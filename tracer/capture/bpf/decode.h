@@ -4,11 +4,13 @@
 #include "base/map.h"
 #include "tracer/events/inbox.h"
 
-/* Set the inbox and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct bpf_decoder {
 	struct inbox *inbox;
-	struct map
-		processes; /* what later records need of earlier ones, by record_header.process */
+	int64_t clock_offset_ns; /* added to each time: see procfs_clock_offset_ns */
+	bool wakes_only; /* another capture reports all else */
+	/* What later records need of earlier ones, by record_header.process. */
+	struct map processes;
 };
 
 void bpf_decoder_deinit(struct bpf_decoder *decoder);

@@ -3,13 +3,17 @@
 
 #include <linux/types.h>
 
-/* The kernel's PID_MAX_LIMIT. The `followed` map has a byte for each pid, in pages. */
+/* The kernel's PID_MAX_LIMIT. The `followed` map has a bit for each pid, in 64-bit words. */
 #define PID_LIMIT (1 << 22)
-#define PIDS_PER_PAGE 4096
+#define FOLLOWED_WORDS (PID_LIMIT / 64)
+
+/* An exec's environment is sent only if it is no larger. */
+#define MAX_ENVIRONMENT_BYTES 65536
 
 enum record_type {
 	RECORD_FORK,
 	RECORD_ARGV,
+	RECORD_ENVIRONMENT,
 	RECORD_EXEC,
 	RECORD_NAME,
 	RECORD_PEAK,
@@ -19,6 +23,9 @@ enum record_type {
 	RECORD_WRITE,
 	RECORD_RENAME,
 	RECORD_DELETE,
+	RECORD_LINK,
+	RECORD_SYMLINK,
+	RECORD_WAKE, /* a header alone: the thread is runnable again */
 };
 
 /* In records, a negative figure is one that this kernel does not keep. */
@@ -71,16 +78,18 @@ struct exit_end_record {
  * and then an empty one.
  *
  *   RECORD_ARGV               bytes of the arguments, from offset `number`; their exec follows
+ *   RECORD_ENVIRONMENT        the same for the environment
  *   RECORD_EXEC               string filename, path exe, path cwd; `number` is the size of argv
  *   RECORD_READ, WRITE        path
- *   RECORD_DELETE             path of a directory, string relative to it
- *   RECORD_RENAME             the same for the old name, and again for the new
+ *   RECORD_DELETE, SYMLINK    path of a directory, string relative to it
+ *   RECORD_RENAME, LINK       the same for the old name, and again for the new
  */
 #define MAX_PIECES 4
 struct text_record {
 	struct record_header header;
 	__u64 number;
 	__s64 cpu_ns; /* RECORD_EXEC: the process's so far */
+	__u64 environment_size; /* RECORD_EXEC */
 	__u16 sizes[MAX_PIECES];
 };
 
@@ -92,6 +101,10 @@ enum call_kind {
 	CALL_UNLINKAT, /* directory, path, flags */
 	CALL_RENAME, /* path, path */
 	CALL_RENAMEAT, /* directory, path, directory, path */
+	CALL_LINK, /* path, path */
+	CALL_LINKAT, /* directory, path, directory, path */
+	CALL_SYMLINK, /* target, path */
+	CALL_SYMLINKAT, /* target, directory, path */
 	CALL_EXIT,
 };
 
@@ -103,6 +116,7 @@ struct shared {
 	/* Set by the recorder. */
 	__u8 calls[ABI_COUNT][CALL_LIMIT]; /* enum call_kind, by number */
 	__u64 wake_bytes; /* how full the ring is before the recorder is woken */
+	__u64 unstarted_pid; /* is not sampled until its next exec, which resets this to 0 */
 
 	/* Set by the `calibrate` program: the recorder's pid namespace and its root directory. */
 	__u64 pid_level, pid_namespace, root_mount, root_dentry;

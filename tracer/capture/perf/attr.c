@@ -1,10 +1,10 @@
 /* Filling in perf_event_attr, and explaining why the kernel refuses one. */
 #include "tracer/capture/perf/attr.h"
 
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "tracer/capture/perf/record.h"
 #include "tracer/procfs/procfs.h"
 
 #define FORMAT_LOST (1u << 4) /* PERF_FORMAT_LOST, which older headers lack */
@@ -55,7 +55,7 @@ static struct perf_event_attr stack_attr(const struct perf_kind *kind, struct pe
 {
 	struct perf_event_attr attr = base_attr(kind->type, kind->config, rights);
 
-	attr.inherit = attr.exclude_callchain_user = 1;
+	attr.inherit = 1;
 	attr.sample_type = RECORD_SAMPLE_FIELDS;
 	attr.sample_regs_user = PERF_REGISTER_MASK;
 	attr.sample_stack_user = stack_bytes;
@@ -69,6 +69,13 @@ struct perf_event_attr perf_attr_samples(const struct perf_kind *kind, struct pe
 
 	attr.freq = 1;
 	attr.sample_freq = hz;
+	/*
+	 * On a switch from a parent to its child the kernel swaps their events, so the timer that
+	 * the parent had nearly run down ends with the child, and a shell gets almost no samples.
+	 * It does not swap events that ask for this field, for which we have no other use.
+	 */
+	if (rights.inherited_reads)
+		attr.sample_type |= PERF_SAMPLE_READ;
 	return attr;
 }
 
@@ -91,6 +98,25 @@ struct perf_event_attr perf_attr_counter(const struct perf_kind *kind, struct pe
 	return attr;
 }
 
+struct perf_event_attr perf_attr_for_every_thread(struct perf_event_attr attr)
+{
+	attr.inherit = attr.enable_on_exec = 0;
+	attr.disabled = 1;
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	/* An idle CPU has no tick to reset its count of samples, and would soon be throttled. */
+	attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE;
+	return attr;
+}
+
+struct record_format perf_attr_format(const struct perf_event_attr *attr)
+{
+	struct record_format format = { .clock_offset_ns = procfs_clock_offset_ns() };
+
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		format.read_words = 1 + __builtin_popcountll(attr->read_format);
+	return format;
+}
+
 int perf_attr_open(struct perf_event_attr attr, pid_t tid, const struct cpu *cpu)
 {
 	if (attr.type == PERF_TYPE_HARDWARE)
@@ -98,11 +124,12 @@ int perf_attr_open(struct perf_event_attr attr, pid_t tid, const struct cpu *cpu
 	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu->number, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static bool can_open(struct perf_event_attr attr, const struct cpu *cpu)
+/* The machine's first event on a thread waits for every CPU, for 10 ms or more. Others do not. */
+static bool can_open(struct perf_event_attr attr, struct perf_rights rights, const struct cpu *cpu)
 {
 	attr.disabled = 1;
 
-	AUTO_CLOSE int fd = perf_attr_open(attr, 0, cpu);
+	AUTO_CLOSE int fd = perf_attr_open(attr, rights.every_thread ? EVERY_THREAD : 0, cpu);
 
 	return fd >= 0;
 }
@@ -121,16 +148,29 @@ static struct error *explain_denial(struct error *error)
 				   "as --cap-add PERFMON does");
 }
 
-struct error *perf_rights_probe(struct perf_rights *rights)
+struct error *perf_rights_find(struct perf_rights *rights)
 {
-	const struct cpu any = { .number = -1 };
+	const struct cpu cpu = { .number = sched_getcpu() };
+	const struct perf_rights none = {};
+	struct perf_event_attr reading =
+		perf_attr_samples(perf_kind_named("cpu-clock"),
+				  (struct perf_rights){ .inherited_reads = true }, 1, 0);
 
-	if (!can_open(dummy_attr((struct perf_rights){}), &any))
+	*rights = (struct perf_rights){ .every_thread = true };
+	rights->every_thread = can_open(dummy_attr(none), *rights, &cpu);
+	if (!can_open(dummy_attr(none), *rights, &cpu))
 		return explain_denial(error_from_errno("perf_event_open"));
-	rights->kernel = can_open(dummy_attr((struct perf_rights){ .kernel = true }), &any);
+	rights->kernel = can_open(dummy_attr((struct perf_rights){ .kernel = true }), *rights,
+				  &cpu);
 	rights->lost_totals = can_open(dummy_attr((struct perf_rights){ .lost_totals = true }),
-				       &any);
+				       *rights, &cpu);
+	rights->inherited_reads = can_open(reading, *rights, &cpu);
 	return NULL;
+}
+
+bool perf_cpu_exists(struct perf_rights rights, const struct cpu *cpu)
+{
+	return can_open(dummy_attr(rights), rights, cpu) || (errno != EINVAL && errno != ENODEV);
 }
 
 int perf_allowed_hz(int hz)
@@ -138,8 +178,8 @@ int perf_allowed_hz(int hz)
 	return (int)MIN(hz, known_or(procfs_setting("kernel/perf_event_max_sample_rate"), hz));
 }
 
-struct error *perf_kind_probe(const struct perf_kind *kind, struct perf_rights rights, int hz,
-			      const struct cpu *cpu)
+struct error *perf_kind_try(const struct perf_kind *kind, struct perf_rights rights, int hz,
+			    const struct cpu *cpu)
 {
 	int max_hz = perf_allowed_hz(hz);
 
@@ -152,7 +192,7 @@ struct error *perf_kind_probe(const struct perf_kind *kind, struct perf_rights r
 				    "lower -F, or raise kernel.perf_event_max_sample_rate");
 	if (can_open(hz ? perf_attr_samples(kind, rights, hz, MAX_STACK_BYTES) :
 			  perf_attr_counter(kind, rights),
-		     cpu))
+		     rights, cpu))
 		return NULL;
 	if (errno != ENOENT && errno != EOPNOTSUPP && errno != ENODEV)
 		return error_from_errno("cannot open the event %s", kind->name);

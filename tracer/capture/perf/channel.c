@@ -4,14 +4,13 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "tracer/capture/perf/record.h"
 
-bool channel_open(struct channel *channel, const cpu_vec *cpus, size_t ring_bytes,
+bool channel_open(struct channel *channel, const cpu_vec *cpus, pid_t owner, size_t ring_bytes,
 		  size_t wakeup_bytes)
 {
 	vec_for_each(cpu, cpus) {
 		/* An event of our own holds the ring: one of the workload's would hang up. */
-		AUTO_CLOSE int fd = perf_attr_open(perf_attr_ring(wakeup_bytes), 0, cpu);
+		AUTO_CLOSE int fd = perf_attr_open(perf_attr_ring(wakeup_bytes), owner, cpu);
 		struct ring ring;
 
 		if (fd < 0 || !ring_map(&ring, fd, ring_bytes))
@@ -33,6 +32,24 @@ bool channel_watch(struct channel *channel, const cpu_vec *cpus, pid_t tid)
 			return false;
 	}
 	return true;
+}
+
+bool channel_watch_all(struct channel *channel, const cpu_vec *cpus, int filter_fd)
+{
+	channel_set_attr(channel, perf_attr_for_every_thread(channel->attr));
+	if (!channel_watch(channel, cpus, EVERY_THREAD))
+		return false;
+	vec_for_each(fd, &channel->writers)
+		if ((filter_fd >= 0 && ioctl(*fd, PERF_EVENT_IOC_SET_BPF, filter_fd)) ||
+		    ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0))
+			return false;
+	return true;
+}
+
+void channel_set_attr(struct channel *channel, struct perf_event_attr attr)
+{
+	channel->attr = attr;
+	channel->format = perf_attr_format(&attr);
 }
 
 void channel_unwatch(struct channel *channel, size_t kept)
@@ -59,6 +76,7 @@ void channel_add_pollfds(const struct channel *channel, pollfd_vec *fds)
 }
 
 struct decoder {
+	struct record_format format;
 	event_visitor *visit;
 	void *context;
 	int64_t lost;
@@ -75,7 +93,7 @@ static void decode(void *context, const void *record, size_t size)
 {
 	struct decoder *decoder = context;
 	struct event event;
-	enum record_result result = record_decode(record, size, &event);
+	enum record_result result = record_decode(record, size, decoder->format, &event);
 
 	if (result == RECORD_DAMAGED)
 		report_damage(decoder);
@@ -86,9 +104,10 @@ static void decode(void *context, const void *record, size_t size)
 	decoder->visit(decoder->context, &event);
 }
 
-int64_t ring_drain_events(struct ring *ring, event_visitor *visit, void *context)
+int64_t ring_drain_events(struct ring *ring, struct record_format format, event_visitor *visit,
+			  void *context)
 {
-	struct decoder decoder = { visit, context };
+	struct decoder decoder = { format, visit, context };
 
 	if (!ring_drain(ring, decode, &decoder))
 		report_damage(&decoder);
@@ -98,7 +117,7 @@ int64_t ring_drain_events(struct ring *ring, event_visitor *visit, void *context
 void channel_drain(struct channel *channel, event_visitor *visit, void *context)
 {
 	vec_for_each(each, &channel->rings)
-		channel->lost += ring_drain_events(&each->ring, visit, context);
+		channel->lost += ring_drain_events(&each->ring, channel->format, visit, context);
 }
 
 int64_t channel_untold_losses(const struct channel *channel)

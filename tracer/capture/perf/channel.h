@@ -18,15 +18,24 @@ struct channel_ring {
 /* A zeroed channel is closed, and does nothing when it is used. */
 struct channel {
 	struct perf_event_attr attr; /* of the events that write to it */
+	struct record_format format;
 	VEC(struct channel_ring) rings; /* in the order of the CPUs */
 	fd_vec writers;
 	int64_t lost; /* as far as LOST records have told */
 };
 
-/* Both return false, with errno set, on failure. */
-bool channel_open(struct channel *channel, const cpu_vec *cpus, size_t ring_bytes,
+/*
+ * These return false, with errno set, on failure. The rings belong to events on `owner`: 0 for the
+ * caller, or EVERY_THREAD.
+ */
+bool channel_open(struct channel *channel, const cpu_vec *cpus, pid_t owner, size_t ring_bytes,
 		  size_t wakeup_bytes);
 bool channel_watch(struct channel *channel, const cpu_vec *cpus, pid_t tid);
+
+/* Watches EVERY_THREAD. Unless `filter_fd` is -1, that BPF program picks the samples to keep. */
+bool channel_watch_all(struct channel *channel, const cpu_vec *cpus, int filter_fd);
+
+void channel_set_attr(struct channel *channel, struct perf_event_attr attr);
 
 /* Closes all writers but the first `kept`, and with them the copies that were inherited. */
 void channel_unwatch(struct channel *channel, size_t kept);
@@ -39,7 +48,8 @@ typedef void event_visitor(void *context, struct event *event);
 void channel_drain(struct channel *channel, event_visitor *visit, void *context);
 
 /* The same for a ring that belongs to no channel. Returns how many records the kernel lost. */
-int64_t ring_drain_events(struct ring *ring, event_visitor *visit, void *context);
+int64_t ring_drain_events(struct ring *ring, struct record_format format, event_visitor *visit,
+			  void *context);
 
 /* The losses that no LOST record has told: the kernel writes one only with the next record. */
 int64_t channel_untold_losses(const struct channel *channel);

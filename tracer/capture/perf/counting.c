@@ -34,6 +34,7 @@ static bool open_counter(struct counting *counting, struct counter *counter, con
 
 	attr.disabled = attr.enable_on_exec = counting->on_exec;
 	if (counting->inherit) {
+		counter->format = perf_attr_format(&attr);
 		counter->inherited_fd = perf_attr_open(attr, counter->tid, cpu);
 		if (counter->inherited_fd < 0 || !map_ring(counter, share_bytes))
 			return false;
@@ -117,7 +118,7 @@ void counting_drain(struct counting *counting, event_visitor *visit, void *conte
 {
 	vec_for_each(counter, &counting->open)
 		if (counter->ring.control)
-			ring_drain_events(&counter->ring, label,
+			ring_drain_events(&counter->ring, counter->format, label,
 					  &(struct labeller){ &counter->request, visit, context });
 }
 

@@ -17,6 +17,7 @@ struct counter {
 	pid_t pid, tid;
 	int own_fd, inherited_fd;
 	struct ring ring;
+	struct record_format format;
 };
 
 struct counting {

@@ -4,25 +4,39 @@
 #include "base/clock.h"
 
 /* A sample takes its whole stack limit in the ring: 64 KiB, a thousand times a second. */
-#define LARGEST_RING_BYTES (8 * MIB)
+#define USUAL_RING_BYTES (8 * MIB)
+#define LARGEST_RING_BYTES (128 * MIB)
+#define RING_SPAN_MS 60 /* how long a ring should last, for which it grows at high rates */
 #define SMALLEST_RING_BYTES (8 * KIB)
 #define AMPLE_RING_BYTES (512 * KIB)
-#define ALL_RINGS_BYTES (64 * MIB) /* unless that leaves a CPU less than an ample ring */
+#define ALL_RINGS_BYTES (64 * MIB) /* at the usual rate, unless a CPU's ring would not be ample */
+#define MAX_BATCH_BYTES (8 * MIB) /* the most that a ring holds before it wakes its reader */
 #define MIN_SAMPLES_IN_RING 8
 
-static struct error *probe(const struct perf *perf, const struct perf_request *request)
+static struct error *try_events(const struct perf *perf, const struct perf_request *request)
 {
 	const struct cpu *cpu = perf->cpus.items;
 
 	if (request->sampled)
-		TRY(perf_kind_probe(request->sampled, perf->rights, request->hz, cpu));
+		TRY(perf_kind_try(request->sampled, perf->rights, request->hz, cpu));
 	if (request->off_cpu)
-		TRY(error_context(perf_kind_probe(perf_kind_named("context-switches"), perf->rights,
-						  0, cpu),
+		TRY(error_context(perf_kind_try(perf_kind_named("context-switches"), perf->rights,
+						0, cpu),
 				  "--off-cpu"));
 	for (size_t i = 0; i < request->counter_count; i++)
-		TRY(perf_kind_probe(request->counters[i], perf->rights, 0, cpu));
+		TRY(perf_kind_try(request->counters[i], perf->rights, 0, cpu));
 	return NULL;
+}
+
+/* A container's list of CPUs may name some that the kernel does not have. */
+static void drop_absent_cpus(struct perf *perf)
+{
+	size_t kept = 0;
+
+	vec_for_each(cpu, &perf->cpus)
+		if (cpu->usable || perf_cpu_exists(perf->rights, cpu))
+			perf->cpus.items[kept++] = *cpu;
+	perf->cpus.count = kept;
 }
 
 static void close_channels(struct perf *perf)
@@ -35,26 +49,42 @@ static void close_channels(struct perf *perf)
 static bool open_channels(struct perf *perf, const struct perf_request *request, size_t bytes)
 {
 	/* With no other capture, the tree depends on this ring, whose reader also reads procfs. */
-	size_t task_bytes = MIN(MAX(bytes / (request->alone ? 2 : 16), 64 * (size_t)KIB),
-				bytes / 2);
+	size_t share_bytes = MIN(bytes, (size_t)USUAL_RING_BYTES) / (request->alone ? 2 : 16);
+	size_t task_bytes = MIN(MAX(share_bytes, 64 * (size_t)KIB), bytes / 2);
+	pid_t owner = perf->all_tasks ? EVERY_THREAD : 0;
 
 	task_bytes = MAX(task_bytes, (size_t)getpagesize());
-	if (!channel_open(&perf->tasks, &perf->cpus, task_bytes,
+	if (!channel_open(&perf->tasks, &perf->cpus, owner, task_bytes,
 			  request->alone ? 1 : task_bytes / 4))
 		return false;
-	if (request->sampled && !channel_open(&perf->samples, &perf->cpus, bytes, bytes / 4))
+	if (request->sampled && !channel_open(&perf->samples, &perf->cpus, owner, bytes,
+					      MIN(bytes / 4, (size_t)MAX_BATCH_BYTES)))
 		return false;
-	return !request->off_cpu || channel_open(&perf->waits, &perf->cpus, bytes, bytes / 8);
+	return !request->off_cpu ||
+	       channel_open(&perf->waits, &perf->cpus, owner, bytes, bytes / 8);
+}
+
+static size_t wanted_ring_bytes(const struct perf *perf, const struct perf_request *request)
+{
+	size_t span_bytes = (size_t)request->hz * RING_SPAN_MS / 1000 * request->stack_bytes;
+	/* The rings of counters are mapped later, and must find room in what the user may lock. */
+	bool leave_room = perf->counting.requests.count && geteuid();
+	size_t bytes = USUAL_RING_BYTES / (leave_room ? 4 : 1);
+
+	while (bytes > AMPLE_RING_BYTES && bytes * perf->cpus.count > ALL_RINGS_BYTES)
+		bytes /= 2;
+	if (leave_room)
+		return bytes;
+	for (; span_bytes > USUAL_RING_BYTES && bytes < LARGEST_RING_BYTES; span_bytes /= 2)
+		bytes *= 2;
+	return bytes;
 }
 
 /* The kernel tells what a user may still lock only by refusing, so this tries ever smaller. */
 static struct error *fit_rings(struct perf *perf, const struct perf_request *request)
 {
-	/* The rings of counters are mapped later, and must find room. */
-	size_t bytes = LARGEST_RING_BYTES / (perf->counting.requests.count && geteuid() ? 4 : 1);
+	size_t bytes = wanted_ring_bytes(perf, request);
 
-	while (bytes > AMPLE_RING_BYTES && bytes * perf->cpus.count > ALL_RINGS_BYTES)
-		bytes /= 2;
 	while (!open_channels(perf, request, bytes)) {
 		int errnum = errno;
 
@@ -72,16 +102,28 @@ static struct error *fit_rings(struct perf *perf, const struct perf_request *req
 	return NULL;
 }
 
-static void choose_events(struct perf *perf, const struct perf_request *request)
+static void set_stack_attr(struct channel *channel, struct perf_event_attr attr, bool on_exec)
 {
-	perf->tasks.attr = perf_attr_tasks(perf->rights);
-	perf->waits.attr = perf_attr_waits(perf->rights, perf->stack_bytes);
-	perf->waits.attr.disabled = perf->waits.attr.enable_on_exec = request->on_exec;
-	if (!request->sampled)
-		return;
-	perf->samples.attr = perf_attr_samples(request->sampled, perf->rights, request->hz,
-					       perf->stack_bytes);
-	perf->samples.attr.disabled = perf->samples.attr.enable_on_exec = request->on_exec;
+	attr.disabled = attr.enable_on_exec = on_exec;
+	channel_set_attr(channel, attr);
+}
+
+static struct error *choose_events(struct perf *perf, const struct perf_request *request)
+{
+	channel_set_attr(&perf->tasks, perf_attr_tasks(perf->rights));
+	if (request->off_cpu)
+		set_stack_attr(&perf->waits, perf_attr_waits(perf->rights, perf->stack_bytes),
+			       request->on_exec);
+	if (request->sampled)
+		set_stack_attr(&perf->samples,
+			       perf_attr_samples(request->sampled, perf->rights, request->hz,
+						 perf->stack_bytes),
+			       request->on_exec);
+	if ((perf->all_tasks && !channel_watch_all(&perf->tasks, &perf->cpus, -1)) ||
+	    (perf->all_samples &&
+	     !channel_watch_all(&perf->samples, &perf->cpus, *request->filter_fd)))
+		return error_from_errno("perf cannot watch the CPUs");
+	return NULL;
 }
 
 static void choose_counters(struct perf *perf, const struct perf_request *request)
@@ -113,16 +155,22 @@ struct error *perf_create(const struct perf_request *request, struct perf_rights
 	struct perf *perf = NEW(struct perf);
 
 	perf->rights = rights;
-	cpus_list_online(&perf->cpus);
+	perf->all_tasks = request->filter_fd && rights.every_thread;
+	/* The period of any other event adapts to what has happened, in other tasks too. */
+	perf->all_samples = perf->all_tasks && request->sampled &&
+			    perf_kind_is_clock(request->sampled);
+	cpus_list(&perf->cpus);
+	drop_absent_cpus(perf);
 	choose_counters(perf, request);
 
-	struct error *error = probe(perf, request) ?: fit_rings(perf, request);
+	struct error *error = try_events(perf, request)	       ?:
+				      fit_rings(perf, request) ?:
+								 choose_events(perf, request);
 
 	if (error) {
 		perf_destroy(perf);
 		return error;
 	}
-	choose_events(perf, request);
 	*out = perf;
 	return NULL;
 }
@@ -155,8 +203,8 @@ struct error *perf_watch(struct perf *perf, pid_t pid, pid_t tid)
 {
 	struct perf_mark mark = perf_mark(perf);
 
-	if (channel_watch(&perf->tasks, &perf->cpus, tid) &&
-	    channel_watch(&perf->samples, &perf->cpus, tid) &&
+	if ((perf->all_tasks || channel_watch(&perf->tasks, &perf->cpus, tid)) &&
+	    (perf->all_samples || channel_watch(&perf->samples, &perf->cpus, tid)) &&
 	    channel_watch(&perf->waits, &perf->cpus, tid) &&
 	    counting_watch(&perf->counting, &perf->cpus, pid, tid))
 		return NULL;

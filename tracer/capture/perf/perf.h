@@ -17,6 +17,12 @@ struct perf_request {
 	bool on_exec; /* the thread that is watched has yet to exec the command */
 	/* There is no other capture: count CPU time, and wake the reader for every task record. */
 	bool alone;
+	/*
+	 * A BPF program that tells which tasks are the workload's, or NULL. With one, each CPU is
+	 * watched instead of each thread, so a fork has no events to copy. The program then picks
+	 * the samples, and the caller must pick the records of tasks.
+	 */
+	const int *filter_fd;
 };
 
 struct perf {
@@ -24,6 +30,7 @@ struct perf {
 	size_t stack_bytes; /* less than was asked for if the rings are small */
 	cpu_vec cpus;
 	struct channel tasks, samples, waits;
+	bool all_tasks, all_samples; /* the channel watches EVERY_THREAD */
 	struct counting counting, newborn;
 	cpu_vec pmus; /* one "any CPU" for each kind of PMU */
 };

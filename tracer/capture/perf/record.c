@@ -14,10 +14,10 @@ static void read_task(struct cursor *body, struct event *event)
 	event->tid = cursor_read(body, pid_t);
 }
 
-static void read_id(struct cursor *body, struct event *event)
+static void read_id(struct cursor *body, struct record_format format, struct event *event)
 {
 	read_task(body, event);
-	event->time_ns = cursor_read(body, int64_t);
+	event->time_ns = (int64_t)(cursor_read(body, uint64_t) + format.clock_offset_ns);
 }
 
 static const uint64_t *read_words(struct cursor *body, uint64_t count)
@@ -25,15 +25,24 @@ static const uint64_t *read_words(struct cursor *body, uint64_t count)
 	return cursor_take(body, MIN(count, UINT32_MAX) * sizeof(uint64_t));
 }
 
-static void read_kernel_frames(struct cursor *body, struct event_sample *sample)
+/* Each part of the chain opens with a marker. The kernel's part, if any, comes first. */
+static void read_call_chain(struct cursor *body, struct event_sample *sample)
 {
-	uint64_t count = cursor_read(body, uint64_t);
+	uint64_t count = cursor_read(body, uint64_t), user_at = 0;
 	const uint64_t *pcs = read_words(body, count);
 
-	/* The chain opens with PERF_CONTEXT_KERNEL. User frames were not asked for. */
-	if (pcs && count > 1 && pcs[0] == (uint64_t)PERF_CONTEXT_KERNEL) {
+	if (!pcs)
+		return;
+	while (user_at < count && pcs[user_at] != (uint64_t)PERF_CONTEXT_USER)
+		user_at++;
+	if (user_at > 1 && pcs[0] == (uint64_t)PERF_CONTEXT_KERNEL) {
 		sample->kernel_pcs = pcs + 1;
-		sample->kernel_count = count - 1;
+		sample->kernel_count = user_at - 1;
+	}
+	/* The user's part starts with the program counter itself. */
+	if (user_at + 2 < count) {
+		sample->frame_pointer_pcs = pcs + user_at + 2;
+		sample->frame_pointer_count = count - user_at - 2;
 	}
 }
 
@@ -62,12 +71,13 @@ static void read_user_state(struct cursor *body, struct event_sample *sample)
 	sample->stack_full = filled == reserved;
 }
 
-static void read_sample(struct cursor *body, struct event *event)
+static void read_sample(struct cursor *body, struct record_format format, struct event *event)
 {
 	event->type = EVENT_SAMPLE;
-	read_id(body, event);
+	read_id(body, format, event);
 	event->sample = (struct event_sample){ .weight = cursor_read(body, int64_t) };
-	read_kernel_frames(body, &event->sample);
+	read_words(body, format.read_words);
+	read_call_chain(body, &event->sample);
 	read_user_state(body, &event->sample);
 }
 
@@ -155,7 +165,8 @@ static bool read_other(struct cursor *body, struct perf_event_header header, str
 	}
 }
 
-enum record_result record_decode(const void *record, size_t size, struct event *event)
+enum record_result record_decode(const void *record, size_t size, struct record_format format,
+				 struct event *event)
 {
 	const size_t id_size = 2 * sizeof(pid_t) + sizeof(int64_t);
 	struct cursor body = cursor_over(record, size);
@@ -165,10 +176,10 @@ enum record_result record_decode(const void *record, size_t size, struct event *
 	if (body.left < id_size)
 		return RECORD_DAMAGED;
 	if (header.type == PERF_RECORD_SAMPLE) {
-		read_sample(&body, event);
+		read_sample(&body, format, event);
 	} else {
 		body.left -= id_size;
-		read_id(&(struct cursor){ body.at + body.left, id_size }, event);
+		read_id(&(struct cursor){ body.at + body.left, id_size }, format, event);
 		if (!read_other(&body, header, event))
 			return RECORD_IGNORED;
 	}

@@ -15,10 +15,17 @@
 /* The kind of the EVENT_NOTE that stands for a THROTTLE record. */
 #define NOTE_THROTTLED "throttled"
 
+/* What a record does not say of itself. */
+struct record_format {
+	size_t read_words; /* the size of a sample's PERF_SAMPLE_READ field */
+	int64_t clock_offset_ns; /* added to each time: see procfs_clock_offset_ns */
+};
+
 enum record_result { RECORD_EVENT, RECORD_IGNORED, RECORD_DAMAGED };
 
 /*
  * The event points into the record, which must be aligned to 8 bytes. What only the ring tells is
  * left to the caller: a counter has no name, and every sample is an EVENT_SAMPLE.
  */
-enum record_result record_decode(const void *record, size_t size, struct event *event);
+enum record_result record_decode(const void *record, size_t size, struct record_format format,
+				 struct event *event);

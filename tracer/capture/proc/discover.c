@@ -2,6 +2,7 @@
 #include "tracer/capture/proc/discover.h"
 
 #include "base/clock.h"
+#include "tracer/module/file.h"
 #include "tracer/procfs/procfs.h"
 
 #define PF_EXITING 0x4 /* from the kernel's sched.h, to which proc(5) refers */
@@ -37,7 +38,8 @@ static void post_birth(const struct discovery *discovery, pid_t pid, pid_t paren
 		       const struct proc_stat *stat)
 {
 	post(discovery, pid, (pid_t)stat->pid,
-	     (struct event){ EVENT_FORK, .fork = { parent_pid, parent_pid, birth_ns(stat) } });
+	     (struct event){ EVENT_FORK, .fork = { parent_pid, parent_pid, birth_ns(stat),
+						   .found_running = true } });
 }
 
 struct mapping_context {
@@ -57,11 +59,12 @@ static void post_mapping(void *context, const struct mapped_file *mapping)
 /* procfs shows the memory of a process through any of its threads that still lives. */
 static void post_program(const struct discovery *discovery, pid_t pid, const struct proc_stat *live)
 {
-	int64_t found_ns = clock_now_ns();
+	int64_t read_ns = clock_now_ns();
 	AUTO_FREE struct event *exec = procfs_read_exec((pid_t)live->pid, true);
 
 	if (exec) {
-		exec->exec.found_ns = found_ns;
+		exec->exec.found_running = true;
+		exec->exec.read_ns = read_ns;
 		/* The name tells a script from its interpreter, unless it was changed. */
 		if (live->pid == pid && memmem(exec->exec.argv_raw, exec->exec.argv_size,
 					       live->name, strlen(live->name)))

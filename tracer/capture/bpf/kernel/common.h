@@ -19,15 +19,15 @@ struct {
 } ring SEC(".maps");
 
 /*
- * Whether each pid of the recorder's namespace is followed. Every fork sets its child's byte, so a
+ * Whether each pid of the recorder's namespace is followed. Every fork writes its child's bit, so a
  * reused pid inherits nothing; and unlike a hash table, this is never full.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(max_entries, PID_LIMIT / PIDS_PER_PAGE);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, PIDS_PER_PAGE);
+	__uint(max_entries, FOLLOWED_WORDS);
+	__type(key, __u32);
+	__type(value, __u64);
 } followed SEC(".maps");
 
 static __always_inline struct task_struct *current_task(void)
@@ -62,19 +62,28 @@ static __always_inline __u32 task_tid(struct task_struct *task)
 	return pid_number(BPF_CORE_READ(task, thread_pid));
 }
 
-static __always_inline __u8 *followed_mark(__u32 pid)
+static __always_inline __u64 *followed_word(__u32 pid)
 {
-	__u32 page = pid / PIDS_PER_PAGE;
-	__u8 *marks = bpf_map_lookup_elem(&followed, &page);
+	__u32 index = pid / 64;
 
-	return marks ? marks + pid % PIDS_PER_PAGE : NULL;
+	return bpf_map_lookup_elem(&followed, &index);
 }
 
 static __always_inline bool is_followed(__u32 pid)
 {
-	const __u8 *mark = followed_mark(pid);
+	const __u64 *word = followed_word(pid);
 
-	return mark && *mark;
+	return word && *word >> pid % 64 & 1;
+}
+
+static __always_inline void set_followed(__u32 pid, bool follow)
+{
+	__u64 *word = followed_word(pid), bit = 1ull << pid % 64;
+
+	if (word && follow)
+		__sync_fetch_and_or(word, bit);
+	else if (word)
+		__sync_fetch_and_and(word, ~bit);
 }
 
 /* Fills in the header of a record about the task, unless that is not followed. */
@@ -100,13 +109,19 @@ static __always_inline void count_loss(void)
 	__sync_fetch_and_add(&shared.lost, 1);
 }
 
-static __always_inline bool send(void *record, __u64 size)
+/* The recorder reads the ring at intervals, and is woken only if it is filling or for `urgent`. */
+static __always_inline bool send_record(void *record, __u64 size, bool urgent)
 {
-	bool filling = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + size > shared.wake_bytes;
+	bool wake = urgent ||
+		    bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + size > shared.wake_bytes;
 
-	if (!bpf_ringbuf_output(&ring, record, size,
-				filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+	if (!bpf_ringbuf_output(&ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		return true;
 	count_loss();
 	return false;
+}
+
+static __always_inline bool send(void *record, __u64 size)
+{
+	return send_record(record, size, false);
 }

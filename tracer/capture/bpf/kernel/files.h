@@ -1,4 +1,4 @@
-/* The program that reports opens, renames and deletes, as their system calls return. */
+/* The program that reports opens, renames, links and deletes, as their system calls return. */
 #pragma once
 
 #include "tracer/capture/bpf/kernel/calls.h"
@@ -41,7 +41,9 @@ static __always_inline bool draft_open(struct draft *draft, int fd)
 	struct file *file = file_of(fd);
 	unsigned int mode = BPF_CORE_READ(file, f_mode);
 
-	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFREG ||
+	/* A file made with O_TMPFILE has no name until it is linked. */
+	if (BPF_CORE_READ(file, f_flags) & O_TMPFILE_BIT ||
+	    (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFREG ||
 	    !(mode & (FMODE_READ | FMODE_WRITE)))
 		return false;
 	draft->record.header.type = mode & FMODE_WRITE ? RECORD_WRITE : RECORD_READ;
@@ -49,25 +51,41 @@ static __always_inline bool draft_open(struct draft *draft, int fd)
 	return true;
 }
 
+static __always_inline bool draft_one_path(struct draft *draft, enum record_type type,
+					   int directory_fd, __u64 string)
+{
+	draft->record.header.type = type;
+	draft_add_argument(0, directory_fd, string);
+	return true;
+}
+
 static __always_inline bool draft_change(struct draft *draft, enum call_kind kind, void *regs)
 {
-	bool at = kind == CALL_UNLINKAT || kind == CALL_RENAMEAT;
-	bool rename = kind == CALL_RENAME || kind == CALL_RENAMEAT;
+	enum record_type type = kind == CALL_LINK || kind == CALL_LINKAT ? RECORD_LINK :
+									   RECORD_RENAME;
 	__u64 arguments[CALL_ARGUMENTS];
 
 	call_arguments(regs, arguments);
-	if (kind == CALL_UNLINKAT && arguments[2] & AT_REMOVEDIR)
-		return false;
-	if (!at) {
-		arguments[3] = arguments[1];
-		arguments[1] = arguments[0];
-		arguments[0] = arguments[2] = AT_FDCWD;
-	}
-	draft->record.header.type = rename ? RECORD_RENAME : RECORD_DELETE;
-	draft_add_argument(0, arguments[0], arguments[1]);
-	if (rename)
+	switch (kind) {
+	case CALL_UNLINK:
+		return draft_one_path(draft, RECORD_DELETE, AT_FDCWD, arguments[0]);
+	case CALL_UNLINKAT:
+		return !(arguments[2] & AT_REMOVEDIR) &&
+		       draft_one_path(draft, RECORD_DELETE, arguments[0], arguments[1]);
+	case CALL_SYMLINK:
+		return draft_one_path(draft, RECORD_SYMLINK, AT_FDCWD, arguments[1]);
+	case CALL_SYMLINKAT:
+		return draft_one_path(draft, RECORD_SYMLINK, arguments[1], arguments[2]);
+	case CALL_RENAME:
+	case CALL_LINK:
+		draft_one_path(draft, type, AT_FDCWD, arguments[0]);
+		draft_add_argument(2, AT_FDCWD, arguments[1]);
+		return true;
+	default:
+		draft_one_path(draft, type, arguments[0], arguments[1]);
 		draft_add_argument(2, arguments[2], arguments[3]);
-	return true;
+		return true;
+	}
 }
 
 SEC("raw_tp/sys_exit")
@@ -90,6 +108,6 @@ int file_call(struct bpf_raw_tracepoint_args *context)
 		return 0;
 	draft_clear(draft);
 	if (kind == CALL_OPEN ? draft_open(draft, result) : draft_change(draft, kind, regs))
-		draft_send(draft);
+		draft_send(draft, false);
 	return 0;
 }

@@ -10,8 +10,8 @@
 struct draft {
 	__u64 used;
 	struct text_record record;
-	char text[TEXT_BYTES +
-		  STRING_BYTES]; /* the verifier sees that a last string cannot overrun */
+	/* With the extra room, the verifier sees that a last string cannot overrun. */
+	char text[TEXT_BYTES + STRING_BYTES];
 };
 
 /* One for each program: a program may be preempted by another, but never by itself. */
@@ -55,9 +55,10 @@ static __always_inline void draft_add_piece(struct draft *draft, __u32 piece, lo
 		draft->record.sizes[piece % MAX_PIECES] = size;
 }
 
-static __always_inline bool draft_send(struct draft *draft)
+static __always_inline bool draft_send(struct draft *draft, bool urgent)
 {
-	return send(&draft->record, sizeof(draft->record) + draft->used % TEXT_BYTES);
+	return send_record(&draft->record, sizeof(draft->record) + draft->used % TEXT_BYTES,
+			   urgent);
 }
 
 struct path_walk {

@@ -11,6 +11,7 @@
 #define FMODE_WRITE 0x2
 #define S_IFMT 0170000
 #define S_IFREG 0100000
+#define O_TMPFILE_BIT 020000000
 #define AT_FDCWD (-100)
 #define AT_REMOVEDIR 0x200
 #define TS_COMPAT 0x2
@@ -63,7 +64,7 @@ struct inode {
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
-	unsigned int f_mode;
+	unsigned int f_mode, f_flags;
 };
 
 struct fdtable {
@@ -80,7 +81,7 @@ struct fs_struct {
 };
 
 struct mm_struct {
-	unsigned long arg_start, arg_end, hiwater_rss;
+	unsigned long arg_start, arg_end, env_start, env_end, hiwater_rss;
 	struct file *exe_file;
 	struct percpu_counter {
 		__s64 count;
