@@ -8,7 +8,7 @@ teardown() {
 	find "$BATS_TEST_TMPDIR/work" -type d -exec touch {}/go \;
 }
 
-# Skips the modes in which Yama keeps this user from tracing what is not its own child.
+# Fails in the modes in which Yama keeps this user from tracing what is not its own child.
 may_attach() {
 	[ "$CAPTURE" != ptrace ] || [ "$USER_KIND:$(id -u)" = self:0 ] ||
 		[ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" = 0 ]
@@ -24,7 +24,7 @@ start() {
 @test "attaching in the middle of make -j2 gives the ancestors, the running steps and later ones" {
 	workload split
 	check() {
-		may_attach || return 0
+		may_attach || { skip_mode "Yama forbids attaching" && return; }
 		cat >Makefile <<-EOF
 			all: a b
 			a b:; split $((100 * SLOWDOWN)); touch \$@.ready; \\
@@ -48,7 +48,7 @@ start() {
 @test "a running program has named stacks, counts once, and is left as it was" {
 	workload split
 	check() {
-		may_attach || return 0
+		may_attach || { skip_mode "Yama forbids attaching" && return; }
 		start "exec split $((60000 * SLOWDOWN))"
 		eventually grep -q ' (split) R \([^ ]* \)\{10\}[1-9][0-9]' "/proc/$target/stat"
 		record --pid "$target" --duration $((400 * SLOWDOWN))ms
@@ -65,7 +65,7 @@ start() {
 
 @test "attaching to a tree that forks all the time counts nothing twice, and Ctrl-C ends it" {
 	check() {
-		may_attach || return 0
+		may_attach || { skip_mode "Yama forbids attaching" && return; }
 		# shellcheck disable=SC2016 # For the inner shell.
 		start 'i=0; until [ -e go ]; do /bin/true $((i += 1)); done'
 		as "$USER_KIND" timeout --preserve-status -s INT "$SLOWDOWN" \

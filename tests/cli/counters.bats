@@ -22,7 +22,7 @@ count() {
 @test "a child's page faults are in its own row, and not in its parent's" {
 	workload touch_pages
 	check() {
-		perf_allowed "$USER_KIND" || return 0
+		perf_allowed "$USER_KIND" || { skip_mode "needs perf" && return; }
 		faults=$(record --counters page-faults -- sh -c 'sh -c "touch_pages 10000; :"; :')
 		between "$(count page-faults "tool = 'touch_pages'")" 10000 $((faults + 20))
 		between "$(count page-faults "depth = 1")" 1 1000

@@ -42,6 +42,7 @@ void bpf_decoder_deinit(struct bpf_decoder *decoder)
 	map_for_each(slot, &decoder->processes)
 		process_destroy(slot->value.pointer);
 	map_deinit(&decoder->processes);
+	tool_context_deinit(&decoder->tool_context);
 }
 
 static void post(struct bpf_decoder *decoder, const struct record_header *header,
@@ -163,6 +164,7 @@ static void decode_exec(struct bpf_decoder *decoder, const struct text_record *r
 	const char *filename = take_string(text, record->sizes[0]);
 	AUTO_FREE char *exe = take_path(text, record->sizes[1]);
 	AUTO_FREE char *cwd = take_path(text, record->sizes[2]);
+	bool has_environment = process->environment.count == record->environment_size;
 	struct event event = {
 		.type = EVENT_EXEC,
 		.exec = { .filename = filename, .exe = exe, .cwd = cwd, .cpu_ns = record->cpu_ns },
@@ -171,6 +173,9 @@ static void decode_exec(struct bpf_decoder *decoder, const struct text_record *r
 	if (process->argv.count == record->number) {
 		event.exec.argv_raw = process->argv.items;
 		event.exec.argv_size = process->argv.count;
+		tool_context_read(&decoder->tool_context, (pid_t)record->header.pid, &event.exec,
+				  has_environment ? text_string(&process->environment) : NULL,
+				  process->environment.count);
 	}
 	post(decoder, &record->header, &event);
 	vec_deinit(&process->argv);

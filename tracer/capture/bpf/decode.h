@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "tracer/capture/tool_context.h"
 #include "tracer/events/inbox.h"
 
 /* Set the first three fields, and zero the rest. */
@@ -11,6 +12,7 @@ struct bpf_decoder {
 	bool wakes_only; /* another capture reports all else */
 	/* What later records need of earlier ones, by record_header.process. */
 	struct map processes;
+	struct tool_context tool_context;
 };
 
 void bpf_decoder_deinit(struct bpf_decoder *decoder);

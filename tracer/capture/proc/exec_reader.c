@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "tracer/capture/tool_context.h"
 #include "tracer/procfs/procfs.h"
 
 /* An exec that has no arguments after this long is given up, since it holds back all events. */
@@ -176,6 +177,18 @@ bool exec_reader_see(struct exec_reader *exec_reader, const struct event *event)
 	return keep;
 }
 
+static struct event *read_exec(pid_t pid)
+{
+	/* A further exec may have changed `exe`, so mappings tell that. */
+	AUTO_FREE struct event *event = procfs_read_exec(pid, false);
+	AUTO(tool_context_deinit) struct tool_context context = {};
+
+	if (!event || !tool_context_wanted(&event->exec))
+		return TAKE_PTR(event);
+	tool_context_read(&context, pid, &event->exec, NULL, 0);
+	return event_copy(event);
+}
+
 int64_t exec_reader_step(struct exec_reader *exec_reader, int64_t seen_until_ns)
 {
 	int64_t oldest_ns = INT64_MAX;
@@ -190,8 +203,7 @@ int64_t exec_reader_step(struct exec_reader *exec_reader, int64_t seen_until_ns)
 			continue;
 		}
 		if (!task->reading) {
-			/* A further exec may have changed `exe`, so mappings tell that. */
-			task->reading = procfs_read_exec(task->pid, false);
+			task->reading = read_exec(task->pid);
 			task->read_ns = clock_now_ns();
 		}
 		oldest_ns = MIN(oldest_ns, task->exec_ns);
