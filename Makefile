@@ -31,7 +31,7 @@ $(BUILD)/stackpulse-run: $(BUILD)/tracer/run/main.o $(BUILD)/libtracer.a $(COMMO
 $(BUILD)/stackpulse-stuck: $(BUILD)/tracer/stuck/main.o $(BUILD)/libtracer.a $(COMMON)
 	$(LINK) -o $@ $^ $(TRACER_LIBS) $(COMMON_LIBS)
 
-$(BUILD)/stackpulse-tree: $(BUILD)/tree/main.o $(BUILD)/libtree.a $(COMMON)
+$(BUILD)/stackpulse-tree: $(BUILD)/tree/report/main.o $(BUILD)/libtree.a $(COMMON)
 	$(LINK) -o $@ $^ $(COMMON_LIBS)
 
 # Linked from objects, not an archive: nothing refers to a command by name.

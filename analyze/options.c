@@ -157,3 +157,13 @@ double options_percent(const struct argp_state *state, const char *option, const
 					   option, value));
 	return percent;
 }
+
+void options_weight_kind(const struct argp_state *state, enum weight_kind chosen,
+			 enum weight_kind *kind)
+{
+	if (*kind != WEIGHT_SAMPLED && *kind != chosen)
+		program_check_option(state, error_usage("--%s and --%s exclude each other",
+							weight_words(MIN(*kind, chosen))->name,
+							weight_words(MAX(*kind, chosen))->name));
+	*kind = chosen;
+}

@@ -10,7 +10,7 @@
 
 #include "base/program.h"
 #include "base/table.h"
-#include "tree/scope.h"
+#include "tree/weights.h"
 
 enum option_groups {
 	OPTIONS_OUTPUT = 1, /* --format and --limit */
@@ -47,3 +47,7 @@ PRINTF_LIKE(2, 3) void options_heading(const struct options *options, const char
 int options_choice(const struct argp_state *state, const char *option, const char *value,
 		   const char *const *names, size_t count);
 double options_percent(const struct argp_state *state, const char *option, const char *value);
+
+/* For --wall, --off-cpu and --code: sets *kind, unless another of them was given before. */
+void options_weight_kind(const struct argp_state *state, enum weight_kind chosen,
+			 enum weight_kind *kind);

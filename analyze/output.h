@@ -1,7 +1,7 @@
 /* Where a command writes a document: the file named by -o, or standard output. */
 #pragma once
 
-#include "schema/db.h"
+#include "schema/read/db.h"
 
 struct output {
 	FILE *stream;

@@ -105,7 +105,8 @@ bool filter_is_empty(const struct filter *filter)
 
 unsigned filter_forest_parts(const struct filter *filter)
 {
-	return (filter->match ? FOREST_COMMANDS : 0) | (filter->failed ? FOREST_STATUS : 0);
+	return (filter->match ? FOREST_COMMANDS : 0) | (filter->failed ? FOREST_STATUS : 0) |
+	       (filter->tool ? FOREST_EXECS : 0);
 }
 
 static struct error *select_tool(const char *name, struct selection *selection)

@@ -58,11 +58,22 @@ static inline bool selection_has(const struct selection *selection, uint32_t id)
 	return selection_has_work(selection, id, selection->forest->processes[id].tool_id);
 }
 
+static inline bool selection_has_time(const struct selection *selection, int64_t time_ns)
+{
+	return time_ns >= selection->from_ns && time_ns <= selection->to_ns;
+}
+
+/* Whether neither --from nor --to was given. */
+static inline bool selection_has_all_times(const struct selection *selection)
+{
+	return selection->from_ns == INT64_MIN && selection->to_ns == INT64_MAX;
+}
+
 /* Takes a sample's ids as stored, valid or not. A sample's tool is that of its exec. */
 static inline bool selection_has_sample(const struct selection *selection, uint32_t process_id,
 					uint32_t exec_id, int64_t time_ns)
 {
-	return time_ns >= selection->from_ns && time_ns <= selection->to_ns &&
+	return selection_has_time(selection, time_ns) &&
 	       selection_has_work(selection, process_id,
 				  forest_exec_tool(selection->forest, exec_id));
 }

@@ -1,7 +1,30 @@
-/* Linking the processes of a forest into a tree, and walking it. */
+/* Loading a forest, linking its processes into a tree, and walking it. */
 #include "tree/forest.h"
 
-#include "base/vec.h"
+#include "base/status.h"
+#include "schema/read/tables.h"
+
+struct error *forest_load(struct db *db, unsigned parts, struct forest **out)
+{
+	AUTO_FOREST struct forest *forest = NEW(struct forest);
+	struct process_tables tables = {};
+	struct error *error = process_tables_load(db, parts, &tables);
+
+	*forest = (struct forest){
+		.db = db,
+		.processes = tables.processes,
+		.process_count = tables.process_count,
+		.execs = tables.execs,
+		.exec_count = tables.exec_count,
+		.tools = tables.tools,
+		.tool_count = tables.tool_count,
+		.end_ns = tables.end_ns,
+	};
+	TRY(error);
+	forest_link(forest);
+	*out = TAKE_PTR(forest);
+	return NULL;
+}
 
 void forest_destroy(struct forest *forest)
 {
@@ -72,4 +95,25 @@ uint32_t forest_skip(const struct forest *forest, uint32_t top, uint32_t id)
 		if (forest->links[id].next_sibling)
 			return forest->links[id].next_sibling;
 	return 0;
+}
+
+const char **forest_tool_programs(const struct forest *forest)
+{
+	AUTO_FREE uint32_t *some_exec = xcalloc((size_t)forest->tool_count + 1, sizeof(*some_exec));
+	const char **paths = xcalloc((size_t)forest->tool_count + 1, sizeof(*paths));
+
+	for (uint32_t id = 1; id <= forest->exec_count; id++)
+		some_exec[forest->execs[id].tool_id] = id;
+	for (uint32_t id = 1; id <= forest->tool_count; id++)
+		paths[id] = db_exec_exe(forest->db, some_exec[id]);
+	return paths;
+}
+
+struct figure process_status(const struct process_row *process)
+{
+	if (!known(process->end_ns))
+		return figure_printf("still running");
+	if (process->oom_killed > 0)
+		return figure_printf("killed by the OOM killer");
+	return format_status(process->exit_code, process->signal);
 }

@@ -5,30 +5,8 @@
  */
 #pragma once
 
-#include "schema/db.h"
-
-/*
- * What to load beyond id, parent_id, depth, pid, tool_id, start_ns, end_ns, cpu_ns and user_ns.
- * Each column costs time on a big recording. One that is left out is 0 or UNKNOWN.
- */
-enum forest_part {
-	FOREST_LAST_COMMAND = 1 << 0, /* command_id */
-	FOREST_COMMANDS = 1 << 1 | FOREST_LAST_COMMAND, /* and that of each exec */
-	FOREST_PATHS =
-		1 << 2, /* exe_id, cwd_id, source_id, output_id; the first two of each exec */
-	FOREST_MEMORY = 1 << 3, /* max_rss_bytes */
-	FOREST_PARTIAL = 1 << 4, /* partial */
-	FOREST_STATUS = 1 << 5 | FOREST_PARTIAL, /* and exit_code, signal */
-	FOREST_QUEUED = 1 << 6, /* queued_ns */
-	FOREST_USAGE = 1 << 7 | FOREST_QUEUED, /* and read_bytes, write_bytes, threads, samples */
-	/*
-	 * The fork_* columns, the count of execs, and forest.execs with id, process_id, seq,
-	 * tool_id, cpu_ns and user_ns. Without it there are no execs.
-	 */
-	FOREST_EXECS = 1 << 8,
-	FOREST_EXEC_TIMES = 1 << 9, /* start_ns of each exec */
-	FOREST_ALL = (1 << 10) - 1,
-};
+#include "base/units.h"
+#include "schema/read/processes.h"
 
 /* Children are in start order. 0 ends a list. */
 struct forest_links {
@@ -92,6 +70,12 @@ static inline const char *forest_tool_name(const struct forest *forest, uint32_t
 	return forest->tools[tool_id] ?: "[unknown]";
 }
 
+/*
+ * By tool id, the path of a binary that ran as that tool, or NULL: it tells that `cc` was clang.
+ * Needs FOREST_EXECS. The caller frees the array, and the paths last as long as the db.
+ */
+const char **forest_tool_programs(const struct forest *forest);
+
 /* The tool of a sample's exec, whatever the id; 0 if not known. Needs FOREST_EXECS. */
 static inline uint32_t forest_exec_tool(const struct forest *forest, uint32_t exec_id)
 {
@@ -117,8 +101,22 @@ static inline int64_t forest_wall_ns(const struct forest *forest, const struct p
 	return forest_end_ns(forest, process) - forest_start_ns(process);
 }
 
+/* The rest of its life, after running, queued and held time; or UNKNOWN. Needs FOREST_QUEUED. */
+static inline int64_t process_blocked_ns(const struct process_row *process)
+{
+	if (!known(process->cpu_ns) || !known(process->queued_ns) || !known(process->start_ns) ||
+	    !known(process->end_ns))
+		return UNKNOWN;
+	return MAX(process->end_ns - forest_start_ns(process) - process->cpu_ns -
+			   process->queued_ns - known_or(process->held_ns, 0),
+		   0);
+}
+
 /* Whether it exited with a code other than 0, or by a signal. Needs FOREST_STATUS. */
 static inline bool process_failed(const struct process_row *process)
 {
 	return known_or(process->exit_code, 0) || known_or(process->signal, 0);
 }
+
+/* As format_status, or "still running", or "killed by the OOM killer". Needs FOREST_STATUS. */
+struct figure process_status(const struct process_row *process);

@@ -3,17 +3,23 @@
 
 #include "tree/gaps.h"
 
-struct error *scope_over(struct db *db, const struct filter *filter, unsigned parts,
-			 struct scope **out)
+struct error *scope_over_exactly(struct db *db, const struct filter *filter, unsigned parts,
+				 struct scope **out)
 {
 	AUTO_SCOPE struct scope *scope = NEW(struct scope);
 
 	scope->db = db;
 	scope->run = db_run(db);
-	TRY(forest_load(db, parts | FOREST_EXECS | filter_forest_parts(filter), &scope->forest));
+	TRY(forest_load(db, parts | filter_forest_parts(filter), &scope->forest));
 	TRY(filter_select(filter, scope->forest, &scope->selection));
 	*out = TAKE_PTR(scope);
 	return NULL;
+}
+
+struct error *scope_over(struct db *db, const struct filter *filter, unsigned parts,
+			 struct scope **out)
+{
+	return scope_over_exactly(db, filter, parts | FOREST_EXECS, out);
 }
 
 struct error *scope_open(const char *path, const struct filter *filter, unsigned parts,

@@ -1,7 +1,7 @@
 /* What a report is about: an open recording, and the part of it that the filters select. */
 #pragma once
 
-#include "schema/stacks.h"
+#include "schema/read/stacks.h"
 #include "tree/filter.h"
 
 struct scope {
@@ -26,6 +26,10 @@ DEFINE_AUTO_PTR(struct scope, scope_close)
 /* As scope_open, with no notes, for a recording that stays the caller's. */
 struct error *scope_over(struct db *db, const struct filter *filter, unsigned parts,
 			 struct scope **out);
+
+/* As scope_over, but without FOREST_EXECS unless `parts` or the filter asks for them. */
+struct error *scope_over_exactly(struct db *db, const struct filter *filter, unsigned parts,
+				 struct scope **out);
 
 /* Does nothing the second time. */
 struct error *scope_load_stacks(struct scope *scope);

@@ -20,3 +20,9 @@ typedef VEC(struct tool_total) tool_total_vec;
  * in the selected span counts whole. The caller frees the array.
  */
 tool_total_vec totals_by_tool(const struct selection *selection);
+
+/*
+ * By process id: its CPU time, or with --tool the part that it spent as that tool. It is UNKNOWN
+ * for a process that is not selected. The caller frees the array.
+ */
+int64_t *totals_cpu_by_process(const struct selection *selection);

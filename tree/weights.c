@@ -3,14 +3,31 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "schema/read/tables.h"
 
 /* How many CPUs were busy is judged over a slice of this many sampling periods. */
 #define PERIODS_PER_SLICE 10
+
+static const struct {
+	enum sample_table table;
+	struct weight_words words;
+} kinds[] = {
+	[WEIGHT_SAMPLED] = { TABLE_OF_SAMPLES, { "cpu", "of CPU time", "sample" } },
+	[WEIGHT_WALL] = { TABLE_OF_SAMPLES, { "wall", "of wall time", "sample" } },
+	[WEIGHT_OFF_CPU] = { TABLE_OF_WAITS, { "off-cpu", "blocked", "wait" } },
+	[WEIGHT_CODE] = { TABLE_OF_CODE_SAMPLES, { "code", "of CPU time", "reading" } },
+};
+
+const struct weight_words *weight_words(enum weight_kind kind)
+{
+	return &kinds[kind].words;
+}
 
 struct scan {
 	const struct scope *scope;
 	sample_visitor *visit;
 	void *context;
+	bool unfiltered;
 
 	/* For WEIGHT_WALL: the current slice of time, its samples, and the sum of their weights. */
 	int64_t slice_ns, slice_start_ns, slice_cpu_ns;
@@ -27,9 +44,8 @@ static void pass_on(void *context, const struct sample_row *sample)
 		valid.process_id = 0;
 	if (valid.exec_id > forest->exec_count)
 		valid.exec_id = 0;
-	if (scan->scope->selection.everything ||
-	    selection_has_sample(&scan->scope->selection, valid.process_id, valid.exec_id,
-				 valid.time_ns))
+	if (scan->unfiltered || selection_has_sample(&scan->scope->selection, valid.process_id,
+						     valid.exec_id, valid.time_ns))
 		scan->visit(scan->context, &valid);
 }
 
@@ -59,16 +75,11 @@ static void add_to_slice(void *context, const struct sample_row *sample)
 	vec_push(&scan->slice, *sample);
 }
 
-struct error *weights_scan(struct scope *scope, enum weight_kind kind, sample_visitor *visit,
-			   void *context)
+static struct error *run_scan(struct scope *scope, enum weight_kind kind, struct scan scan)
 {
-	struct scan scan = { scope, visit, context };
-
 	TRY(scope_load_stacks(scope));
 	if (kind != WEIGHT_WALL)
-		return stacks_scan(scope->db, scope->stacks,
-				   kind == WEIGHT_OFF_CPU ? TABLE_OF_WAITS : TABLE_OF_SAMPLES,
-				   pass_on, &scan);
+		return stacks_scan(scope->db, scope->stacks, kinds[kind].table, pass_on, &scan);
 	if (!scope_samples_time(scope))
 		return error_remedy(error_new("%s sampled %s, which says nothing of wall time",
 					      db_path(scope->db), scope->run->event),
@@ -82,6 +93,38 @@ struct error *weights_scan(struct scope *scope, enum weight_kind kind, sample_vi
 	end_slice(&scan);
 	vec_deinit(&scan.slice);
 	return error;
+}
+
+struct error *weights_scan(struct scope *scope, enum weight_kind kind, sample_visitor *visit,
+			   void *context)
+{
+	return run_scan(scope, kind,
+			(struct scan){ scope, visit, context, scope->selection.everything });
+}
+
+struct error *weights_scan_unfiltered(struct scope *scope, enum weight_kind kind,
+				      sample_visitor *visit, void *context)
+{
+	return run_scan(scope, kind, (struct scan){ scope, visit, context, .unfiltered = true });
+}
+
+static void add_to_sums(struct weights *weights, uint32_t tool_id, enum stack_end stack_end,
+			struct weight_sum term)
+{
+	if (tool_id >= weights->by_tool.count)
+		vec_resize(&weights->by_tool, (size_t)tool_id + 1);
+	weights->by_tool.items[tool_id].samples += term.samples;
+	weights->by_tool.items[tool_id].weight += term.weight;
+	weights->samples += term.samples;
+	weights->total += term.weight;
+	weights->samples_by_end[stack_end] += term.samples;
+}
+
+void weights_count(struct weights *weights, const struct forest *forest,
+		   const struct sample_row *sample)
+{
+	add_to_sums(weights, forest_exec_tool(forest, sample->exec_id), sample->stack_end,
+		    (struct weight_sum){ 1, sample->weight });
 }
 
 /* Entries are numbered from 1. Most stacks have a single one, which is found with no hashing. */
@@ -136,7 +179,8 @@ static void collect_sample(void *context, const struct sample_row *sample)
 
 	entry->samples++;
 	entry->weight += sample->weight;
-	weights_count(weights, sample);
+	add_to_sums(weights, key.tool_id, sample->stack_end,
+		    (struct weight_sum){ 1, sample->weight });
 }
 
 /* A counting sort, which is linear and keeps the order within a tool. */
@@ -171,30 +215,96 @@ struct error *weights_collect(struct scope *scope, struct weights *weights)
 	return error;
 }
 
+struct leaf_collector {
+	const struct scope *scope;
+	struct weights *weights;
+	struct map *by_leaf;
+};
+
+static void add_to_leaf(const struct leaf_collector *collector, uint32_t tool_id,
+			uint32_t function_id, enum stack_end stack_end, struct weight_sum term)
+{
+	add_to_sums(collector->weights, tool_id, stack_end, term);
+	if (function_id)
+		map_at(collector->by_leaf, map_pair(tool_id, function_id))->number += term.weight;
+}
+
+static void collect_leaf(void *context, const struct sample_row *sample)
+{
+	const struct leaf_collector *collector = context;
+	const struct scope *scope = collector->scope;
+
+	add_to_leaf(collector, forest_exec_tool(scope->forest, sample->exec_id),
+		    stacks_function_id(scope->stacks, sample->stack_id), sample->stack_end,
+		    (struct weight_sum){ 1, sample->weight });
+}
+
+/*
+ * The totals of format 1 have no weights. perf's CPU clock gives every sample the same, so those
+ * can be filled in. Returns false if some cannot.
+ */
+static bool fill_in_weights(const struct scope *scope, sample_total_row_vec *totals)
+{
+	bool fixed_period = string_equal(scope->run->sampler, "perf") &&
+			    scope_samples_time(scope) && scope->run->frequency_hz > 0;
+	int64_t room = INT64_MAX / 4 / NS_PER_S; /* in samples, before a sum could overflow */
+
+	vec_for_each(total, totals) {
+		if (known(total->weight))
+			continue;
+		if (!fixed_period || (room -= total->samples) < 0)
+			return false;
+		total->weight = total->samples * (NS_PER_S / scope->run->frequency_hz);
+	}
+	return true;
+}
+
+struct error *weights_collect_leaves(struct scope *scope, struct weights *weights,
+				     struct map *by_leaf)
+{
+	struct leaf_collector collector = { scope, weights, by_leaf };
+	AUTO_VEC sample_total_row_vec totals = {};
+
+	weights->in_ns = scope_samples_time(scope);
+	if (scope->selection.everything)
+		TRY(sample_totals_load(scope->db, &totals));
+	if (!scope->selection.everything || !fill_in_weights(scope, &totals))
+		return weights_scan(scope, WEIGHT_SAMPLED, collect_leaf, &collector);
+	vec_for_each(total, &totals) {
+		if (total->tool_id > scope->forest->tool_count)
+			return db_damaged(scope->db,
+					  "a total of samples has a tool that is not listed");
+		add_to_leaf(&collector, total->tool_id, total->function_id, total->stack_end,
+			    (struct weight_sum){ total->samples, total->weight });
+	}
+	return NULL;
+}
+
 void weights_deinit(struct weights *weights)
 {
+	vec_deinit(&weights->by_tool);
 	vec_deinit(&weights->entries);
 }
 
 bool weights_exist(const struct scope *scope, enum weight_kind kind)
 {
-	AUTO_QUERY struct query query = db_query(scope->db, kind == WEIGHT_OFF_CPU ?
-								    "SELECT 1 FROM wait LIMIT 1" :
-								    "SELECT 1 FROM sample LIMIT 1");
-
-	return query_next(&query);
+	return samples_exist(scope->db, kinds[kind].table);
 }
 
 struct error *weights_explain_none(const struct scope *scope, enum weight_kind kind)
 {
-	const char *path = db_path(scope->db), *what = kind == WEIGHT_OFF_CPU ? "waits" : "samples";
+	const char *path = db_path(scope->db), *noun = kinds[kind].words.noun;
 	const char *cause = "the command used too little CPU time to be sampled";
 	const char *remedy = "record a longer run, or raise -F; stackpulse-tree needs no samples";
 
 	if (weights_exist(scope, kind))
-		return error_remedy(error_new("none of the %s in %s pass the filters", what, path),
+		return error_remedy(error_new("none of the %ss in %s pass the filters", noun, path),
 				    "loosen them; stackpulse-tree --summary shows what ran");
-	if (kind == WEIGHT_OFF_CPU && scope->run->off_cpu_recorded) {
+	if (kind == WEIGHT_CODE) {
+		cause = "no probe read a compiler";
+		remedy = "readings come from GCC 9 to 16 unless --no-probes is given; for clang, "
+			 "add -ftime-trace to its flags";
+	} else if (kind == WEIGHT_OFF_CPU && scope->run->off_cpu_recorded) {
 		cause = "no thread blocked";
 		remedy = "leave out --off-cpu to see where the CPU time went";
 	} else if (kind == WEIGHT_OFF_CPU) {
@@ -207,7 +317,7 @@ struct error *weights_explain_none(const struct scope *scope, enum weight_kind k
 	} else if (!scope_samples_time(scope)) {
 		cause = "its event happened too rarely to be sampled";
 	}
-	return error_remedy(error_new("%s holds no %s: %s", path, what, cause), "%s", remedy);
+	return error_remedy(error_new("%s holds no %ss: %s", path, noun, cause), "%s", remedy);
 }
 
 void weights_add_column(struct table *table, const struct weights *weights, const char *name)

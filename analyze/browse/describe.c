@@ -2,19 +2,37 @@
 #include "analyze/browse/describe.h"
 
 #include "base/path.h"
+#include "base/status.h"
+#include "schema/run_facts.h"
 
 /* No row is wider, and a command line may run to megabytes. */
 #define CAPTION_MAX_BYTES 2048
 #define MAX_WRAPPERS 3
 
-enum { CMDLINE, CWD, SOURCE, MAX_RSS, EXIT_CODE, SIGNAL, SAMPLES, THREADS, QUEUED, OBSERVED };
+/* What the forest, which loads little so as to start quickly, lacks of a process. */
+enum {
+	CMDLINE,
+	CWD,
+	SOURCE,
+	OUTPUT,
+	MAX_RSS,
+	EXIT_CODE,
+	SIGNAL,
+	OOM_KILLED,
+	SAMPLES,
+	THREADS,
+	QUEUED,
+	HELD,
+	BLOCKED,
+	OBSERVED
+};
 
 static struct query read_process(struct ledger *ledger, uint32_t id)
 {
 	struct query query = db_query(
 		ledger->scope->db,
-		"SELECT cmdline, cwd, source, max_rss_bytes, exit_code, signal, samples, threads, "
-		"queued_ns, observed FROM processes WHERE id = ?");
+		"SELECT cmdline, cwd, source, output, max_rss_bytes, exit_code, signal, oom_killed, "
+		"samples, threads, queued_ns, held_ns, blocked_ns, observed FROM processes WHERE id = ?");
 
 	query_bind_int(&query, 1, id);
 	if (!query_next(&query))
@@ -23,14 +41,12 @@ static struct query read_process(struct ledger *ledger, uint32_t id)
 	return query;
 }
 
-static void add_status(struct text *out, int64_t exit_code, int64_t signal)
+static struct figure status_of(const struct process_row *process, const struct query *row)
 {
-	if (signal > 0 && signal < NSIG)
-		text_printf(out, "signal %d (%s)", (int)signal, strsignal(signal));
-	else if (known(exit_code))
-		text_printf(out, "exit %lld", (long long)exit_code);
-	else
-		text_add(out, "status not known");
+	return process_status(&(struct process_row){ .end_ns = process->end_ns,
+						     .exit_code = query_int(row, EXIT_CODE),
+						     .signal = query_int(row, SIGNAL),
+						     .oom_killed = query_int(row, OOM_KILLED) });
 }
 
 static const char *after_first_word(const char *at)
@@ -54,7 +70,8 @@ static void add_subject(struct ledger *ledger, uint32_t id, struct text *out)
 
 	for (int level = 0; id && level < MAX_WRAPPERS && !ledger->error; level++) {
 		AUTO_QUERY struct query row = read_process(ledger, id);
-		const char *name = path_base(query_text(&row, SOURCE) ?: "");
+		const char *name = path_base(
+			sources_subject(query_text(&row, SOURCE), query_text(&row, OUTPUT)) ?: "");
 
 		if (*name) {
 			text_add(out, strcmp(name, tool) ? name : "");
@@ -88,7 +105,7 @@ static void caption_process(struct ledger *ledger, const struct node *node, stru
 
 	text_append(&out->detail, arguments, strnlen(arguments, CAPTION_MAX_BYTES));
 	if (query_int(&row, EXIT_CODE) > 0 || query_int(&row, SIGNAL) > 0)
-		add_status(&out->failure, query_int(&row, EXIT_CODE), query_int(&row, SIGNAL));
+		text_add(&out->failure, status_of(&forest->processes[node->part.id], &row).text);
 }
 
 static const char *source_path(const struct ledger *ledger, uint32_t source)
@@ -152,12 +169,15 @@ PRINTF_LIKE(3, 4) static void add_fact(fact_vec *facts, const char *label, const
 static void add_run_facts(const struct scope *scope, fact_vec *facts)
 {
 	const struct run_row *run = scope->run;
-	AUTO_TEXT struct text status = {};
+	AUTO_TEXT struct text limits = {};
 
-	add_status(&status, run->exit_code, run->signal);
-	add_fact(facts, "run", "%s, %s wall, %s processes, %s CPUs", text_string(&status),
+	add_fact(facts, "run", "%s, %s wall, %s processes, %s",
+		 format_status(run->exit_code, run->signal).text,
 		 format_duration(run->wall_ns).text, format_count(scope->selection.count).text,
-		 format_count(run->cpus).text);
+		 format_cpus(run_usable_cpus(run)).text);
+	run_describe_limits(&limits, run);
+	if (limits.count)
+		add_fact(facts, "limits", "%s", limits.items);
 	add_fact(facts, "recording", "%s, capture %s, sampler %s, %s records lost",
 		 run->state ?: "-", run->capture ?: "-", run->sampler ?: "-",
 		 format_count(run->lost_records).text);
@@ -171,15 +191,12 @@ static void add_process_facts(struct ledger *ledger, uint32_t id, fact_vec *fact
 	const struct forest *forest = ledger->scope->forest;
 	const struct process_row *process = &forest->processes[id];
 	AUTO_QUERY struct query row = read_process(ledger, id);
-	AUTO_TEXT struct text status = {};
+	AUTO_TEXT struct text status = {}, held = {};
 	bool split = known(process->cpu_ns) && known(process->user_ns);
 
 	if (ledger->error)
 		return;
-	if (known(process->end_ns))
-		add_status(&status, query_int(&row, EXIT_CODE), query_int(&row, SIGNAL));
-	else
-		text_add(&status, "still running");
+	text_add(&status, status_of(process, &row).text);
 	if (query_int(&row, THREADS) > 1)
 		text_printf(&status, ", %s threads", format_count(query_int(&row, THREADS)).text);
 	if (string_equal(query_text(&row, OBSERVED), "partial"))
@@ -187,12 +204,15 @@ static void add_process_facts(struct ledger *ledger, uint32_t id, fact_vec *fact
 	add_fact(facts, "process", "%s, pid %u, peak memory %s, %s",
 		 forest_tool_name(forest, process->tool_id), process->pid,
 		 format_size(query_int(&row, MAX_RSS)).text, text_string(&status));
-	add_fact(facts, "time", "%s wall from %s s; user %s, system %s, queued %s",
+	if (query_int(&row, HELD) > 0)
+		text_printf(&held, ", held %s", format_duration(query_int(&row, HELD)).text);
+	add_fact(facts, "time", "%s wall from %s s; user %s, system %s, queued %s%s, blocked %s",
 		 format_duration(forest_wall_ns(forest, process)).text,
 		 format_seconds(forest_start_ns(process)).text,
 		 format_duration(process->user_ns).text,
 		 format_duration(split ? process->cpu_ns - process->user_ns : UNKNOWN).text,
-		 format_duration(query_int(&row, QUEUED)).text);
+		 format_duration(query_int(&row, QUEUED)).text, text_string(&held),
+		 format_duration(query_int(&row, BLOCKED)).text);
 	add_fact(facts, "directory", "%s", query_text(&row, CWD) ?: "-");
 	add_fact(facts, "command", "%s", query_text(&row, CMDLINE) ?: "-");
 }

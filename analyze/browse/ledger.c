@@ -1,6 +1,8 @@
 /* Weighing the parts of a run. */
 #include "analyze/browse/ledger.h"
 
+#include "tree/totals.h"
+
 static int64_t *sampled_weights(struct ledger *ledger)
 {
 	const struct forest *forest = ledger->scope->forest;
@@ -33,26 +35,16 @@ static void add_up_subtrees(struct ledger *ledger)
 	}
 }
 
-/* Unlike scope_over, leaves out the execs, which take nearly as long to read as the processes. */
-static struct error *open_bare_scope(struct ledger *ledger, struct db *db)
-{
-	struct scope *scope = ledger->scope = NEW(struct scope);
-	unsigned parts = filter_forest_parts(ledger->filter);
-
-	*scope = (struct scope){ .db = db, .run = db_run(db) };
-	TRY(forest_load(db, parts | (ledger->filter->tool ? FOREST_EXECS : 0), &scope->forest));
-	return filter_select(ledger->filter, scope->forest, &scope->selection);
-}
-
 struct error *ledger_init(struct ledger *ledger, struct db *db, const struct filter *filter)
 {
 	bool all_times = !filter->from_ns && !filter->to_ns;
 
 	*ledger = (struct ledger){ .filter = filter, .samples.per_process = true };
-	TRY(open_bare_scope(ledger, db));
+	/* The execs take nearly as long to read as the processes, so they wait too. */
+	TRY(scope_over_exactly(db, filter, 0, &ledger->scope));
 	ledger->accounted = scope_samples_time(ledger->scope) &&
 			    (all_times || db_run(db)->frequency_hz <= 0);
-	ledger->own = ledger->accounted ? steps_cpu_in_scope(&ledger->scope->selection) :
+	ledger->own = ledger->accounted ? totals_cpu_by_process(&ledger->scope->selection) :
 					  sampled_weights(ledger);
 	add_up_subtrees(ledger);
 	return TAKE_PTR(ledger->error);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/sources/steps.h"
+#include "analyze/graph/sources.h"
 #include "base/units.h"
 #include "tree/weights.h"
 

@@ -6,7 +6,14 @@
 #include "analyze/output.h"
 #include "base/units.h"
 
-enum { OPTION_FORMAT = 0x100, OPTION_VIEW, OPTION_WEIGHTS, OPTION_WALL, OPTION_OFF_CPU };
+enum {
+	OPTION_FORMAT = 0x100,
+	OPTION_VIEW,
+	OPTION_WEIGHTS,
+	OPTION_WALL,
+	OPTION_OFF_CPU,
+	OPTION_CODE
+};
 
 static const struct format {
 	const char *name;
@@ -21,7 +28,8 @@ static const struct format {
 	{ "perfetto", export_perfetto,
 	  FOREST_COMMANDS | FOREST_PATHS | FOREST_MEMORY | FOREST_STATUS },
 	{ "perf-script", export_perf_script, .has_stacks = true },
-	{ "compile-commands", export_compile_commands, FOREST_COMMANDS | FOREST_PATHS },
+	{ "compile-commands", export_compile_commands,
+	  FOREST_COMMANDS | FOREST_PATHS | FOREST_TOOL_CONTEXT },
 	{ "csv", NULL, FOREST_MEMORY, .rows = TABLE_CSV },
 	{ "jsonl", NULL, FOREST_MEMORY, .rows = TABLE_JSON_LINES },
 };
@@ -44,15 +52,6 @@ static struct error *parse_format(const char *value, const struct format **forma
 	return NULL;
 }
 
-static struct error *choose_weight(struct export_job *job, enum weight_kind kind)
-{
-	if (job->kind != WEIGHT_SAMPLED && job->kind != kind)
-		return error_usage("--wall and --off-cpu exclude each other");
-	job->kind = kind;
-	job->weighted = true;
-	return NULL;
-}
-
 static struct error *check_request(const struct request *request)
 {
 	const struct format *format = request->format;
@@ -64,6 +63,8 @@ static struct error *check_request(const struct request *request)
 		return error_usage("--view goes with --format csv or jsonl");
 	if (request->job.weighted && !format->has_stacks)
 		return error_usage("--format %s has no samples to weigh", format->name);
+	if (request->job.kind == WEIGHT_CODE && format->write == export_perf_script)
+		return error_usage("--code goes with --format folded, svg or pprof");
 	if (format->binary && to_stdout && isatty(STDOUT_FILENO))
 		return error_remedy(error_usage("--format %s is binary", format->name),
 				    "name a file with -o");
@@ -93,11 +94,16 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		request->job.weighted = true;
 		break;
 	case OPTION_WALL:
+		options_weight_kind(state, WEIGHT_WALL, &request->job.kind);
+		break;
 	case OPTION_OFF_CPU:
-		error = choose_weight(&request->job,
-				      key == OPTION_WALL ? WEIGHT_WALL : WEIGHT_OFF_CPU);
+		options_weight_kind(state, WEIGHT_OFF_CPU, &request->job.kind);
+		break;
+	case OPTION_CODE:
+		options_weight_kind(state, WEIGHT_CODE, &request->job.kind);
 		break;
 	case ARGP_KEY_END:
+		request->job.weighted |= request->job.kind != WEIGHT_SAMPLED;
 		error = check_request(request);
 		break;
 	default:
@@ -114,6 +120,8 @@ static const struct argp_option own_options[] = {
 	{ "weights", OPTION_WEIGHTS, .doc = "folded: nanoseconds or events, not sample counts" },
 	{ "wall", OPTION_WALL, .doc = "weigh each sample by how few CPUs were busy" },
 	{ "off-cpu", OPTION_OFF_CPU, .doc = "the stacks at which threads slept" },
+	{ "code", OPTION_CODE,
+	  .doc = "the headers, templates and functions that compilers worked on" },
 	{},
 };
 

@@ -12,9 +12,8 @@ struct error *export_collect(const struct export_job *job, struct weights *weigh
 
 const char *export_weight_name(const struct export_job *job)
 {
-	if (job->kind != WEIGHT_SAMPLED)
-		return job->kind == WEIGHT_WALL ? "wall" : "off-cpu";
-	return scope_samples_time(job->scope) ? "cpu" : job->scope->run->event;
+	return weights_are_time(job->scope, job->kind) ? weight_words(job->kind)->name :
+							 job->scope->run->event;
 }
 
 void export_add_name(struct text *out, const char *name, char separator, char stand_in)

@@ -21,7 +21,7 @@ struct error *export_compile_commands(const struct export_job *job);
 /* Fills zeroed weights. Finding no sample is an error, which says why. */
 struct error *export_collect(const struct export_job *job, struct weights *weights);
 
-/* What the weights measure, as a word: "cpu", "wall", "off-cpu" or the event's name. */
+/* What the weights measure, as a word: the name of their kind, or of the event. */
 const char *export_weight_name(const struct export_job *job);
 
 /* Appends a name as one inert line, with `stand_in` for each `separator` of the format. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "schema/read/tables.h"
 
 struct script {
 	const struct export_job *job;
@@ -83,11 +84,11 @@ static void write_sample(void *context, const struct sample_row *sample)
 static struct error *write_samples(struct script *script)
 {
 	struct scope *scope = script->job->scope;
-	AUTO_QUERY struct query threads = db_query(scope->db, "SELECT id, tid FROM thread");
+	AUTO_VEC thread_row_vec threads = {};
 
-	while (query_next(&threads))
-		map_at(&script->tids, query_id(&threads, 0))->number = query_id(&threads, 1);
-	TRY(query_error(&threads));
+	TRY(threads_load(scope->db, &threads));
+	vec_for_each(thread, &threads)
+		map_at(&script->tids, thread->id)->number = thread->tid;
 	TRY(scope_load_stacks(scope));
 	vec_resize(&script->frame_lines, scope->stacks->frames.count);
 	vec_resize(&script->tool_names, scope->forest->tool_count + 1);

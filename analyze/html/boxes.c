@@ -98,6 +98,7 @@ static uint32_t fold_under(struct boxes *boxes, uint32_t *fold_of, uint32_t pare
 						      .cpu_ns = UNKNOWN,
 						      .user_ns = UNKNOWN,
 						      .queued_ns = UNKNOWN,
+						      .held_ns = UNKNOWN,
 						      .max_rss_bytes = UNKNOWN,
 						      .threads = UNKNOWN,
 						      .exit_code = UNKNOWN,

@@ -6,8 +6,10 @@
 #include "analyze/sources/sources.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "schema/read/tables.h"
 
 #define LOAD_SLICES 2000
+#define MAX_STORED_NOTES 10
 
 /* All command lines together, which a browser must hold in one string; and the longest of them. */
 #define COMMANDS_BYTES (48 * MIB)
@@ -65,9 +67,8 @@ static void list_omissions(struct content *content, size_t cut_commands)
 static struct error *list_notes(struct content *content)
 {
 	const struct scope *scope = content->scope;
-	AUTO_QUERY struct query query = db_query(
-		scope->db,
-		"SELECT message FROM note WHERE message IS NOT NULL GROUP BY kind ORDER BY min(id) LIMIT 10");
+	AUTO_VEC note_row_vec stored = {};
+	AUTO(dict_deinit) struct dict kinds = {};
 
 	if (!string_equal(scope->run->state, "complete"))
 		vec_push(&content->notes,
@@ -82,9 +83,15 @@ static struct error *list_notes(struct content *content)
 			 xasprintf("filters select %s of the %s processes",
 				   format_count(scope->selection.count).text,
 				   format_count(scope->forest->process_count).text));
-	while (query_next(&query))
-		vec_push(&content->notes, xstrdup(query_text(&query, 0) ?: ""));
-	return query_error(&query);
+	TRY(notes_load(scope->db, &stored));
+	/* The first of each kind stands for the rest. */
+	vec_for_each(note, &stored) {
+		struct dict_entry *kind = dict_at_string(&kinds, note->kind ?: "");
+
+		if (!kind->value.number++ && kind->index < MAX_STORED_NOTES)
+			vec_push(&content->notes, xstrdup(note->message));
+	}
+	return NULL;
 }
 
 static struct error *gather_schedule(struct content *content)
@@ -105,6 +112,7 @@ struct error *content_gather(struct content *content, struct scope *scope,
 	boxes_build(&content->boxes, scope, limits.boxes);
 	if (content->boxes.all.count == 1)
 		return error_remedy(error_new("there is no process to show"), "loosen the filters");
+	content->tools = totals_by_tool(&scope->selection);
 	TRY(db_preload_strings(scope->db));
 	TRY(db_preload_cmdlines(scope->db));
 	TRY(gather_schedule(content));
@@ -120,6 +128,7 @@ struct error *content_gather(struct content *content, struct scope *scope,
 void content_deinit(struct content *content)
 {
 	phases_destroy_cleanup(&content->phases);
+	vec_deinit(&content->tools);
 	boxes_deinit(&content->boxes);
 	page_samples_deinit(&content->samples);
 	source_index_deinit(&content->source_index);

@@ -1,10 +1,11 @@
 /* All that the page shows, gathered from the other analyses before any of it is written. */
 #pragma once
 
+#include "analyze/graph/sources.h"
 #include "analyze/html/samples.h"
 #include "analyze/load/cpu_load.h"
 #include "analyze/load/memory_load.h"
-#include "analyze/sources/steps.h"
+#include "tree/totals.h"
 
 struct content_limits {
 	int64_t boxes, samples;
@@ -13,6 +14,7 @@ struct content_limits {
 struct content {
 	struct scope *scope;
 	struct phases *phases;
+	tool_total_vec tools;
 	struct boxes boxes;
 	struct page_samples samples;
 	struct source_index source_index;

@@ -6,10 +6,12 @@
 
 #include "analyze/html/content.h"
 #include "base/program.h"
+#include "base/status.h"
 #include "base/table_cells.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "tree/totals.h"
+#include "schema/run_facts.h"
+#include "tree/coverage.h"
 
 #define MAX_SOURCES 2000
 
@@ -44,10 +46,25 @@ static int64_t difference(int64_t *previous, int64_t value)
 	return value - TAKE(*previous, value);
 }
 
+static void write_coverage(const struct content *content, struct json *json)
+{
+	const struct scope *scope = content->scope;
+	const struct weights *seen = &content->samples.seen;
+	struct coverage coverage = coverage_of(&scope->selection, seen);
+	AUTO_UNSAMPLED struct unsampled unsampled = unsampled_find(scope, &content->tools, seen);
+	AUTO_TEXT struct text covered = {}, missed = {};
+
+	coverage_describe(&covered, &coverage, scope->run, NULL);
+	json_string_field(json, "coverage", text_string(&covered));
+	if (unsampled.all.unsampled_ns)
+		unsampled_describe(&missed, scope, &unsampled);
+	json_string_field(json, "unsampled", missed.items);
+}
+
 static void write_run(const struct content *content, struct json *json)
 {
 	const struct run_row *run = content->scope->run;
-	const struct weights *seen = &content->samples.seen;
+	AUTO_TEXT struct text limits = {};
 
 	begin_section(json, "run");
 	json_string_field(json, "version", STACKPULSE_VERSION);
@@ -61,15 +78,15 @@ static void write_run(const struct content *content, struct json *json)
 	json_string_field(json, "sampler", run->sampler);
 	json_string_field(json, "counted_event",
 			  scope_samples_time(content->scope) ? NULL : run->event);
-	json_int_field(json, "cpus", run->cpus);
-	json_int_field(json, "exit_code", run->exit_code);
-	json_int_field(json, "signal", run->signal);
+	json_real_field(json, "cpus", round(run_usable_cpus(run) * 1000) / 1000);
+	run_describe_limits(&limits, run);
+	json_string_field(json, "limits", limits.items);
+	json_string_field(json, "status", format_status(run->exit_code, run->signal).text);
+	json_bool_field(json, "failed", known_or(run->exit_code, 0) || known_or(run->signal, 0));
 	json_int_field(json, "frequency_hz", run->frequency_hz);
-	json_int_field(json, "lost_records", run->lost_records);
 	json_int_field(json, "processes", content->scope->selection.count);
-	json_int_field(json, "samples", seen->samples);
-	json_int_field(json, "user_stacks", seen->samples - seen->samples_by_end[STACK_KERNEL]);
-	json_int_field(json, "complete_stacks", seen->samples_by_end[STACK_COMPLETE]);
+	json_int_field(json, "samples", content->samples.seen.samples);
+	write_coverage(content, json);
 	json_end_object(json);
 
 	begin_list(json, "notes");
@@ -97,6 +114,20 @@ static uint32_t command_number(const struct content *content, struct dict *strin
 	return string_number(strings, cut);
 }
 
+static uint32_t status_number(struct dict *strings, const struct process_row *process)
+{
+	return string_number(strings, process_status(process).text);
+}
+
+/* A helper such as cc1 is named after the source of the compile that it belongs to. */
+static const char *subject_of(const struct content *content, const struct process_row *process)
+{
+	const struct source_index *sources = &content->source_index;
+
+	return sources_subject(source_index_name(sources, sources->by_process[process->id]),
+			       db_string(content->scope->db, process->output_id));
+}
+
 static void write_box_texts(const struct content *content, struct dict *strings, struct json *json)
 {
 	const struct boxes *boxes = &content->boxes;
@@ -107,6 +138,9 @@ static void write_box_texts(const struct content *content, struct dict *strings,
 	WRITE_COLUMN(json, "command", box, &boxes->all,
 		     difference(&previous,
 				command_number(content, strings, box->process->command_id)));
+	WRITE_COLUMN(json, "status", box, &boxes->all, status_number(strings, box->process));
+	WRITE_COLUMN(json, "subject", box, &boxes->all,
+		     string_number(strings, subject_of(content, box->process)));
 	WRITE_COLUMN(json, "cwd", box, &boxes->all,
 		     string_number(strings, db_string(db, box->process->cwd_id)));
 	WRITE_COLUMN(json, "output", box, &boxes->all,
@@ -134,11 +168,11 @@ static void write_box_figures(const struct content *content, struct json *json)
 	COLUMN("cpu", in_units(box->process->cpu_ns, NS_PER_US));
 	COLUMN("user", in_units(box->process->user_ns, NS_PER_US));
 	COLUMN("queued", in_units(box->process->queued_ns, NS_PER_US));
+	COLUMN("held", in_units(box->process->held_ns, NS_PER_US));
+	COLUMN("blocked", in_units(process_blocked_ns(box->process), NS_PER_US));
 	COLUMN("rss", in_units(box->process->max_rss_bytes, KIB));
-	COLUMN("exitCode", box->process->exit_code);
-	COLUMN("signal", box->process->signal);
+	COLUMN("failed", process_failed(box->process));
 	COLUMN("threads", box->process->threads);
-	COLUMN("running", !known(box->process->end_ns));
 	COLUMN("partial", box->process->partial);
 #undef COLUMN
 }
@@ -279,10 +313,8 @@ static void write_critical_path(const struct content *content, struct json *json
 
 static void write_tables(const struct content *content, struct json *json)
 {
-	AUTO_VEC tool_total_vec totals = totals_by_tool(&content->scope->selection);
-
 	begin_list(json, "tools");
-	vec_for_each(total, &totals) {
+	vec_for_each(total, &content->tools) {
 		json_begin_object(json);
 		json_int_field(json, "tool", total->tool_id);
 		json_int_field(json, "processes", total->processes);

@@ -22,7 +22,7 @@ static void offer(void *context, const struct sample_row *row)
 	uint32_t tool_id = forest_exec_tool(thinner->forest, row->exec_id);
 	int64_t *number = &map_at(&thinner->latest, map_pair(box, tool_id))->number;
 
-	weights_count(&samples->seen, row);
+	weights_count(&samples->seen, thinner->forest, row);
 	if (!*number || samples->kept.items[*number - 1].merged == samples->stride) {
 		vec_push(&samples->kept, (struct page_sample){ .box = box, .tool_id = tool_id });
 		*number = samples->kept.count;
@@ -136,6 +136,7 @@ struct error *page_samples_read(struct page_samples *samples, struct scope *scop
 
 void page_samples_deinit(struct page_samples *samples)
 {
+	weights_deinit(&samples->seen);
 	vec_deinit(&samples->kept);
 	vec_deinit(&samples->calls);
 	vec_deinit(&samples->frame_ids);

@@ -38,16 +38,17 @@ static const struct argp argp = {
 
 static void count_sample(void *context, const struct sample_row *sample)
 {
-	weights_count(context, sample);
+	(void)sample;
+	++*(int64_t *)context;
 }
 
 /* A run with samples but with no compiler has an empty answer, which is not a failure. */
 static struct error *explain_no_rows(struct scope *scope)
 {
-	struct weights weights = {};
+	int64_t samples = 0;
 
-	TRY(weights_scan(scope, WEIGHT_SAMPLED, count_sample, &weights));
-	if (!weights.samples)
+	TRY(weights_scan(scope, WEIGHT_SAMPLED, count_sample, &samples));
+	if (!samples)
 		return weights_explain_none(scope, WEIGHT_SAMPLED);
 	program_note("no sample is in a phase of GCC, clang or rustc; --rules adds other tools");
 	return NULL;

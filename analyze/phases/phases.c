@@ -12,11 +12,12 @@ EMBED(builtin_rules, "analyze/phases/builtin.rules");
 
 /* In place of a function's phase, if its first rule names a caller. */
 #define DEPENDS_ON_CALLER RULES_MAX_PHASES
+#define NOT_YET_CLASSIFIED (RULES_MAX_PHASES + 1)
 
-/* Shared by the tools that have the same sections. An answer is a phase plus 1; 0 is none yet. */
+/* Shared by the tools that have the same sections. */
 struct classifier {
 	VEC(const struct rule_section *) sections;
-	uint8_t *by_function, *by_stack;
+	uint8_t *by_function, *by_stack; /* a phase, or NOT_YET_CLASSIFIED */
 };
 
 struct phases {
@@ -44,13 +45,9 @@ static struct error *load_user_rules(struct rules *rules, const char *path)
 	return NULL;
 }
 
-/* The file name of the binary that an exec ran, or "". */
-static const char *program_name(struct db *db, uint32_t exec_id)
+static uint8_t *unclassified(size_t count)
 {
-	AUTO_QUERY struct query query = db_query(db, "SELECT exe_id FROM exec WHERE id = ?");
-
-	query_bind_int(&query, 1, exec_id);
-	return query_next(&query) ? path_base(db_string(db, query_id(&query, 0)) ?: "") : "";
+	return memset(xmalloc(count), NOT_YET_CLASSIFIED, count);
 }
 
 static struct classifier *find_classifier(struct phases *phases, const char *tool,
@@ -73,24 +70,21 @@ static struct classifier *find_classifier(struct phases *phases, const char *too
 		vec_deinit(&wanted.sections);
 		return shared->pointer;
 	}
-	wanted.by_function = xcalloc(phases->stacks->functions.count, 1);
-	wanted.by_stack = xcalloc(phases->stacks->nodes.count, 1);
-	wanted.by_stack[0] = PHASE_OTHER + 1;
+	wanted.by_function = unclassified(phases->stacks->functions.count);
+	wanted.by_stack = unclassified(phases->stacks->nodes.count);
+	wanted.by_stack[0] = PHASE_OTHER;
 	return shared->pointer = xmemdup(&wanted, sizeof(wanted));
 }
 
 /* A tool also goes by the name of its binary, since `cc` may be clang. */
-static void assign_classifiers(struct phases *phases, const struct scope *scope)
+static void assign_classifiers(struct phases *phases, const struct forest *forest)
 {
-	const struct forest *forest = scope->forest;
-	AUTO_FREE uint32_t *some_exec = xcalloc((size_t)forest->tool_count + 1, sizeof(*some_exec));
+	AUTO_FREE const char **programs = forest_tool_programs(forest);
 
 	phases->by_tool = xcalloc((size_t)forest->tool_count + 1, sizeof(*phases->by_tool));
-	for (uint32_t id = 1; id <= forest->exec_count; id++)
-		some_exec[forest->execs[id].tool_id] = id;
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
 		phases->by_tool[id] = find_classifier(phases, forest_tool_name(forest, id),
-						      program_name(scope->db, some_exec[id]));
+						      path_base(programs[id] ?: ""));
 }
 
 struct error *phases_create(struct scope *scope, const char *rules_path, struct phases **out)
@@ -103,7 +97,7 @@ struct error *phases_create(struct scope *scope, const char *rules_path, struct 
 			builtin_rules_end - builtin_rules));
 	TRY(scope_load_stacks(scope));
 	phases->stacks = scope->stacks;
-	assign_classifiers(phases, scope);
+	assign_classifiers(phases, scope->forest);
 	*out = TAKE_PTR(phases);
 	return NULL;
 }
@@ -147,10 +141,10 @@ static unsigned node_marker(const struct stacks *stacks, struct classifier *clas
 {
 	uint8_t *answer = &classifier->by_function[stacks_function_id(stacks, stack_id)];
 
-	if (!*answer)
-		*answer = match_function(classifier, node_name(stacks, stack_id), NULL) + 1;
-	if (*answer - 1 != DEPENDS_ON_CALLER)
-		return *answer - 1;
+	if (*answer == NOT_YET_CLASSIFIED)
+		*answer = match_function(classifier, node_name(stacks, stack_id), NULL);
+	if (*answer != DEPENDS_ON_CALLER)
+		return *answer;
 	return match_function(classifier, node_name(stacks, stack_id),
 			      node_name(stacks, stacks->nodes.items[stack_id].parent_id));
 }
@@ -163,17 +157,17 @@ unsigned phases_classify(struct phases *phases, uint32_t tool_id, uint32_t stack
 
 	if (!classifier)
 		return PHASE_NONE;
-	while (!classifier->by_stack[decider]) {
+	while (classifier->by_stack[decider] == NOT_YET_CLASSIFIED) {
 		unsigned marker = node_marker(phases->stacks, classifier, decider);
 
 		if (marker == RULE_NO_PHASE)
 			decider = nodes[decider].parent_id;
 		else
-			classifier->by_stack[decider] = marker + 1;
+			classifier->by_stack[decider] = marker;
 	}
 	for (uint32_t id = stack_id; id != decider; id = nodes[id].parent_id)
 		classifier->by_stack[id] = classifier->by_stack[decider];
-	return classifier->by_stack[decider] - 1;
+	return classifier->by_stack[decider];
 }
 
 unsigned phases_count(const struct phases *phases)

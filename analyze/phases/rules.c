@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "toolchain/tools.h"
 
 #define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -158,7 +159,8 @@ static bool matches(const char *pattern, const char *name, const char *stops)
 bool rules_section_has_tool(const struct rule_section *section, const char *tool)
 {
 	vec_for_each(pattern, &section->tools)
-		if (matches(*pattern, tool, ""))
+		if (**pattern == '@' ? string_equal(*pattern + 1, tool_family(tool)) :
+				       matches(*pattern, tool, ""))
 			return true;
 	return false;
 }

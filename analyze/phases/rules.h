@@ -16,7 +16,7 @@ struct rule {
 
 /* Some tools, and the rules for them. */
 struct rule_section {
-	VEC(const char *) tools; /* patterns */
+	VEC(const char *) tools; /* patterns, or @ and the name of a family of tools */
 	VEC(struct rule) rules;
 };
 

@@ -1,8 +1,8 @@
 /* The samples in a scope, added up by tool and phase, and perhaps by source. */
 #pragma once
 
+#include "analyze/graph/sources.h"
 #include "analyze/phases/phases.h"
-#include "analyze/sources/steps.h"
 
 struct phase_total {
 	uint32_t source; /* a number of the index, or 0 */

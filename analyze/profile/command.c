@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "analyze/command.h"
-#include "analyze/profile/coverage.h"
 #include "analyze/profile/flat.h"
+#include "analyze/profile/heading.h"
 #include "analyze/profile/tables.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -23,6 +23,7 @@ enum {
 	OPTION_SORT,
 	OPTION_WALL,
 	OPTION_OFF_CPU,
+	OPTION_CODE,
 };
 
 enum sort_order { SORT_SELF, SORT_TOTAL };
@@ -43,14 +44,6 @@ static struct error *set_tree(struct request *request, int key, const char *func
 	request->tree = true;
 	request->inverted |= key == OPTION_CALLERS;
 	request->focus = function ?: request->focus;
-	return NULL;
-}
-
-static struct error *set_kind(struct request *request, enum weight_kind kind)
-{
-	if (request->kind != WEIGHT_SAMPLED && request->kind != kind)
-		return error_usage("--wall and --off-cpu exclude each other");
-	request->kind = kind;
 	return NULL;
 }
 
@@ -90,9 +83,13 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		request->sort = options_choice(state, "--sort", value, orders, ARRAY_SIZE(orders));
 		return 0;
 	case OPTION_WALL:
+		options_weight_kind(state, WEIGHT_WALL, &request->kind);
+		return 0;
 	case OPTION_OFF_CPU:
-		program_check_option(state, set_kind(request, key == OPTION_WALL ? WEIGHT_WALL :
-										   WEIGHT_OFF_CPU));
+		options_weight_kind(state, WEIGHT_OFF_CPU, &request->kind);
+		return 0;
+	case OPTION_CODE:
+		options_weight_kind(state, WEIGHT_CODE, &request->kind);
 		return 0;
 	case ARGP_KEY_END:
 		program_check_option(state, check_request(request));
@@ -112,6 +109,8 @@ static const struct argp_option own_options[] = {
 	  .doc = "leave out branches below this share of the tree; default 1" },
 	{ "wall", OPTION_WALL, .doc = "weigh each sample by how few CPUs were busy then" },
 	{ "off-cpu", OPTION_OFF_CPU, .doc = "where threads blocked, and for how long" },
+	{ "code", OPTION_CODE,
+	  .doc = "your headers, templates and functions that compilers worked on" },
 	{},
 };
 
@@ -231,7 +230,7 @@ static struct error *make_table(struct scope *scope, struct weights *weights,
 	if (weights->kind == WEIGHT_OFF_CPU)
 		drop_kernel_frames(scope->stacks, weights);
 	flat_profile(scope, weights, request->by, &rows);
-	if (request->by == FLAT_LINE)
+	if (request->by == FLAT_LINE && weights->kind != WEIGHT_CODE)
 		note_missing_lines(scope->stacks, &rows, weights->total);
 	if (request->sort == SORT_TOTAL)
 		vec_sort(&rows, compare_total);
@@ -248,9 +247,9 @@ static struct error *run(int argc, char **argv, int *status)
 	AUTO_TABLE struct table *table = NULL;
 
 	(void)status;
-	TRY(scope_open(options.path, &options.filter, 0, &scope));
+	TRY(scope_open(options.path, &options.filter, COVERAGE_FOREST_PARTS, &scope));
 	TRY(make_table(scope, &weights, &request, &table));
-	coverage_print(&options, scope, &weights);
+	heading_print(&options, scope, &weights);
 	options_print(&options, table, request.tree ? 0 : DEFAULT_ROWS);
 	return NULL;
 }

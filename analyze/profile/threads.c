@@ -1,6 +1,8 @@
 /* The profile by thread. */
 #include "analyze/profile/tables.h"
 
+#include "schema/read/tables.h"
+
 struct thread_weight {
 	uint32_t thread_id, process_id, tool_id, name_id;
 	int64_t tid, samples, weight;
@@ -37,24 +39,24 @@ static void add_sample(void *context, const struct sample_row *sample)
 	row->tool_id = forest_exec_tool(threads->forest, sample->exec_id);
 	row->samples++;
 	row->weight += sample->weight;
-	weights_count(threads->weights, sample);
+	weights_count(threads->weights, threads->forest, sample);
 }
 
 static struct error *load_names(struct db *db, struct threads *threads)
 {
-	AUTO_QUERY struct query query = db_query(db,
-						 "SELECT process_id, id, tid, name_id FROM thread");
+	AUTO_VEC thread_row_vec all = {};
 
-	while (query_next(&query)) {
-		const union map_value *number = map_find(
-			&threads->numbers, map_pair(query_id(&query, 0), query_id(&query, 1)));
+	TRY(threads_load(db, &all));
+	vec_for_each(thread, &all) {
+		const union map_value *number = map_find(&threads->numbers,
+							 map_pair(thread->process_id, thread->id));
 
 		if (number) {
-			threads->rows.items[number->number - 1].tid = query_int(&query, 2);
-			threads->rows.items[number->number - 1].name_id = query_id(&query, 3);
+			threads->rows.items[number->number - 1].tid = thread->tid;
+			threads->rows.items[number->number - 1].name_id = thread->name_id;
 		}
 	}
-	return query_error(&query);
+	return NULL;
 }
 
 static int compare_weights(const void *a, const void *b)

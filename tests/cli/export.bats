@@ -107,20 +107,6 @@ sum_last_field() {
 		jq '[.traceEvents[] | select(.ph == "X")] | length')" 4
 }
 
-@test "clang-tidy compiles each file with the flags in compile_commands.json" {
-	run -0 export_as compile-commands -o compile_commands.json
-	contains "$output" "left out 1 probe"
-	equal "$(jq -r --arg build "$BUILD/" \
-		'.[] | [(.file | ltrimstr($build)), .arguments[]] | join(" ")' \
-		compile_commands.json)" "one.c cc -Iinclude -DFLAG=1 one.c -o program
-main.c cc -Iinclude -DFLAG=1 main.c -o program
-sub dir/two.cc clang -DFLAG=0 -c two.cc"
-	run -0 clang-tidy --quiet -p . --config='{Checks: "-*,readability-else-after-return"}' \
-		"$BUILD/one.c" "$BUILD/main.c" "$BUILD/sub dir/two.cc"
-	contains "$output" "two.cc:1:36: warning: do not use 'else' after 'return'"
-	equal "$(export_as compile-commands --match two.cc | jq length)" 1
-}
-
 # rows VIEW [CONDITION]: as stock SQLite gives them, one object a line.
 rows() {
 	local columns

@@ -19,7 +19,8 @@ profile_of_split() {
 @test "the flat profile counts recursion once, and says what the samples miss" {
 	made_up
 	shows profile <<-'EOF'
-		6.00 s of CPU time in 600 samples; not sampled: 2.00 s (25.0%) of 8.00 s
+		6.00 s of CPU time in 600 samples; not sampled: 2.00 s (25.0%) of 8.00 s; as lacks 900 ms of 900 ms, make 500 ms of 500 ms, ld 400 ms of 400 ms
+		coverage: 100% of command lines, 600 samples, 91.6% complete stacks, 0 records lost
 		stacks: 8.3% cut short and under [truncated]
 
 		  self  self%   total  total%  module     function
@@ -46,7 +47,8 @@ profile_of_split() {
 
 @test "the call tree, and the callers and callees of a function" {
 	made_up
-	stackpulse-analyze profile --tree | tail -n +4 >shown
+	stackpulse-analyze profile --tree >whole
+	tail -n +5 whole >shown
 	diff -u - shown <<-'EOF'
 		  self  self%   total  total%  function
 		     0   0.0%  6.00 s  100.0%  cc1

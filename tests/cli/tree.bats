@@ -51,6 +51,7 @@ on_terminal() {
 		5 maximum processes
 		process time: 10.00 s running, 1.75 s queued for a CPU, 19.75 s blocked
 		coverage: 100% of command lines, 8 samples, 87.5% complete stacks, 0 records lost
+		not sampled: 2.00 s (20.0%) of 10.00 s; as lacks 750 ms of 750 ms, make 500 ms of 500 ms, gcc 500 ms of 500 ms
 		note: first
 		      second
 		compilers took 80% of the CPU; to see on what: stackpulse-analyze phases
@@ -137,21 +138,28 @@ on_terminal() {
 	known_recording
 	prints -f --tool cc1 --hot 2 <<-'EOF'
 		101) make
+		    not sampled: 500 ms (100.0%) of 500 ms
 		  102) gcc
+		      not sampled: 250 ms (100.0%) of 250 ms
 		    104) cc1
 		         75.0%   3.00 s  parse  cc1
 		         25.0%   1.00 s  optimize  cc1
 		  103) gcc
+		      not sampled: 250 ms (100.0%) of 250 ms
 		    105) cc1
 		        100.0%   4.00 s  optimize  cc1
+		        not sampled: 500 ms (11.1%) of 4.50 s
 	EOF
 	prints -fu --memory --cumulative --hot 1 --depth 1 --match gcc <<-'EOF'
 		101) make utime=8.50 stime=1.50 rss=200MiB
 		     62.5%   5.00 s  optimize  cc1
+		    not sampled: 2.00 s (20.0%) of 10.00 s
 		  102) gcc utime=3.75 stime=0.75 rss=100MiB
 		       75.0%   3.00 s  parse  cc1
+		      not sampled: 500 ms (11.1%) of 4.50 s
 		  103) gcc utime=4.25 stime=0.50 rss=200MiB
 		      100.0%   4.00 s  optimize  cc1
+		      not sampled: 750 ms (15.8%) of 4.75 s
 	EOF
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "schema/db.h"
+#include "schema/read/db.h"
 #include "tree/proctree/log.h"
 
 /* run.capture of such a recording. */

@@ -1,7 +1,7 @@
 /* The functions in which each line of an outline spent most of its time. */
 #pragma once
 
-#include "schema/stacks.h"
+#include "tree/coverage.h"
 #include "tree/report/outline.h"
 
 struct hot_function {
@@ -10,13 +10,19 @@ struct hot_function {
 	double percent; /* of the line's samples */
 };
 
-typedef VEC(struct hot_function) hot_function_vec;
-
-struct hot_lists {
-	VEC(hot_function_vec) by_line; /* each hottest first */
+struct hot_list {
+	VEC(struct hot_function) functions; /* the hottest first */
+	struct shortfall shortfall;
 };
 
-/* Finds the options->hot hottest. With --cumulative, descendants count, shown or not. */
-struct error *hot_lists_load(const struct outline *outline, const struct stacks *stacks,
+struct hot_lists {
+	VEC(struct hot_list) by_line;
+};
+
+/*
+ * Finds the options->hot hottest. With --cumulative, descendants count, shown or not. The scope's
+ * forest needs FOREST_EXECS.
+ */
+struct error *hot_lists_load(struct scope *scope, const struct outline *outline,
 			     const struct tree_options *options, struct hot_lists *lists);
 void hot_lists_deinit(struct hot_lists *lists);

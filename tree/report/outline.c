@@ -166,6 +166,7 @@ struct line_totals outline_totals(const struct outline *outline, const struct ou
 			totals.end_ns = process->end_ns;
 		totals.failed += process_failed(process);
 		totals.partial |= process->partial;
+		totals.oom_killed |= process->oom_killed > 0;
 		totals.matched |= selection_has(outline->selection, *id);
 	}
 	return totals;

@@ -1,7 +1,7 @@
 /* The lines of the tree as it is shown: filtered, cut at a depth and folded. */
 #pragma once
 
-#include "schema/counters.h"
+#include "schema/read/counters.h"
 #include "tree/report/options.h"
 #include "tree/report/usage.h"
 
@@ -44,7 +44,7 @@ struct line_totals {
 	struct usage_figures usage;
 	int64_t start_ns, end_ns; /* the end is UNKNOWN if any outlived the recording */
 	uint32_t failed;
-	bool partial;
+	bool partial, oom_killed; /* any of them */
 	bool matched; /* it is more than the ancestor of something that the filters selected */
 };
 

@@ -2,6 +2,8 @@
  * Printing the report as JSON, with the names of the database's views. Processes form a flat list,
  * parents first, since parsers limit nesting and a tree has no such limit.
  */
+#include <math.h>
+
 #include "base/json.h"
 #include "tree/report/report.h"
 
@@ -33,6 +35,10 @@ static void write_run(struct json *json, const struct run_row *run)
 	json_string_field(json, "capture", run->capture);
 	json_string_field(json, "sampler", run->sampler);
 	json_int_field(json, "lost_records", run->lost_records);
+	json_real_field(json, "cpu_quota", run->cpu_quota > 0 ? run->cpu_quota : NAN);
+	json_int_field(json, "throttled_ns", run->throttled_ns);
+	json_int_field(json, "memory_limit_bytes", run->memory_limit_bytes);
+	json_int_field(json, "oom_kills", run->oom_kills);
 	json_end_object(json);
 }
 
@@ -49,10 +55,15 @@ static void write_counts(struct json *json, const struct tree_summary *summary, 
 	json_end_object(json);
 }
 
+static void write_unsampled(struct json *json, struct shortfall shortfall)
+{
+	json_int_field(json, "unsampled_ns", shortfall.cpu_ns ? shortfall.unsampled_ns : UNKNOWN);
+}
+
 static void write_tool(struct json *json, const struct tree_report *report,
 		       const struct tool_total *tool)
 {
-	const struct tool_samples *sampled = &report->summary.samples_by_tool.items[tool->tool_id];
+	struct weight_sum sampled = weights_of_tool(&report->summary.weights, tool->tool_id);
 
 	json_begin_object(json);
 	json_string_field(json, "tool", report->forest->tools[tool->tool_id]);
@@ -62,8 +73,9 @@ static void write_tool(struct json *json, const struct tree_report *report,
 	json_int_field(json, "sys_ns", tool->sys_ns);
 	json_int_field(json, "wall_ns", tool->wall_ns);
 	json_int_field(json, "max_rss_bytes", tool->max_rss_bytes);
-	json_int_field(json, "samples", sampled->samples);
-	json_string_field(json, "hottest_function", sampled->hottest);
+	json_int_field(json, "samples", sampled.samples);
+	write_unsampled(json, shortfall_of(report->scope, tool->cpu_ns, sampled.weight));
+	json_string_field(json, "hottest_function", report->summary.hottest.items[tool->tool_id]);
 	write_counts(json, &report->summary, tool->tool_id);
 	json_end_object(json);
 }
@@ -73,17 +85,19 @@ static void write_summary(struct json *json, const struct tree_report *report)
 	const struct tree_summary *summary = &report->summary;
 
 	begin_object(json, "summary");
-	json_int_field(json, "processes", report->selection.count);
+	json_int_field(json, "processes", report->scope->selection.count);
 	json_int_field(json, "running", summary->survivors.count);
 	json_int_field(json, "max_processes", summary->max_alive);
 	json_int_field(json, "partial", summary->coverage.partial);
 	json_int_field(json, "command_lines", summary->coverage.command_lines);
 	json_int_field(json, "cpu_ns", summary->cpu_ns);
 	json_int_field(json, "queued_ns", summary->usage.queued_ns);
+	json_int_field(json, "held_ns", summary->usage.held_ns);
 	json_int_field(json, "blocked_ns", summary->usage.blocked_ns);
 	json_int_field(json, "samples", summary->coverage.samples);
 	json_int_field(json, "user_stacks", coverage_user_stacks(&summary->coverage));
 	json_int_field(json, "complete_stacks", summary->coverage.samples_by_end[STACK_COMPLETE]);
+	write_unsampled(json, summary->unsampled.all);
 	write_counts(json, summary, ALL_TOOLS);
 	begin_array(json, "tools");
 	vec_for_each(tool, &summary->tools)
@@ -112,6 +126,7 @@ static void write_identity(struct json *json, struct db *db, const struct proces
 	json_string_field(json, "output", db_string(db, process->output_id));
 	json_int_field(json, "exit_code", process->exit_code);
 	json_int_field(json, "signal", process->signal);
+	json_int_field(json, "oom_killed", process->oom_killed);
 }
 
 static void write_totals(struct json *json, const struct line_totals *totals)
@@ -126,6 +141,7 @@ static void write_totals(struct json *json, const struct line_totals *totals)
 	json_int_field(json, "user_ns", usage->user_ns);
 	json_int_field(json, "sys_ns", usage->sys_ns);
 	json_int_field(json, "queued_ns", usage->queued_ns);
+	json_int_field(json, "held_ns", usage->held_ns);
 	json_int_field(json, "blocked_ns", usage->blocked_ns);
 	json_int_field(json, "max_rss_bytes", usage->max_rss_bytes);
 	json_int_field(json, "read_bytes", usage->read_bytes);
@@ -140,7 +156,7 @@ static void write_threads(struct json *json, const struct tree_report *report, u
 {
 	begin_array(json, "thread_list");
 	chain_for_each(place, &report->threads_of, process_id) {
-		const struct listed_thread *thread = &report->threads.items[place - 1];
+		const struct thread_row *thread = &report->threads.items[place - 1];
 
 		json_begin_object(json);
 		json_int_field(json, "tid", thread->tid);
@@ -151,10 +167,11 @@ static void write_threads(struct json *json, const struct tree_report *report, u
 	json_end_array(json);
 }
 
-static void write_hot(struct json *json, const struct stacks *stacks, const hot_function_vec *list)
+static void write_hot(struct json *json, const struct stacks *stacks, const struct hot_list *list)
 {
+	write_unsampled(json, list->shortfall);
 	begin_array(json, "hot");
-	vec_for_each(hot, list) {
+	vec_for_each(hot, &list->functions) {
 		json_begin_object(json);
 		json_string_field(json, "function", stacks->functions.items[hot->function_id].name);
 		json_string_field(json, "module", stacks_function_module(stacks, hot->function_id));
@@ -196,7 +213,7 @@ static void write_line(struct json *json, const struct tree_report *report, size
 	if (report->options->shown & SHOW_THREADS)
 		write_threads(json, report, single->id);
 	if (report->options->hot)
-		write_hot(json, report->stacks, &report->hot.by_line.items[index]);
+		write_hot(json, report->scope->stacks, &report->hot.by_line.items[index]);
 	json_end_object(json);
 }
 

@@ -27,7 +27,7 @@ static void print_heading(struct text_line *line, const struct tree_report *repo
 	AUTO_TEXT struct text facts = {};
 
 	run_describe(&facts, run, wall_ns, cpu_ns);
-	if (report->selection.everything)
+	if (report->scope->selection.everything)
 		run_describe_load(&facts, run, wall_ns, cpu_ns);
 	else
 		text_add(&facts, " in the selected processes");
@@ -92,7 +92,7 @@ static void add_tool(struct table *table, const struct tree_report *report,
 	for (size_t i = 0; i < summary->counters->all.count; i++)
 		table_int(table, counts[i]);
 	table_real(table, summary_ipc(summary, counts));
-	terminal_fit(&hottest, summary->samples_by_tool.items[tool->tool_id].hottest ?: "",
+	terminal_fit(&hottest, summary->hottest.items[tool->tool_id] ?: "",
 		     known_or(report->options->width, 0));
 	table_text(table, text_string(&hottest));
 }
@@ -146,10 +146,22 @@ static void print_survivors(struct text_line *line, const struct tree_report *re
 
 static void print_waits(const struct usage_figures *usage)
 {
-	if (known(usage->blocked_ns))
-		printf("process time: %s s running, %s s queued for a CPU, %s s blocked\n",
-		       format_seconds(usage->cpu_ns).text, format_seconds(usage->queued_ns).text,
-		       format_seconds(usage->blocked_ns).text);
+	if (!known(usage->blocked_ns))
+		return;
+	printf("process time: %s s running, %s s queued for a CPU, ",
+	       format_seconds(usage->cpu_ns).text, format_seconds(usage->queued_ns).text);
+	if (usage->held_ns > 0)
+		printf("%s s held by the recorder, ", format_seconds(usage->held_ns).text);
+	printf("%s s blocked\n", format_seconds(usage->blocked_ns).text);
+}
+
+static void print_limits(const struct run_row *run)
+{
+	AUTO_TEXT struct text limits = {};
+
+	run_describe_limits(&limits, run);
+	if (limits.count)
+		printf("limits: %s\n", limits.items);
 }
 
 static void print_counters(struct text_line *line, const struct tree_summary *summary)
@@ -176,6 +188,19 @@ static void print_coverage(const struct text_line *line, const struct tree_repor
 
 	coverage_describe(&words, &report->summary.coverage, db_run(report->db), &line->terminal);
 	printf("coverage: %s\n", text_string(&words));
+}
+
+static void print_unsampled(struct text_line *line, const struct tree_report *report)
+{
+	AUTO_TEXT struct text words = {};
+
+	if (!report->summary.unsampled.tools.count &&
+	    !shortfall_matters(report->scope, report->summary.unsampled.all))
+		return;
+	unsampled_describe(&words, report->scope, &report->summary.unsampled);
+	line_printf(line, STYLE_PLAIN, "not sampled: ");
+	line_fit(line, STYLE_PLAIN, words.items, 0);
+	line_end(line);
 }
 
 static void print_origin(struct text_line *line, const struct run_row *run)
@@ -213,22 +238,42 @@ static void print_note(struct text_line *line, const char *message)
 	}
 }
 
-static void point_to_phases(struct text_line *line, const struct tree_report *report)
+/* Ends the line with a command that runs a report on this recording. */
+static void end_with_command(struct text_line *line, const struct tree_report *report,
+			     const char *name)
 {
-	const struct tree_summary *summary = &report->summary;
 	AUTO_TEXT struct text command = {};
 
-	if (!summary->coverage.samples || summary->compiler_cpu_ns <= MAX(summary->cpu_ns / 2, 0))
-		return;
-	text_add(&command, "stackpulse-analyze phases");
+	text_printf(&command, "stackpulse-analyze %s", name);
 	if (strcmp(db_path(report->db), DEFAULT_RECORDING)) {
 		text_add_char(&command, ' ');
 		escape_shell_word(&command, db_path(report->db));
 	}
-	line_printf(line, STYLE_PLAIN, "compilers took %.0f%% of the CPU; to see on what: ",
-		    100.0 * summary->compiler_cpu_ns / summary->cpu_ns);
 	line_fit(line, STYLE_CYAN, command.items, 0);
 	line_end(line);
+}
+
+static void point_to_compiler_reports(struct text_line *line, const struct tree_report *report)
+{
+	const struct tree_summary *summary = &report->summary;
+	int64_t half_ns = MAX(summary->cpu_ns / 2, 0);
+
+	if (summary->compiler_cpu_ns <= half_ns)
+		return;
+	if (summary->coverage.samples) {
+		line_printf(line, STYLE_PLAIN, "compilers took %.0f%% of the CPU; to see on what: ",
+			    100.0 * summary->compiler_cpu_ns / summary->cpu_ns);
+		end_with_command(line, report, "phases");
+	}
+	if (summary->has_code_samples) {
+		line_printf(line, STYLE_PLAIN, "to see which of your code took the time: ");
+		end_with_command(line, report, "code");
+	} else if (summary->clang_cpu_ns > half_ns) {
+		line_printf(line, STYLE_PLAIN,
+			    "to see which of your code took the time, record with "
+			    "-ftime-trace among clang's flags, and run ");
+		end_with_command(line, report, "code");
+	}
 }
 
 void tree_report_print_summary(const struct tree_report *report)
@@ -237,16 +282,18 @@ void tree_report_print_summary(const struct tree_report *report)
 	const struct tree_summary *summary = &report->summary;
 
 	print_heading(&line, report);
-	printf("%u processes\n", report->selection.count);
+	printf("%u processes\n", report->scope->selection.count);
 	print_tools(&line, report);
 	print_survivors(&line, report);
 	printf("%" PRId64 " maximum processes\n", summary->max_alive);
 	print_waits(&summary->usage);
+	print_limits(db_run(report->db));
 	print_counters(&line, summary);
 	print_coverage(&line, report);
+	print_unsampled(&line, report);
 	if (report->options->verbose)
 		print_origin(&line, db_run(report->db));
 	vec_for_each(note, &summary->notes)
 		print_note(&line, note->message);
-	point_to_phases(&line, report);
+	point_to_compiler_reports(&line, report);
 }

@@ -71,6 +71,8 @@ static void add_usage(struct text_line *figures, unsigned shown, const struct us
 	if (shown & SHOW_WAITS) {
 		add_figure(figures, "running", format_seconds(usage->cpu_ns));
 		add_figure(figures, "queued", format_seconds(usage->queued_ns));
+		if (known(usage->held_ns))
+			add_figure(figures, "held", format_seconds(usage->held_ns));
 		add_figure(figures, "blocked", format_seconds(usage->blocked_ns));
 	}
 	if (shown & SHOW_MEMORY)
@@ -102,6 +104,8 @@ static void add_figures(struct printer *printer, const struct outline_line *entr
 		add_status(figures, outline_first(outline, entry));
 	else if (shown & SHOW_STATUS && totals->failed)
 		line_printf(figures, STYLE_RED, " failed=%u", totals->failed);
+	if (totals->oom_killed)
+		line_printf(figures, STYLE_RED, " (out of memory)");
 	if (totals->partial)
 		line_printf(figures, STYLE_YELLOW, " (partial)");
 	else if (!known(totals->end_ns))
@@ -178,7 +182,7 @@ static void print_details(struct printer *printer, const struct outline_line *en
 	print_detail(printer, entry, "source", db_string(db, process->source_id));
 	print_detail(printer, entry, "output", db_string(db, process->output_id));
 	chain_for_each(place, &report->threads_of, process->id) {
-		const struct listed_thread *thread = &report->threads.items[place - 1];
+		const struct thread_row *thread = &report->threads.items[place - 1];
 		AUTO_FREE char *text = xasprintf("%u %s cpu=%s", thread->tid,
 						 db_string(db, thread->name_id) ?: UNKNOWN_NAME,
 						 format_seconds(thread->cpu_ns).text);
@@ -191,23 +195,33 @@ static void print_hot(struct printer *printer, const struct outline_line *entry)
 {
 	const struct tree_report *report = printer->report;
 	struct text_line *line = &printer->line;
-	bool timed = string_equal(db_run(report->db)->event, CPU_CLOCK_EVENT);
+	const struct hot_list *list =
+		&report->hot.by_line.items[entry - report->outline.lines.items];
+	bool timed = scope_samples_time(report->scope);
 
-	vec_for_each(hot, &report->hot.by_line.items[entry - report->outline.lines.items]) {
-		const char *module = stacks_function_module(report->stacks, hot->function_id);
+	vec_for_each(hot, &list->functions) {
+		const char *module = stacks_function_module(report->scope->stacks,
+							    hot->function_id);
 		const char *module_name = path_base(module ?: "");
 
 		begin_detail(printer, entry);
 		line_printf(line, STYLE_CYAN, "%5.1f%% ", hot->percent);
 		line_printf(line, STYLE_DIM, "%8s  ",
 			    (timed ? format_duration : format_count)(hot->weight).text);
-		line_fit(line, STYLE_PLAIN, stacks_function_name(report->stacks, hot->function_id),
+		line_fit(line, STYLE_PLAIN,
+			 stacks_function_name(report->scope->stacks, hot->function_id),
 			 command_width(printer, strlen(module_name) + 2));
 		if (*module_name) {
 			line_printf(line, STYLE_PLAIN, "  ");
 			line_fit(line, STYLE_DIM, module_name, 0);
 		}
 		line_end(line);
+	}
+	if (shortfall_matters(report->scope, list->shortfall)) {
+		AUTO_TEXT struct text words = {};
+
+		shortfall_describe(&words, list->shortfall);
+		print_detail(printer, entry, "not sampled", words.items);
 	}
 }
 

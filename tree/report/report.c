@@ -3,7 +3,7 @@
 
 static unsigned forest_parts(const struct tree_options *options)
 {
-	unsigned parts = filter_forest_parts(&options->filter);
+	unsigned parts = options->tree && options->hot ? FOREST_EXECS : 0;
 
 	if (options->summary)
 		parts |= SUMMARY_FOREST_PARTS;
@@ -35,20 +35,15 @@ static void chains_deinit(struct row_chains *chains)
 
 static struct error *load_threads(struct tree_report *report)
 {
-	AUTO_QUERY struct query query =
-		db_query(report->db, "SELECT process_id, tid, name_id, cpu_ns FROM thread"
-				     " WHERE process_id BETWEEN 1 AND ? ORDER BY id");
-
-	query_bind_int(&query, 1, report->forest->process_count);
-	while (query_next(&query))
-		vec_push(&report->threads,
-			 (struct listed_thread){ query_id(&query, 0), query_id(&query, 1),
-						 query_id(&query, 2), query_int(&query, 3) });
+	TRY(threads_load(report->db, &report->threads));
 	chains_init(&report->threads_of, report->forest, report->threads.count);
-	for (uint32_t place = report->threads.count; place; place--)
-		chains_prepend(&report->threads_of, report->threads.items[place - 1].process_id,
-			       place);
-	return query_error(&query);
+	for (uint32_t place = report->threads.count; place; place--) {
+		uint32_t process_id = report->threads.items[place - 1].process_id;
+
+		if (process_id && process_id <= report->forest->process_count)
+			chains_prepend(&report->threads_of, process_id, place);
+	}
+	return NULL;
 }
 
 static struct error *load_tree(struct tree_report *report)
@@ -57,9 +52,9 @@ static struct error *load_tree(struct tree_report *report)
 	const struct forest *forest = report->forest;
 	bool detailed = options->json || options->verbose;
 
-	report->outline = outline_build(&report->selection, options, &report->counters);
+	report->outline = outline_build(&report->scope->selection, options, &report->counters);
 	if (options->hot)
-		TRY(hot_lists_load(&report->outline, report->stacks, options, &report->hot));
+		TRY(hot_lists_load(report->scope, &report->outline, options, &report->hot));
 	if (detailed && options->shown & SHOW_THREADS)
 		TRY(load_threads(report));
 	if (options->verbose) {
@@ -80,15 +75,12 @@ struct error *tree_report_load(struct db *db, const struct tree_options *options
 {
 	report->options = options;
 	report->db = db;
-	TRY(forest_load(db, forest_parts(options), &report->forest));
-	TRY(filter_select(&options->filter, report->forest, &report->selection));
+	TRY(scope_over_exactly(db, &options->filter, forest_parts(options), &report->scope));
+	report->forest = report->scope->forest;
 	TRY(counters_load(db, report->forest->process_count, &report->counters));
-	if ((options->tree && options->hot) || (options->summary && !report->selection.everything))
-		TRY(stacks_load(db, &report->stacks));
 	/* First, since the tree may make the counters cumulative. */
 	if (options->summary)
-		TRY(summary_load(&report->selection, &report->counters, report->stacks,
-				 &report->summary));
+		TRY(summary_load(report->scope, &report->counters, &report->summary));
 	return options->tree ? load_tree(report) : NULL;
 }
 
@@ -100,8 +92,6 @@ void tree_report_deinit(struct tree_report *report)
 	hot_lists_deinit(&report->hot);
 	outline_deinit(&report->outline);
 	summary_deinit(&report->summary);
-	stacks_destroy_cleanup(&report->stacks);
 	counters_deinit(&report->counters);
-	selection_deinit(&report->selection);
-	forest_destroy_cleanup(&report->forest);
+	scope_close_cleanup(&report->scope);
 }

@@ -4,11 +4,6 @@
 #include "tree/report/hot.h"
 #include "tree/report/summary.h"
 
-struct listed_thread {
-	uint32_t process_id, tid, name_id;
-	int64_t cpu_ns;
-};
-
 /* A process's rows in a list of all, in order. Places count from 1, and 0 ends a chain. */
 struct row_chains {
 	u32_vec first, next; /* by process id, and by place */
@@ -22,14 +17,13 @@ struct row_chains {
 struct tree_report {
 	const struct tree_options *options;
 	struct db *db; /* borrowed */
-	struct forest *forest;
-	struct selection selection;
+	struct scope *scope;
+	const struct forest *forest; /* the scope's */
 	struct counters counters;
-	struct stacks *stacks;
 	struct tree_summary summary;
 	struct outline outline;
 	struct hot_lists hot;
-	VEC(struct listed_thread) threads;
+	thread_row_vec threads;
 	struct row_chains threads_of, execs_of;
 };
 

@@ -1,22 +1,9 @@
 /* Working out the figures of the summary. */
 #include "tree/report/summary.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
-/* Those whose phases stackpulse-analyze knows. */
-static const char *const compiler_patterns[] = {
-	"cc1",	 "cc1plus", "cc1obj*",	    "lto1",	      "rustc",
-	"clang", "clang++", "clang-[0-9]*", "clang++-[0-9]*",
-};
-
-static bool is_compiler(const char *tool)
-{
-	for (size_t i = 0; tool && i < ARRAY_SIZE(compiler_patterns); i++)
-		if (!fnmatch(compiler_patterns[i], tool, 0))
-			return true;
-	return false;
-}
+#include "toolchain/tools.h"
 
 static int compare_times(const void *a, const void *b)
 {
@@ -102,140 +89,82 @@ static void add_up_processes(struct tree_summary *summary)
 		usage_add(&summary->usage, &usage);
 		add_counts(summary, process->tool_id, process->id);
 		add_counts(summary, ALL_TOOLS, process->id);
-		coverage_add_process(&summary->coverage, process->command_id, process->partial);
 		if (!known(process->end_ns))
 			vec_push(&summary->survivors, process->id);
 	}
 }
 
-struct sample_tally {
-	struct tree_summary *summary;
-	const struct stacks *stacks;
-	struct map by_leaf; /* (tool, function) -> samples */
-};
-
-static void tally_samples(struct sample_tally *tally, uint32_t tool_id, uint32_t function_id,
-			  enum stack_end stack_end, int64_t count)
+static void name_hottest(struct tree_summary *summary, const struct map *by_leaf)
 {
-	coverage_add_samples(&tally->summary->coverage, stack_end, count, 0);
-	tally->summary->samples_by_tool.items[tool_id].samples += count;
-	if (function_id)
-		map_at(&tally->by_leaf, map_pair(tool_id, function_id))->number += count;
-}
-
-static void tally_if_selected(void *context, const struct sample_row *sample)
-{
-	struct sample_tally *tally = context;
-	const struct selection *selection = tally->summary->selection;
-
-	if (selection_has_sample(selection, sample->process_id, sample->exec_id, sample->time_ns))
-		tally_samples(tally, forest_exec_tool(selection->forest, sample->exec_id),
-			      stacks_function_id(tally->stacks, sample->stack_id),
-			      sample->stack_end, 1);
-}
-
-/* The recorder keeps these totals so that a summary of everything need not read the samples. */
-static struct error *tally_stored_totals(struct sample_tally *tally)
-{
-	const struct forest *forest = tally->summary->selection->forest;
-	AUTO_QUERY struct query query = db_query(
-		forest->db, "SELECT tool_id, function_id, stack_end, samples FROM sample_total");
-
-	while (query_next(&query)) {
-		uint32_t tool_id = query_id(&query, 0), stack_end = query_id(&query, 2);
-		int64_t count = query_int(&query, 3);
-
-		if (tool_id > forest->tool_count || stack_end >= STACK_END_COUNT || count < 0 ||
-		    count > INT64_MAX - tally->summary->coverage.samples)
-			return db_damaged(forest->db, "a total of samples is out of range");
-		tally_samples(tally, tool_id, query_id(&query, 1), stack_end, count);
-	}
-	return query_error(&query);
-}
-
-static struct error *name_hottest(struct sample_tally *tally)
-{
-	const struct forest *forest = tally->summary->selection->forest;
+	const struct forest *forest = summary->selection->forest;
 	AUTO_FREE struct map_slot *best = xcalloc(forest->tool_count + 1, sizeof(*best));
-	AUTO_QUERY struct query query = db_query(forest->db,
-						 "SELECT name FROM function WHERE id = ?");
 
-	map_for_each(slot, &tally->by_leaf) {
+	map_for_each(slot, by_leaf) {
 		struct map_slot *leader = &best[slot->key >> 32];
 
 		if ((COMPARE(slot->value.number, leader->value.number) ?:
 			     COMPARE(leader->key, slot->key)) > 0)
 			*leader = *slot;
 	}
-	for (uint32_t id = 0; id <= forest->tool_count; id++) {
-		query_bind_int(&query, 1, (uint32_t)best[id].key);
-		if (query_next(&query))
-			tally->summary->samples_by_tool.items[id].hottest =
-				xstrdup(query_text(&query, 0));
-	}
-	return query_error(&query);
+	vec_resize(&summary->hottest, forest->tool_count + 1);
+	for (uint32_t id = 0; id <= forest->tool_count; id++)
+		summary->hottest.items[id] = db_function_name(forest->db, (uint32_t)best[id].key);
 }
 
-static struct error *load_samples(struct tree_summary *summary, const struct stacks *stacks)
+static struct error *add_up_samples(struct tree_summary *summary, struct scope *scope)
+{
+	AUTO(map_deinit) struct map by_leaf = {};
+
+	TRY(weights_collect_leaves(scope, &summary->weights, &by_leaf));
+	summary->coverage = coverage_of(&scope->selection, &summary->weights);
+	summary->unsampled = unsampled_find(scope, &summary->tools, &summary->weights);
+	name_hottest(summary, &by_leaf);
+	return NULL;
+}
+
+static void add_up_tools(struct tree_summary *summary)
 {
 	const struct forest *forest = summary->selection->forest;
-	struct sample_tally tally = { summary, stacks };
-	struct error *error;
+	AUTO_FREE const char **programs = forest_tool_programs(forest);
 
-	vec_resize(&summary->samples_by_tool, forest->tool_count + 1);
-	if (summary->selection->everything)
-		error = tally_stored_totals(&tally);
-	else
-		error = stacks_scan(forest->db, stacks, TABLE_OF_SAMPLES, tally_if_selected,
-				    &tally);
-	error = error ?: name_hottest(&tally);
-	map_deinit(&tally.by_leaf);
-	return error;
+	vec_for_each(tool, &summary->tools) {
+		const char *name = forest->tools[tool->tool_id];
+		const char *program = tool_has_phases(name) ? name : programs[tool->tool_id];
+
+		summary->cpu_ns = known_sum(summary->cpu_ns, tool->cpu_ns);
+		if (tool_has_phases(program))
+			summary->compiler_cpu_ns += known_or(tool->cpu_ns, 0);
+		if (string_equal(tool_family(program), "clang"))
+			summary->clang_cpu_ns += known_or(tool->cpu_ns, 0);
+	}
 }
 
-static struct error *load_notes(struct tree_summary *summary)
+struct error *summary_load(struct scope *scope, const struct counters *counters,
+			   struct tree_summary *summary)
 {
-	AUTO_QUERY struct query query = db_query(
-		summary->selection->forest->db,
-		"SELECT time_ns, kind, message FROM note WHERE message NOTNULL ORDER BY id");
+	const struct selection *selection = &scope->selection;
 
-	while (query_next(&query))
-		vec_push(&summary->notes,
-			 (struct stored_note){ query_int(&query, 0), xstrdup(query_text(&query, 1)),
-					       xstrdup(query_text(&query, 2)) });
-	return query_error(&query);
-}
-
-struct error *summary_load(const struct selection *selection, const struct counters *counters,
-			   const struct stacks *stacks, struct tree_summary *summary)
-{
 	*summary = (struct tree_summary){
 		.selection = selection,
 		.counters = counters,
 		.tools = totals_by_tool(selection),
 		.cpu_ns = UNKNOWN,
+		.has_code_samples = samples_exist(scope->db, TABLE_OF_CODE_SAMPLES),
 		.max_alive = count_max_alive(selection),
 	};
-	vec_for_each(tool, &summary->tools) {
-		summary->cpu_ns = known_sum(summary->cpu_ns, tool->cpu_ns);
-		if (is_compiler(selection->forest->tools[tool->tool_id]))
-			summary->compiler_cpu_ns += known_or(tool->cpu_ns, 0);
-	}
 	add_up_processes(summary);
-	TRY(load_samples(summary, stacks));
-	return load_notes(summary);
+	add_up_tools(summary);
+	TRY(add_up_samples(summary, scope));
+	TRY(notes_load(scope->db, &summary->notes));
+	return db_lookup_error(scope->db);
 }
 
 void summary_deinit(struct tree_summary *summary)
 {
-	vec_for_each(tool, &summary->samples_by_tool)
-		free(tool->hottest);
-	vec_for_each(note, &summary->notes) {
-		free(note->kind);
-		free(note->message);
-	}
 	vec_deinit(&summary->tools);
-	vec_deinit(&summary->samples_by_tool);
+	weights_deinit(&summary->weights);
+	unsampled_deinit(&summary->unsampled);
+	vec_deinit(&summary->hottest);
 	vec_deinit(&summary->counts);
 	vec_deinit(&summary->survivors);
 	vec_deinit(&summary->notes);

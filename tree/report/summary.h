@@ -1,44 +1,36 @@
 /* The figures of the summary: what the selected processes cost, and how well they were seen. */
 #pragma once
 
-#include "schema/counters.h"
-#include "schema/coverage.h"
-#include "schema/stacks.h"
+#include "schema/read/counters.h"
+#include "schema/read/tables.h"
+#include "tree/coverage.h"
 #include "tree/report/usage.h"
-#include "tree/totals.h"
 
-#define SUMMARY_FOREST_PARTS \
-	(TOTALS_FOREST_PARTS | FOREST_LAST_COMMAND | FOREST_PARTIAL | FOREST_QUEUED)
-
-struct tool_samples {
-	int64_t samples;
-	char *hottest; /* the leaf function of most of them, or NULL */
-};
-
-struct stored_note {
-	int64_t time_ns;
-	char *kind, *message;
-};
+#define SUMMARY_FOREST_PARTS (TOTALS_FOREST_PARTS | COVERAGE_FOREST_PARTS | FOREST_QUEUED)
 
 struct tree_summary {
 	const struct selection *selection;
 	const struct counters *counters;
 
 	tool_total_vec tools;
-	VEC(struct tool_samples) samples_by_tool; /* by tool id */
+	struct weights weights;
+	VEC(const char *) hottest; /* by tool id: the leaf function with the most weight, or NULL */
 	i64_vec counts; /* see summary_counts */
 	int64_t cpu_ns, compiler_cpu_ns;
+	int64_t clang_cpu_ns; /* part of compiler_cpu_ns */
+	bool has_code_samples;
 	struct usage_figures usage; /* of whole processes */
 
 	u32_vec survivors;
 	int64_t max_alive;
 	struct coverage coverage;
-	VEC(struct stored_note) notes;
+	struct unsampled unsampled;
+	note_row_vec notes;
 };
 
-/* `stacks` is needed only if the selection is not everything. Deinit even after an error. */
-struct error *summary_load(const struct selection *selection, const struct counters *counters,
-			   const struct stacks *stacks, struct tree_summary *summary);
+/* Deinit it even after an error. */
+struct error *summary_load(struct scope *scope, const struct counters *counters,
+			   struct tree_summary *summary);
 void summary_deinit(struct tree_summary *summary);
 
 #define ALL_TOOLS UINT32_MAX

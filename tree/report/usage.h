@@ -5,7 +5,7 @@
 
 /* Any may be UNKNOWN. */
 struct usage_figures {
-	int64_t cpu_ns, user_ns, sys_ns, queued_ns, blocked_ns;
+	int64_t cpu_ns, user_ns, sys_ns, queued_ns, held_ns, blocked_ns;
 	int64_t max_rss_bytes; /* the largest, not the sum */
 	int64_t read_bytes, write_bytes, threads, samples;
 };
@@ -14,26 +14,21 @@ struct usage_figures {
 static inline struct usage_figures usage_of(const struct process_row *process)
 {
 	struct usage_figures usage = {
-		process->cpu_ns,
-		process->user_ns,
-		UNKNOWN,
-		process->queued_ns,
-		UNKNOWN,
-		process->max_rss_bytes,
-		process->read_bytes,
-		process->write_bytes,
-		process->threads,
-		process->samples,
+		.cpu_ns = process->cpu_ns,
+		.user_ns = process->user_ns,
+		.sys_ns = UNKNOWN,
+		.queued_ns = process->queued_ns,
+		.held_ns = process->held_ns,
+		.blocked_ns = process_blocked_ns(process),
+		.max_rss_bytes = process->max_rss_bytes,
+		.read_bytes = process->read_bytes,
+		.write_bytes = process->write_bytes,
+		.threads = process->threads,
+		.samples = process->samples,
 	};
 
 	if (known(usage.cpu_ns) && known(usage.user_ns))
 		usage.sys_ns = usage.cpu_ns - usage.user_ns;
-	if (known(usage.cpu_ns) && known(usage.queued_ns) && known(process->start_ns) &&
-	    known(process->end_ns)) {
-		int64_t wall_ns = process->end_ns - forest_start_ns(process);
-
-		usage.blocked_ns = MAX(wall_ns - usage.cpu_ns - usage.queued_ns, 0);
-	}
 	return usage;
 }
 
@@ -49,6 +44,7 @@ static inline void usage_add(struct usage_figures *sum, const struct usage_figur
 	sum->user_ns = known_sum(sum->user_ns, term->user_ns);
 	sum->sys_ns = known_sum(sum->sys_ns, term->sys_ns);
 	sum->queued_ns = known_sum(sum->queued_ns, term->queued_ns);
+	sum->held_ns = known_sum(sum->held_ns, term->held_ns);
 	sum->blocked_ns = known_sum(sum->blocked_ns, term->blocked_ns);
 	sum->max_rss_bytes = MAX(sum->max_rss_bytes, term->max_rss_bytes);
 	sum->read_bytes = known_sum(sum->read_bytes, term->read_bytes);

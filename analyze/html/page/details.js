@@ -9,7 +9,6 @@ import {
 	formatDuration,
 	formatSize,
 	formatSpan,
-	formatStatus,
 	shortPath,
 } from "./words.js";
 
@@ -87,9 +86,7 @@ function processDetails(page, box) {
 	const { boxes, strings } = recording;
 	const [cpu, user] = [boxes.cpu[box], boxes.user[box]];
 	const split = cpu !== null && user !== null;
-	const status = boxes.running[box]
-		? "still running"
-		: formatStatus(boxes.exitCode[box], boxes.signal[box]);
+	const status = strings[boxes.status[box]];
 	const threads = boxes.threads[box] ?? 1;
 	/** @param {string} label @param {number} string @returns {Fact} */
 	const pathFact = (label, string) => !!string && [label, shortPath(recording, strings[string])];
@@ -112,6 +109,8 @@ function processDetails(page, box) {
 				`: user ${formatDuration(user)}, system ${formatDuration(Math.max(cpu - user, 0))}`,
 		],
 		!!boxes.queued[box] && ["Queued", `${formatDuration(boxes.queued[box])} waiting for a CPU`],
+		!!boxes.held[box] && ["Held", `${formatDuration(boxes.held[box])} stopped by the recorder`],
+		!!boxes.blocked[box] && ["Blocked", formatDuration(boxes.blocked[box])],
 		["Memory", `${formatSize(boxes.rss[box])} at its peak`],
 		!!boxes.parent[box] && ["Parent", boxLink(page, boxes.parent[box])],
 		descendantsFact(page, box),

@@ -46,10 +46,9 @@ export class Graphs {
 		this.page = page;
 		/** By slice: the threads on a CPU or queued for one. */
 		this.wanted = load.busy.map((busy, slice) => busy + load.queued[slice]);
-		const cpus = run.cpus ?? 1;
 		const mostBusy = Math.max(...load.busy);
-		/** The top of the CPU graph: the machine's CPUs, unless the run used few of them. */
-		this.cpuScale = Math.min(cpus, Math.max(Math.ceil(mostBusy) * 2, 4));
+		/** The top of the CPU graph: the CPUs that the run could use, unless it used few of them. */
+		this.cpuScale = Math.min(run.cpus, Math.max(Math.ceil(mostBusy) * 2, 4));
 		this.surface = new Surface(byId("graphs"), () => this.paint());
 		page.viewport.onChange(() => this.surface.redraw());
 		page.selection.onChange(() => this.surface.redraw());

@@ -3,7 +3,7 @@
 import { COLOURED_TOOLS, OTHER_TOOL_PAINT } from "./colours.js";
 import { bindKeys, button, byId, element, fill, swatch } from "./dom.js";
 import { totalCpu } from "./reports.js";
-import { counted, formatCount, formatDuration, formatShare, formatStatus } from "./words.js";
+import { counted, formatCount, formatDuration, formatShare } from "./words.js";
 
 /** @import { Page } from "./main.js" */
 
@@ -18,11 +18,7 @@ function fillHeadline({ recording }) {
 	byId("version").textContent = `stackpulse ${run.version}`;
 	fill(
 		byId("figures"),
-		element(
-			"li",
-			run.exit_code || run.signal ? "bad" : "",
-			formatStatus(run.exit_code, run.signal),
-		),
+		element("li", run.failed ? "bad" : "", run.status),
 		figure(formatDuration(load.to - load.from), "wall"),
 		figure(formatDuration(totalCpu(recording)), "CPU"),
 		figure(formatCount(run.processes), run.processes === 1 ? "process" : "processes"),

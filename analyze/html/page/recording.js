@@ -14,15 +14,15 @@
  * @property {string | null} sampler
  * @property {string | null} counted_event what weights count, unless they are CPU time
  * @property {string} version
- * @property {number | null} cpus
- * @property {number | null} exit_code
- * @property {number | null} signal
+ * @property {number} cpus that the run could use
+ * @property {string | null} limits those of its container, in words
+ * @property {string} status how the command ended
+ * @property {boolean} failed
  * @property {number | null} frequency_hz
- * @property {number | null} lost_records
  * @property {number} processes
  * @property {number} samples
- * @property {number} user_stacks
- * @property {number} complete_stacks
+ * @property {string} coverage
+ * @property {string | null} unsampled the CPU time that no sample stands for, in words
  */
 
 /**
@@ -39,18 +39,19 @@
  * @property {Figures} cpu
  * @property {Figures} user
  * @property {Figures} queued
+ * @property {Figures} held
+ * @property {Figures} blocked
  * @property {Figures} rss
- * @property {Figures} exitCode
- * @property {Figures} signal
+ * @property {number[]} failed
  * @property {Figures} threads
- * @property {number[]} running
  * @property {number[]} partial
+ * @property {number[]} status
  * @property {number[]} command
  * @property {number[]} cwd
  * @property {number[]} source
  * @property {number[]} output
- * @property {number[]} subject what it worked on; worked out here, like the next
- * @property {number[]} heaviest the box in its subtree that used the most CPU
+ * @property {number[]} subject what it worked on
+ * @property {number[]} heaviest the box in its subtree that used the most CPU; worked out here
  */
 
 /**
@@ -130,10 +131,7 @@ function scale(column, unit) {
 /** A wrapper such as `sh -c` works on what its only child does. @param {Boxes} boxes */
 function summarizeSubtrees(boxes) {
 	const { first, next } = linkChildren(boxes.parent);
-	const { parent, cpu } = boxes;
-	const subject = (boxes.subject = boxes.source.map(
-		(source, box) => source || boxes.output[box],
-	));
+	const { parent, cpu, subject } = boxes;
 	const heaviest = (boxes.heaviest = [...parent.keys()]);
 	for (let box = parent.length - 1; box > 0; box--) {
 		const above = parent[box];
@@ -156,7 +154,8 @@ export async function decodeRecording(base64) {
 	[boxes.id, boxes.pid, boxes.command, boxes.start, samples.time].forEach(accumulate);
 	[boxes.parent, calls.parent].forEach(resolveParents);
 	boxes.end = boxes.end.map((wall, box) => boxes.start[box] + wall);
-	for (const times of [boxes.start, boxes.end, boxes.cpu, boxes.user, boxes.queued, samples.time])
+	const { start, end, cpu, user, queued, held, blocked } = boxes;
+	for (const times of [start, end, cpu, user, queued, held, blocked, samples.time])
 		scale(times, 1000);
 	scale(boxes.rss, 1024);
 	summarizeSubtrees(boxes);

@@ -11,7 +11,6 @@ import {
 	formatMoment,
 	formatShare,
 	formatSize,
-	formatStatus,
 	shortPath,
 } from "./words.js";
 
@@ -181,18 +180,13 @@ function summaryTable(page) {
 		peak === null
 			? null
 			: () => page.show({ kind: "all" }, { from: peak - wall / 200, to: peak + wall / 200 });
-	const complete = formatShare(run.complete_stacks, run.user_stacks);
 
 	/** @type {[name: string, value: string, link: (() => void) | null][]} */
 	const rows = [
-		[
-			"Result",
-			`${formatStatus(run.exit_code, run.signal)}, ${counted(run.processes, "process")}`,
-			showAll,
-		],
+		["Result", `${run.status}, ${counted(run.processes, "process")}`, showAll],
 		[
 			"Time",
-			`${formatDuration(wall)} wall, ${formatDuration(cpu)} CPU, ${(cpu / (wall || 1)).toFixed(1)} of ${formatCount(run.cpus)} CPUs busy`,
+			`${formatDuration(wall)} wall, ${formatDuration(cpu)} CPU, ${(cpu / (wall || 1)).toFixed(run.cpus < 1 ? 2 : 1)} of ${run.cpus} CPUs busy`,
 			showAll,
 		],
 		[
@@ -201,23 +195,17 @@ function summaryTable(page) {
 			showPeak,
 		],
 		["Failed", counted(failed, "process"), failed ? () => page.show({ kind: "failed" }) : null],
-		[
-			"Samples",
-			run.samples ? `${formatCount(run.samples)}, ${complete} with complete stacks` : "none",
-			null,
-		],
-		[
-			"Recording",
-			`${run.state}, capture ${run.capture}, sampler ${run.sampler}, ${formatCount(run.lost_records)} records lost`,
-			null,
-		],
+		["Limits", run.limits ?? "", null],
+		["Coverage", run.coverage, null],
+		["Not sampled", run.unsampled ?? "", null],
+		["Recording", `${run.state}, capture ${run.capture}, sampler ${run.sampler}`, null],
 		["Directory", run.cwd ?? "not known", null],
 		["Machine", [run.host, run.kernel].filter(Boolean).join(", "), null],
 		["Started", run.started_at ?? "not known", null],
 	];
 	sortableTable(
 		"summary",
-		rows,
+		rows.filter((row) => row[1]),
 		[
 			{ title: "Figure", look: "word", key: (row) => row[0], show: (row) => row[0] },
 			{ title: "Value", look: "wide", key: (row) => row[1], show: (row) => row[1] },

@@ -5,7 +5,7 @@ import { bindPointer, bindWheel } from "./gestures.js";
 import { axisTicks, dragSpan, shadeOutsideSpan } from "./graphs.js";
 import { LANES_MARGIN, Painter, ROOMY_LANE, TIGHT_LANE } from "./painter.js";
 import { Surface } from "./surface.js";
-import { boxFailed, boxName, formatDuration, formatSize, formatStatus } from "./words.js";
+import { boxFailed, boxName, formatDuration, formatSize } from "./words.js";
 
 /** @import { Page } from "./main.js" */
 
@@ -102,7 +102,7 @@ export class Timeline {
 			event,
 			boxName(recording, box),
 			`${wall} wall, ${formatDuration(boxes.cpu[box])} CPU, ${formatSize(boxes.rss[box])}`,
-			boxFailed(recording, box) && formatStatus(boxes.exitCode[box], boxes.signal[box]),
+			boxFailed(recording, box) && recording.strings[boxes.status[box]],
 			!!this.painter.critical[box] && "On the critical path",
 			strings[boxes.command[box]].slice(0, 300),
 		);

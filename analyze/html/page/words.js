@@ -4,18 +4,14 @@
 
 const NOT_KNOWN = "–";
 
-/** @param {number | null} ns */
+/** As base/units.c words it, which a test checks. @param {number | null} ns */
 export function formatDuration(ns) {
 	if (ns === null) return NOT_KNOWN;
-	if (ns < 999.5e3) return ns ? `${Math.round(ns / 1e3)} µs` : "0 s";
-	if (ns < 999.5e6) return `${(ns / 1e6).toFixed(ns < 9.95e6 ? 1 : 0)} ms`;
-	if (ns < 59.995e9) return `${(ns / 1e9).toFixed(2)} s`;
-	const seconds = Math.round(ns / 1e9);
-	const minutes = Math.floor(seconds / 60);
-	/** @param {number} count */
-	const sixtieths = (count) => String(count % 60).padStart(2, "0");
-	if (minutes < 60) return `${minutes} min ${sixtieths(seconds)} s`;
-	return `${Math.floor(minutes / 60)} h ${sixtieths(minutes)} min`;
+	if (ns < 1e6) return `${Math.floor(ns / 1e3)} us`;
+	if (ns < 1e9) return `${(ns / 1e6).toFixed(ns < 1e7 ? 1 : 0)} ms`;
+	const seconds = Math.floor(ns / 1e9);
+	if (seconds < 120) return `${(ns / 1e9).toFixed(2)} s`;
+	return `${Math.floor(seconds / 60)} min ${String(seconds % 60).padStart(2, "0")} s`;
 }
 
 /** A moment, with enough digits to tell it from one `step` later.
@@ -37,7 +33,7 @@ export function formatSize(bytes) {
 	const units = ["B", "KiB", "MiB", "GiB", "TiB"];
 	const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
 	const value = bytes / 1024 ** power;
-	return `${value.toFixed(power && value < 10 ? 1 : 0)} ${units[power]}`;
+	return `${value.toFixed(power && value < 9.95 ? 1 : 0)} ${units[power]}`;
 }
 
 /** @param {number | null} count */
@@ -62,12 +58,6 @@ export function formatWeight({ run }, weight) {
 		: formatDuration(weight);
 }
 
-/** @param {number | null} exitCode @param {number | null} signal */
-export function formatStatus(exitCode, signal) {
-	if (signal) return `killed by signal ${signal}`;
-	return exitCode === null ? "status not known" : `exit ${exitCode}`;
-}
-
 /** @param {string} path */
 export function baseName(path) {
 	return path.slice(path.lastIndexOf("/") + 1);
@@ -80,7 +70,7 @@ export function shortPath({ run }, path) {
 
 /** @param {Recording} recording @param {number} box */
 export function boxFailed({ boxes }, box) {
-	return Boolean(boxes.exitCode[box] || boxes.signal[box]);
+	return Boolean(boxes.failed[box]);
 }
 
 /** A tool and what it worked on: "cc1 main.c". @param {Recording} recording @param {number} box */

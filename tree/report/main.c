@@ -15,13 +15,13 @@ static void note_absences(const struct tree_report *report)
 			break;
 	}
 	vec_for_each(list, &report->hot.by_line)
-		any_hot |= list->count > 0;
+		any_hot |= list->functions.count > 0;
 	if (!options->tree && !options->summary)
 		program_note("-t turned the tree off, and no -S asked for the summary");
-	else if (!report->selection.count && options->filter.failed && !any_status)
+	else if (!report->scope->selection.count && options->filter.failed && !any_status)
 		program_note("%s holds no exit statuses (capture: %s)", db_path(report->db),
 			     db_run(report->db)->capture ?: "-");
-	else if (!report->selection.count && !report->selection.everything)
+	else if (!report->scope->selection.count && !report->scope->selection.everything)
 		program_note("no process passes the filters");
 	else if (options->tree && options->hot && !any_hot)
 		program_note("--hot has nothing to show: these processes have no samples");
