@@ -201,7 +201,7 @@ terminal_is_restored() {
 }
 
 @test "browse reads no sample until one is needed, and reports a failure after the screen is gone" {
-	sqlite3 run.db 'DELETE FROM frame WHERE id = 1'
+	sqlite3 run.db 'UPDATE frame SET id = 1000000000 WHERE id = 1'
 	browse
 	shows '▸ split 1000'
 	press e
