@@ -4,7 +4,7 @@
 #include "base/clock.h"
 
 /* A sample takes its whole stack limit in the ring: 64 KiB, a thousand times a second. */
-#define USUAL_RING_BYTES (8 * MIB)
+#define USUAL_RING_BYTES (4 * MIB)
 #define LARGEST_RING_BYTES (128 * MIB)
 #define RING_SPAN_MS 60 /* how long a ring should last, for which it grows at high rates */
 #define SMALLEST_RING_BYTES (8 * KIB)
@@ -49,7 +49,7 @@ static void close_channels(struct perf *perf)
 static bool open_channels(struct perf *perf, const struct perf_request *request, size_t bytes)
 {
 	/* With no other capture, the tree depends on this ring, whose reader also reads procfs. */
-	size_t share_bytes = MIN(bytes, (size_t)USUAL_RING_BYTES) / (request->alone ? 2 : 16);
+	size_t share_bytes = MIN(bytes, (size_t)USUAL_RING_BYTES) / (request->alone ? 2 : 8);
 	size_t task_bytes = MIN(MAX(share_bytes, 64 * (size_t)KIB), bytes / 2);
 	pid_t owner = perf->all_tasks ? EVERY_THREAD : 0;
 
@@ -58,7 +58,7 @@ static bool open_channels(struct perf *perf, const struct perf_request *request,
 			  request->alone ? 1 : task_bytes / 4))
 		return false;
 	if (request->sampled && !channel_open(&perf->samples, &perf->cpus, owner, bytes,
-					      MIN(bytes / 4, (size_t)MAX_BATCH_BYTES)))
+					      MIN(bytes / 3, (size_t)MAX_BATCH_BYTES)))
 		return false;
 	return !request->off_cpu ||
 	       channel_open(&perf->waits, &perf->cpus, owner, bytes, bytes / 8);
@@ -69,7 +69,7 @@ static size_t wanted_ring_bytes(const struct perf *perf, const struct perf_reque
 	size_t span_bytes = (size_t)request->hz * RING_SPAN_MS / 1000 * request->stack_bytes;
 	/* The rings of counters are mapped later, and must find room in what the user may lock. */
 	bool leave_room = perf->counting.requests.count && geteuid();
-	size_t bytes = USUAL_RING_BYTES / (leave_room ? 4 : 1);
+	size_t bytes = USUAL_RING_BYTES / (leave_room ? 2 : 1);
 
 	while (bytes > AMPLE_RING_BYTES && bytes * perf->cpus.count > ALL_RINGS_BYTES)
 		bytes /= 2;
