@@ -24,6 +24,7 @@ _stackpulse_values() {
 	*:--format) echo table csv json ;;
 	profile:--by) echo function module line thread ;;
 	phases:--by) echo tool source ;;
+	code:--by) echo header template function pass ;;
 	sources:--by) echo file directory ;;
 	diff:--by) echo tool source phase function ;;
 	*:--sort) echo self total ;;

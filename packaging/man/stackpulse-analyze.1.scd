@@ -83,6 +83,10 @@ The functions that used the most time.
 	Where threads blocked, and for how long. The recording must have been made
 	with *--off-cpu*.
 
+*--code*
+	The headers, templates, functions and passes that compilers worked on, as
+	in *code*, in place of the compilers' own functions.
+
 ## phases
 
 The time of GCC, clang and rustc by phase, from their stacks alone.
@@ -92,6 +96,18 @@ The time of GCC, clang and rustc by phase, from their stacks alone.
 
 *--rules* _file_
 	Your own rules that mark phases.
+
+## code
+
+Which of your headers, templates and functions the compilers spent their time
+on. GCC 9 to 16 need no flag, and clang needs *-ftime-trace*.
+
+*--by* header|template|function|pass
+	What a row is. By default, the top rows of each are shown.
+
+*--header* _name_
+	List the chains of includes that bring this header in, dearest first. _name_
+	is the end of its path.
 
 ## sources
 
@@ -200,7 +216,7 @@ The recording in another tool's format.
 *--weights*
 	With *folded*, nanoseconds or events in place of sample counts.
 
-*--wall*, *--off-cpu*
+*--wall*, *--off-cpu*, *--code*
 	As for *profile*.
 
 ## browse

@@ -9,6 +9,7 @@
 #include "tracer/events/inbox.h"
 #include "tracer/probe/exports.h"
 #include "tracer/probe/reading.h"
+#include "tracer/procfs/workload_file.h"
 
 /* A process that a probe wants. It outlasts the probe's state. */
 struct probed_process {
@@ -19,6 +20,7 @@ struct probed_process {
 	size_t argv_size;
 	struct inbox *inbox;
 	struct exports exports; /* which also leads to its memory */
+	struct process_rights rights; /* only for `read_afterwards` */
 };
 
 /* A probe has either the three functions that read memory, or `read_afterwards`. */
@@ -44,7 +46,7 @@ struct probe {
 	struct error *(*read_afterwards)(const struct probed_process *process, double cpu_share);
 };
 
-extern const struct probe gcc_probe;
+extern const struct probe gcc_probe, clang_probe;
 
 static inline void probe_post(const struct probed_process *process, const struct text *reading)
 {

@@ -4,13 +4,12 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/thread.h"
+#include "schema/code_words.h"
 #include "tracer/probe/probe.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/task_memory.h"
 
-static const struct probe *const probes[] = { &gcc_probe };
-
-#define NOTE_PROBE "probe"
+static const struct probe *const probes[] = { &gcc_probe, &clang_probe };
 
 /* The period is set so that the probed processes use this many times the CPU that reading does. */
 #define WORK_PER_COST 550
@@ -55,6 +54,7 @@ struct prober {
 	struct map symbol_cache;
 	struct text reading;
 	int64_t period_ns;
+	int64_t counted_ns; /* the part of the thread's CPU time that the period has allowed for */
 	double average_cost_ns; /* of a round */
 	double average_cpus; /* that the probed processes keep busy */
 };
@@ -130,7 +130,8 @@ static bool note_error(struct prober *prober, struct error *error)
 	return false;
 }
 
-static void complete_paths(struct watch *watch)
+/* Takes what can be had only while the process lives. */
+static void meet_process(struct watch *watch)
 {
 	struct probed_process *process = &watch->process;
 
@@ -138,6 +139,10 @@ static void complete_paths(struct watch *watch)
 		process->exe = watch->exe = procfs_link(process->pid, "exe");
 	if (!process->cwd)
 		process->cwd = watch->cwd = procfs_link(process->pid, "cwd");
+	if (watch->probe->read_afterwards) {
+		process->rights = process_rights_read(process->pid);
+		probe_post(process, &(struct text){});
+	}
 }
 
 /* A process that is exiting cannot be read either, so only repeated failures are an error. */
@@ -199,7 +204,7 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t *wo
 	if (!TAKE(watch->was_read, true)) {
 		times.cpu_ns = MIN(times.cpu_ns, 2 * prober->period_ns);
 		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * prober->period_ns);
-		complete_paths(watch);
+		meet_process(watch);
 	}
 	watch->read_ns = now_ns;
 	watch->cpu_ns = cpu_ns;
@@ -218,8 +223,13 @@ static void end_watch(struct prober *prober, struct watch *watch)
 	if (!watch->replaced)
 		map_remove(&prober->by_pid, process->pid);
 	pthread_mutex_unlock(&prober->lock);
-	if (watch->probe->read_afterwards)
+	if (watch->probe->read_afterwards) {
+		int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
 		note_error(prober, watch->probe->read_afterwards(process, cpu_share));
+		/* A longer period would not make this any cheaper. */
+		prober->counted_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+	}
 	watch_destroy(watch);
 }
 
@@ -288,13 +298,12 @@ static bool await_round(struct prober *prober)
 static void *run_prober(void *context)
 {
 	struct prober *prober = context;
-	int64_t spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	while (await_round(prober)) {
-		int64_t work_ns = run_round(prober), before_ns = spent_ns;
+		int64_t work_ns = run_round(prober);
+		int64_t spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-		spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-		adjust_period(prober, spent_ns - before_ns, work_ns);
+		adjust_period(prober, spent_ns - TAKE(prober->counted_ns, spent_ns), work_ns);
 	}
 	vec_for_each(watch, &prober->watches)
 		end_watch(prober, *watch);

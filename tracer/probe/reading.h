@@ -18,7 +18,8 @@ struct reading_frame {
 	uint32_t last_line; /* of a function's definition, or 0 */
 };
 
-/* A reading is its times, and then its frames from the outermost. A dropped one has no frames. */
+/* A reading is its times, and then its frames from the outermost. A dropped one has no frames.
+ * An event with no bytes at all says that readings will come after the process has ended. */
 void reading_begin(struct text *reading, struct reading_times times);
 void reading_add(struct text *reading, struct reading_frame frame);
 

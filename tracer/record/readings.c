@@ -30,7 +30,7 @@ void store_reading(struct rows *rows, const struct model *model, const struct ev
 	struct cursor reading = cursor_over(event->reading.bytes, event->reading.size);
 	struct reading_times times = cursor_read(&reading, struct reading_times);
 
-	if (!process)
+	if (!process || reading.overrun)
 		return;
 
 	const struct exec *exec = process_exec(process);

@@ -2,7 +2,7 @@
 #include "tracer/probe/probe.h"
 
 #include "base/path.h"
-#include "schema/code_stages.h"
+#include "schema/code_words.h"
 #include "tracer/probe/gcc/names.h"
 #include "tracer/probe/getter.h"
 #include "tracer/procfs/workload_file.h"

@@ -1,6 +1,10 @@
-/* The stages of a compile. Each reading of a compiler has one as its outermost frame, a `pass`. */
+/* The words by which readers know what the probes stored. */
 #pragma once
 
+/* The kind of a note that says why a program has no readings. */
+#define NOTE_PROBE "probe"
+
+/* The stages of a compile. Each reading of a compiler has one as its outermost frame, a `pass`. */
 #define STAGE_START_UP "start-up"
 
 /* With the instantiations that cannot wait, such as those of classes. */

@@ -1,0 +1,51 @@
+/* Short names for headers and places. */
+#include "analyze/code/words.h"
+
+#include "base/path.h"
+#include "toolchain/files.h"
+#include "toolchain/headers.h"
+
+bool code_is_installed(const struct scope *scope, const char *path)
+{
+	bool is_below_command = !string_equal(scope->run->cwd, "/") &&
+				path_below(scope->run->cwd, path) != path;
+
+	return header_included_name(path) &&
+	       (header_is_of_compiler(path) || (file_is_system(path) && !is_below_command));
+}
+
+void code_add_header(struct text *out, const struct scope *scope, const char *path)
+{
+	if (code_is_installed(scope, path))
+		text_printf(out, "<%s>", header_included_name(path));
+	else
+		text_add(out, path_below(scope->run->cwd, path));
+}
+
+void code_add_place(struct text *out, const struct scope *scope, const char *file, uint32_t line)
+{
+	if (file)
+		code_add_header(out, scope, file);
+	if (file && line)
+		text_printf(out, ":%u", line);
+}
+
+void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain, bool in_full)
+{
+	AUTO_VEC u32_vec links = {};
+
+	code_chain_for_each(id, costs, chain) vec_push(&links, id);
+	for (size_t i = links.count; i-- > 1;) {
+		const char *header = code_chain_header(costs, links.items[i]);
+		uint32_t line = costs->chains.items[links.items[i - 1]].line;
+
+		if (in_full)
+			text_add(out, header);
+		else
+			code_add_header(out, costs->scope, header);
+		if (line)
+			text_printf(out, ":%u", line);
+		if (i > 1)
+			text_add(out, " > ");
+	}
+}

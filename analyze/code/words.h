@@ -1,0 +1,22 @@
+/* How reports word a header, a chain of includes and the place of a definition. */
+#pragma once
+
+#include "analyze/code/costs.h"
+
+/* An installed header as it is included, such as <regex>; any other below the command's directory.
+ */
+void code_add_header(struct text *out, const struct scope *scope, const char *path);
+
+/*
+ * Appends the headers through which the chain's own header is reached, from the outermost, each
+ * with the line of its #include: "app.h:3 > util.h:12". Nothing if the source includes it itself.
+ * `in_full` gives absolute paths.
+ */
+void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain, bool in_full);
+
+/* Appends "FILE:LINE", or as much of that as is known. */
+void code_add_place(struct text *out, const struct scope *scope, const char *file, uint32_t line);
+
+/* Whether a header belongs to the system or an installed library, and so is not the user's to edit.
+ */
+bool code_is_installed(const struct scope *scope, const char *path);
