@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Fields as proc(5) numbers them. */
-enum { FIRST_NUMBER = 4, RSS = 24, EXIT_CODE = 52 };
+enum { FIRST_NUMBER = 4, RSS = 24, EXIT_SIGNAL = 38, EXIT_CODE = 52 };
 
 bool proc_stat_parse(const char *line, struct proc_stat *stat)
 {
@@ -44,6 +44,7 @@ bool proc_stat_parse(const char *line, struct proc_stat *stat)
 		.start_ticks = field[22],
 		.virtual_bytes = field[23],
 		.rss_pages = field[RSS],
+		.exit_signal = field[EXIT_SIGNAL],
 		.wait_status = field[EXIT_CODE],
 	};
 	memcpy(stat->name, name, MIN((size_t)(name_end - name), sizeof(stat->name) - 1));

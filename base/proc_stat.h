@@ -10,6 +10,7 @@ struct proc_stat {
 	int64_t parent_pid, flags, minor_faults, major_faults;
 	int64_t reaped_faults, reaped_ticks; /* of the children that it has waited for */
 	int64_t user_ticks, sys_ticks, threads, start_ticks, virtual_bytes, rss_pages;
+	int64_t exit_signal; /* what its parent gets when it ends; -1 for all but a first thread */
 	int64_t wait_status; /* UNKNOWN if the line is too short to have it */
 };
 

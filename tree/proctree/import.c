@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/dict.h"
 #include "base/program.h"
+#include "schema/write/writer.h"
 
 /* A log shows an event this early. */
 #define HEAD_BYTES (64 * KIB)
@@ -41,101 +41,80 @@ struct error *proctree_read(const char *path, struct text *text)
 	return NULL;
 }
 
-struct importer {
-	struct query process, exec, tool, command;
-	struct dict tools, commands;
-};
-
-static void importer_deinit(struct importer *importer)
+/* A log has no figures by exec. Each process gets one exec, since tools are charged by exec. */
+static void put_process(struct writer *writer, const struct logged_process *process, uint32_t id)
 {
-	query_deinit(&importer->process);
-	query_deinit(&importer->exec);
-	query_deinit(&importer->tool);
-	query_deinit(&importer->command);
-	dict_deinit(&importer->tools);
-	dict_deinit(&importer->commands);
-}
-
-/* Returns the id of the text's row, which it inserts if it is new; or UNKNOWN for NULL. */
-static int64_t insert_text(struct query *insert, struct dict *seen, const char *text)
-{
-	if (!text)
-		return UNKNOWN;
-
-	struct dict_entry *entry = dict_at_string(seen, text);
-
-	if (!entry->value.number) {
-		entry->value.number = seen->entries.count;
-		query_bind_text(insert, 1, text);
-		query_next(insert);
-	}
-	return entry->value.number;
-}
-
-static void insert_numbers(struct query *insert, const int64_t *numbers, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		query_bind_int(insert, i + 1, numbers[i]);
-	query_next(insert);
-}
-
-/* A log tells nothing of execs. Each process gets one, since tools are charged by exec. */
-static void insert_process(struct importer *importer, const struct logged_process *process,
-			   uint32_t id)
-{
-	int64_t tool_id = insert_text(&importer->tool, &importer->tools, process->name);
-	int64_t command_id = insert_text(&importer->command, &importer->commands, process->cmdline);
-	int64_t cpu_ns = known_sum(process->user_ns, process->sys_ns);
-	const int64_t exec[] = { id, tool_id, command_id, cpu_ns, process->user_ns };
-	const int64_t row[] = { process->parent, process->pid,	   process->start_ns,
-				process->end_ns, tool_id,	   command_id,
-				cpu_ns,		 process->user_ns, process->exit_code,
-				process->signal, process->threads };
-
-	insert_numbers(&importer->process, row, ARRAY_SIZE(row));
-	insert_numbers(&importer->exec, exec, ARRAY_SIZE(exec));
-}
-
-static struct error *insert_run(struct db *db, const struct proctree_log *log)
-{
-	AUTO_QUERY struct query insert = db_query(
-		db, "INSERT INTO recording (run_id, version, state, capture, wall_ns, command,"
-		    " exit_code, signal) SELECT '', '" STACKPULSE_VERSION "', 'complete', ?, ?,"
-		    " coalesce(cmdline, name), exit_code, signal FROM (SELECT 1)"
-		    " LEFT JOIN process p ON p.id = 1 LEFT JOIN command c ON c.id = p.command_id"
-		    " LEFT JOIN tool t ON t.id = p.tool_id");
-
-	query_bind_text(&insert, 1, PROCTREE_CAPTURE);
-	query_bind_int(&insert, 2, log->end_ns);
-	query_next(&insert);
-	return query_error(&insert);
-}
-
-static struct error *fill(struct db *db, void *context)
-{
-	const struct proctree_log *log = context;
-	AUTO(importer_deinit)
-	struct importer importer = {
-		.process = db_query(db, "INSERT INTO process (parent_id, pid, start_ns, end_ns,"
-					" tool_id, command_id, cpu_ns, user_ns, exit_code, signal,"
-					" threads, depth, samples, execs, partial)"
-					" VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 1, 0)"),
-		.exec = db_query(db, "INSERT INTO exec (process_id, tool_id, command_id, cpu_ns,"
-				     " user_ns, seq) VALUES (?, ?, ?, ?, ?, 1)"),
-		.tool = db_query(db, "INSERT INTO tool (name) VALUES (?)"),
-		.command = db_query(db, "INSERT INTO command (cmdline) VALUES (?)"),
+	const struct process_row row = {
+		.id = id,
+		.parent_id = process->parent,
+		.pid = process->pid,
+		.tool_id = writer_tool(writer, process->name),
+		.command_id = writer_command_line(writer, process->cmdline),
+		.execs = 1,
+		.start_ns = process->start_ns,
+		.end_ns = process->end_ns,
+		.cpu_ns = known_sum(process->user_ns, process->sys_ns),
+		.user_ns = process->user_ns,
+		.fork_cpu_ns = UNKNOWN,
+		.fork_user_ns = UNKNOWN,
+		.queued_ns = process->queued_ns,
+		.max_rss_bytes = process->max_rss_bytes,
+		.read_bytes = UNKNOWN,
+		.write_bytes = UNKNOWN,
+		.threads = process->threads,
+		.exit_code = process->exit_code,
+		.signal = process->signal,
+		.held_ns = UNKNOWN,
+		.oom_killed = UNKNOWN,
 	};
 
-	for (size_t i = 0; i < log->processes.count; i++)
-		insert_process(&importer, &log->processes.items[i], i + 1);
-	TRY(query_error(&importer.process));
-	TRY(query_error(&importer.exec));
-	TRY(query_error(&importer.tool));
-	TRY(query_error(&importer.command));
-	return insert_run(db, log);
+	writer_put_process(writer, &row);
+	writer_put_exec(writer, &(struct exec_row){
+					.id = id,
+					.process_id = id,
+					.seq = 1,
+					.tool_id = row.tool_id,
+					.command_id = row.command_id,
+					.start_ns = UNKNOWN,
+					.cpu_ns = row.cpu_ns,
+					.user_ns = row.user_ns,
+				});
+}
+
+static void put_run(struct writer *writer, const struct proctree_log *log)
+{
+	const struct logged_process *root = log->processes.count ? log->processes.items : NULL;
+	const struct run_row run = {
+		.run_id = "",
+		.version = STACKPULSE_VERSION,
+		.command = root ? root->cmdline ?: root->name : NULL,
+		.state = "complete",
+		.capture = PROCTREE_CAPTURE,
+		.cpus = UNKNOWN,
+		.wall_ns = log->end_ns,
+		.exit_code = root ? root->exit_code : UNKNOWN,
+		.signal = root ? root->signal : UNKNOWN,
+		.frequency_hz = UNKNOWN,
+		.lost_records = UNKNOWN,
+		.recorder_cpu_ns = UNKNOWN,
+		.command_cpu_ns = UNKNOWN,
+		.memory_bytes = UNKNOWN,
+		.attached_pid = UNKNOWN,
+		.throttled_ns = UNKNOWN,
+		.memory_limit_bytes = UNKNOWN,
+		.oom_kills = UNKNOWN,
+	};
+
+	writer_put_run(writer, &run);
 }
 
 struct error *proctree_import(const char *name, const struct proctree_log *log, struct db **out)
 {
-	return db_import(name, fill, (void *)log, out);
+	struct writer *writer;
+
+	TRY(writer_create(NULL, &writer));
+	for (size_t i = 0; i < log->processes.count; i++)
+		put_process(writer, &log->processes.items[i], i + 1);
+	put_run(writer, log);
+	return writer_open_for_reading(writer, name, out);
 }

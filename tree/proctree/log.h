@@ -6,7 +6,8 @@
 struct logged_process {
 	uint32_t pid;
 	uint32_t parent; /* its place in the list, from 1; 0 if there is none */
-	int64_t start_ns, end_ns, user_ns, sys_ns, threads, exit_code, signal;
+	int64_t start_ns, end_ns, user_ns, sys_ns, queued_ns, max_rss_bytes, threads, exit_code,
+		signal;
 	char *name, *cmdline;
 };
 
