@@ -1,5 +1,5 @@
 /* Reading a tool's response files and variables while it runs. */
-#include "tracer/capture/tool_context.h"
+#include "tracer/capture/tool/tool_context.h"
 
 #include <fcntl.h>
 
