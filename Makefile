@@ -6,13 +6,17 @@ CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-ALL_CPPFLAGS = -D_GNU_SOURCE -I. -I$(BUILD) $(FEATURES) $(CPPFLAGS)
+ALL_CPPFLAGS = -D_GNU_SOURCE -include base/portable.h -I. -I$(BUILD) $(FEATURES) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
-LINK = $(CC) $(ALL_CFLAGS) -Wl,--as-needed $(LDFLAGS)
+# musl takes the size of a thread's stack from here. Its default is 128 KiB, and glibc's is 8 MiB.
+LINK = $(CC) $(ALL_CFLAGS) -Wl,--as-needed,-z,stack-size=8388608 $(LDFLAGS)
 
-COMMON_LIBS = -lsqlite3 -lzstd -lyajl -lxxhash -lm
+# A library that some systems have, and that others keep inside their libc or ncurses.
+library_if_any = $(shell $(CC) $(LDFLAGS) -shared -o /dev/null -l$(1) 2>/dev/null && echo -l$(1))
+
+COMMON_LIBS = -lsqlite3 -lzstd -lyajl -lxxhash $(call library_if_any,argp) -ldl -lrt -lm
 TRACER_LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -llzma -lz
-ANALYZE_LIBS = -lncursesw -ltinfo -lz
+ANALYZE_LIBS = -lncursesw $(call library_if_any,tinfo) -lz
 
 # The objects of a directory, but for its programs' mains and BPF code.
 sources = $(filter-out %main.c %.bpf.c,$(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c))

@@ -76,7 +76,7 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the array. */
 #define vec_for_each(item, vec)                              \
-	for (__typeof__(&*(vec)->items) item = (vec)->items; \
+	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_deinit(vec) \

@@ -1,0 +1,110 @@
+/*
+ * What musl, glibc before 2.36 and old kernel headers lack. The Makefile puts this header before
+ * every source, so that the rest of the code is written for a recent glibc alone.
+ * `make check-portable` builds with the oldest of each.
+ */
+#pragma once
+
+#include <features.h>
+
+#ifdef __GLIBC__
+#define HAVE_GLIBC(minor) __GLIBC_PREREQ(2, minor)
+#else
+#define HAVE_GLIBC(minor) 0
+#endif
+
+#if !HAVE_GLIBC(36)
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Since Linux 5.1, a new system call has the same number on every architecture. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd 438
+#endif
+
+#ifndef RENAME_EXCHANGE
+#define RENAME_EXCHANGE (1 << 1)
+#endif
+
+#ifndef W_EXITCODE
+#define W_EXITCODE(code, signal) ((code) << 8 | (signal))
+#endif
+#ifndef WCOREFLAG
+#define WCOREFLAG 0x80
+#endif
+
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(expression)                   \
+	({                                               \
+		long result_;                            \
+		do                                       \
+			result_ = (expression);          \
+		while (result_ == -1 && errno == EINTR); \
+		result_;                                 \
+	})
+#endif
+
+#ifndef PTRACE_GET_SYSCALL_INFO
+#define PTRACE_GET_SYSCALL_INFO 0x420e
+#define PTRACE_SYSCALL_INFO_ENTRY 1
+#define PTRACE_SYSCALL_INFO_EXIT 2
+
+struct __ptrace_syscall_info {
+	uint8_t op;
+	uint32_t arch;
+	uint64_t instruction_pointer, stack_pointer;
+	union {
+		struct {
+			uint64_t nr, args[6];
+		} entry;
+		struct {
+			int64_t rval;
+			uint8_t is_error;
+		} exit;
+	};
+};
+#endif
+
+#if !HAVE_GLIBC(30)
+#define gettid() ((pid_t)syscall(SYS_gettid))
+#define tgkill(pid, tid, signal) ((int)syscall(SYS_tgkill, pid, tid, signal))
+
+/* The older waits take a time of day, so setting the clock during one changes its length. */
+static inline struct timespec *as_time_of_day(clockid_t clock, const struct timespec *deadline,
+					      struct timespec *day)
+{
+	const long second = 1000000000;
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	clock_gettime(CLOCK_REALTIME, day);
+	day->tv_nsec += deadline->tv_nsec - now.tv_nsec + second;
+	day->tv_sec += deadline->tv_sec - now.tv_sec - 1 + day->tv_nsec / second;
+	day->tv_nsec %= second;
+	return day;
+}
+
+#define pthread_cond_clockwait(condition, mutex, clock, deadline) \
+	pthread_cond_timedwait(condition, mutex,                  \
+			       as_time_of_day(clock, deadline, &(struct timespec){}))
+#define sem_clockwait(semaphore, clock, deadline) \
+	sem_timedwait(semaphore, as_time_of_day(clock, deadline, &(struct timespec){}))
+#endif
+
+#endif
