@@ -16,6 +16,7 @@
 #if !HAVE_GLIBC(36)
 
 #include <errno.h>
+#include <linux/bpf.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -34,9 +35,18 @@
 #ifndef SYS_clone3
 #define SYS_clone3 435
 #endif
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#ifndef SYS_openat2
+#define SYS_openat2 437
+#endif
 #ifndef SYS_pidfd_getfd
 #define SYS_pidfd_getfd 438
 #endif
+
+/* Of Linux 5.13. Newer headers have it in an enum, which cannot be tested for. */
+#define BPF_FUNC_snprintf 165
 
 #ifndef RENAME_EXCHANGE
 #define RENAME_EXCHANGE (1 << 1)

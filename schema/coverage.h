@@ -30,6 +30,13 @@ static inline void coverage_add_samples(struct coverage *coverage, enum stack_en
 	coverage->weight += weight;
 }
 
+static inline void coverage_count_samples(struct coverage *coverage, enum stack_end stack_end,
+					  int64_t count)
+{
+	coverage->samples += count;
+	coverage->samples_by_end[stack_end] += count;
+}
+
 /* The samples that have a user stack, whole or not. */
 static inline int64_t coverage_user_stacks(const struct coverage *coverage)
 {

@@ -17,7 +17,7 @@ struct coverage coverage_of(const struct selection *selection, const struct weig
 		if (selection_has(selection, process->id))
 			coverage_add_process(&coverage, process->command_id, process->partial);
 	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
-		coverage_add_samples(&coverage, end, weights->samples_by_end[end], 0);
+		coverage_count_samples(&coverage, end, weights->samples_by_end[end]);
 	return coverage;
 }
 

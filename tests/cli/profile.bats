@@ -114,7 +114,8 @@ profile_of_split() {
 @test "ids that point nowhere are unknown, and a damaged page is an error" {
 	made_up
 	edit run.db "UPDATE stack SET parent_id = 7 WHERE id = 4; UPDATE frame SET function_id = 99;
-		INSERT INTO sample VALUES (99, 99, 99, -5, -1, 99, 99)"
+		INSERT INTO sample (process_id, exec_id, stack_id, weight, time_ns, thread_id, stack_end)
+		VALUES (99, 99, 99, -5, -1, 99, 99)"
 	equal "$(rows '.function, .samples' profile)" "[unknown] 601"
 	stackpulse-analyze sources >shown
 	printf 'junk' | dd of=run.db conv=notrunc status=none bs=1 seek="$(query "

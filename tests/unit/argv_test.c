@@ -4,7 +4,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "schema/writer.h"
+#include "schema/write/writer.h"
 #include "tests/unit/test.h"
 
 #define COMMANDS 300
