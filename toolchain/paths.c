@@ -62,7 +62,7 @@ static void imply_output(struct reading *reading)
 
 	if (stage == STAGE_LINK && reading->operands)
 		reading->output = line->tool->default_output;
-	else if (reading->source && !command_line_has(line, "-cc1"))
+	else if (reading->source && !command_line_has(line, "-cc1 " LTO_OPTIONS))
 		reading->output = reading->made_up = stage_default_output(stage, reading->source);
 }
 

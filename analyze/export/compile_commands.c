@@ -1,214 +1,308 @@
-/* Clang's JSON compilation database: the command that compiled each C-family source file. */
+/* Clang's JSON compilation database: the command that compiled each source file. */
 #include "analyze/export/export.h"
 
-#include <fnmatch.h>
-
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/program.h"
 #include "base/units.h"
+#include "toolchain/compilation.h"
+#include "toolchain/files.h"
+#include "toolchain/temporary.h"
 
-/* For FNM_EXTMATCH. A driver may have a target before its name, and a version after it. */
-#define DRIVER_TOOLS \
-	"?(*-)@(cc|c++|gcc|g++|c89|c99|clang|clang++|icx|icpx|nvcc|tcc|emcc|em++)?(-+([.0-9]))"
-
-static const char *const source_suffixes[] = {
-	".c",	 ".cc",	 ".cpp", ".cxx", ".c++", ".cp", ".C",  ".CPP", ".m",   ".mm",
-	".cppm", ".ixx", ".cu",	 ".hip", ".cl",	 ".h",	".hh", ".hpp", ".hxx",
+enum omission {
+	OMITTED_CHECK,
+	OMITTED_TEMPORARY,
+	OMITTED_NAMELESS,
+	OMITTED_UNKNOWN,
+	OMISSION_COUNT
 };
 
-static const char *const probe_path_parts[] = {
-	"/conftest.", "/CompilerIdC/",	"/CompilerIdCXX/",
-	"/CMakeTmp/", "/CMakeScratch/", "/meson-private/",
-};
-
-static const char *const options_that_compile_nothing[] = {
-	"-cc1", "-cc1as", "-E", "-M", "-MM", "-###",
+/* Each follows "left out 3 compilations". */
+static const char *const omission_reasons[OMISSION_COUNT] = {
+	[OMITTED_CHECK] = "by the checks of configure, CMake or the like",
+	[OMITTED_TEMPORARY] = "of temporary files",
+	[OMITTED_NAMELESS] = "of standard input or of a system header",
+	[OMITTED_UNKNOWN] = "whose command or directory is not known",
 };
 
 struct entry {
-	uint32_t driver_id;
-	const char *source, *output; /* the output may be NULL */
+	const char *directory;
+	char *source, *output; /* the output may be NULL */
+	string_vec arguments;
+	bool names_response_file;
+};
+
+/* What a process, or the nearest of its ancestors that compiles, is to those below it. */
+enum ancestry {
+	UNDER_NOTHING,
+	UNDER_DRIVER, /* which accounts for its helpers, but may be a wrapper of another driver */
+	UNDER_LAUNCHER, /* which accounts for everything: it runs the compiler on its own terms */
 };
 
 struct database {
 	const struct scope *scope;
-	struct query argv_query;
-	struct text argv; /* of the driver at hand */
 	VEC(struct entry) entries;
-	struct dict places; /* in entries, from 1, by source and output */
-	int64_t probes, incomplete;
+	struct dict indexes; /* in entries, by source and output */
+	int64_t omitted[OMISSION_COUNT];
 };
 
-static bool is_source(const char *path)
-{
-	const char *suffix = path ? strrchr(path, '.') : NULL;
+/* An exec with copies of its arguments, since db_argv keeps only one list at a time. */
+struct loaded_exec {
+	struct invocation invocation;
+	struct text argv, variables;
+};
 
-	return suffix && string_index(suffix, source_suffixes, ARRAY_SIZE(source_suffixes)) >= 0;
+static void entry_deinit(struct entry *entry)
+{
+	free(entry->source);
+	free(entry->output);
+	string_vec_deinit(&entry->arguments);
 }
 
-static bool is_probe(const char *path)
+static void loaded_exec_deinit(struct loaded_exec *loaded)
 {
-	for (size_t i = 0; path && i < ARRAY_SIZE(probe_path_parts); i++)
-		if (strstr(path, probe_path_parts[i]))
+	vec_deinit(&loaded->argv);
+	vec_deinit(&loaded->variables);
+}
+
+static void copy_argv(struct db *db, uint32_t command_id, struct text *out)
+{
+	struct argv argv = db_argv(db, command_id);
+
+	text_append(out, argv.bytes, argv.size);
+}
+
+static void load_exec(const struct forest *forest, const struct exec_row *exec,
+		      struct loaded_exec *loaded)
+{
+	copy_argv(forest->db, exec->resolved_command_id ?: exec->command_id, &loaded->argv);
+	copy_argv(forest->db, exec->variables_id, &loaded->variables);
+	loaded->invocation = (struct invocation){
+		.tool = forest->tools[exec->tool_id],
+		.exe = db_string(forest->db, exec->exe_id),
+		.cwd = db_string(forest->db, exec->cwd_id),
+		.argv_raw = text_string(&loaded->argv),
+		.argv_size = loaded->argv.count,
+		.variables_raw = text_string(&loaded->variables),
+		.variables_size = loaded->variables.count,
+	};
+}
+
+static bool is_selected(const struct scope *scope, uint32_t id)
+{
+	forest_for_each_child(child, scope->forest, id)
+		if (selection_has(&scope->selection, child))
 			return true;
-	return false;
+	return selection_has(&scope->selection, id);
 }
 
-static bool load_argv(struct database *database, const struct process_row *driver)
+/* A whole project may lie in a directory from mktemp, so that counts only once it is gone. */
+static bool is_temporary(const struct database *database, const char *source)
 {
-	struct query *query = &database->argv_query;
+	size_t length = temporary_prefix_length(source);
 
-	text_truncate(&database->argv, 0);
-	query_bind_int(query, 1, driver->command_id);
-	if (query_next(query) && query_text(query, 0))
-		text_append(&database->argv, query_text(query, 0),
-			    sqlite3_column_bytes(query->statement, 0));
-	return database->argv.count;
+	return temporary_is_intermediate(source) ||
+	       (length && strncmp(source, database->scope->run->cwd ?: "", length) &&
+		access(source, F_OK));
 }
 
-static bool compiles(const struct text *argv)
+/* Returns OMISSION_COUNT if the file gets an entry. */
+static enum omission omission_of(const struct database *database, const char *directory,
+				 const struct compiled_file *file)
 {
-	argv_for_each(argument, argv->items, argv->count)
-		if (*argument == '-' && string_index(argument, options_that_compile_nothing,
-						     ARRAY_SIZE(options_that_compile_nothing)) >= 0)
-			return false;
-	return true;
-}
+	AUTO_FREE char *inside = xasprintf("%s/", directory ?: "");
 
-/* A driver that is given several files has a child for each, which names its own. */
-static const char *source_of(const struct scope *scope, uint32_t process_id)
-{
-	const char *source = db_string(scope->db, scope->forest->processes[process_id].source_id);
-
-	return is_source(source) ? source : NULL;
+	if (!directory)
+		return OMITTED_UNKNOWN;
+	if (file_is_configure_check(inside) || file_is_configure_check(file->source) ||
+	    file_is_configure_check(file->output) || string_equal(file->source, "/dev/null"))
+		return OMITTED_CHECK;
+	if (!file->source || file_is_device(file->source))
+		return OMITTED_NAMELESS;
+	return is_temporary(database, file->source) ? OMITTED_TEMPORARY : OMISSION_COUNT;
 }
 
 /* The last command wins if the same thing was built twice, as it does on the disk. */
-static void add_entry(struct database *database, const struct process_row *driver, uint32_t id)
+static void add_entry(struct database *database, const struct compilation *compilation,
+		      const struct compiled_file *file)
 {
-	const struct scope *scope = database->scope;
-	struct entry entry = { driver->id, source_of(scope, id),
-			       db_string(scope->db, scope->forest->processes[id].output_id) };
+	const char *directory = compilation->invocation->cwd;
+	enum omission omission = omission_of(database, directory, file);
 
-	if (!entry.source)
+	if (omission != OMISSION_COUNT) {
+		database->omitted[omission]++;
 		return;
-
-	AUTO_FREE char *key = xasprintf("%s\n%s", entry.source, entry.output ?: "");
-	int64_t *place = &dict_at_string(&database->places, key)->value.number;
-
-	if (!*place) {
-		vec_push(&database->entries, entry);
-		*place = (int64_t)database->entries.count;
 	}
-	database->entries.items[*place - 1] = entry;
+
+	AUTO_FREE char *key = xasprintf("%s\n%s", file->source, file->output ?: "");
+	uint32_t index = dict_at_string(&database->indexes, key)->index;
+	struct entry entry = {
+		directory,
+		xstrdup(file->source),
+		compilation_keeps_output(compilation) ? xstrdup(file->output) : NULL,
+		.names_response_file = compilation->unread_response_file,
+	};
+
+	compilation_command(compilation, file, &entry.arguments);
+	if (index == database->entries.count)
+		vec_push(&database->entries, (struct entry){});
+	entry_deinit(&database->entries.items[index]);
+	database->entries.items[index] = entry;
 }
 
-static void add_driver(struct database *database, const struct process_row *driver)
+/* The source that a child which is a compiler proper, such as cc1, was given; or NULL. */
+static const char *helper_source(const struct forest *forest, uint32_t child)
 {
-	const struct scope *scope = database->scope;
-	const char *source = db_string(scope->db, driver->source_id);
-	bool selected = selection_has(&scope->selection, driver->id);
+	const struct process_row *process = &forest->processes[child];
+	const char *source = db_string(forest->db, process->source_id);
 
-	forest_for_each_child(child, scope->forest, driver->id)
-		selected |= selection_has(&scope->selection, child);
-	if (!selected)
-		return;
-	if (!driver->cwd_id || !load_argv(database, driver)) {
-		database->incomplete++;
-		return;
-	}
-	if (!compiles(&database->argv))
-		return;
-	if (is_probe(source) || is_probe(db_string(scope->db, driver->output_id))) {
-		database->probes++;
-		return;
-	}
-	add_entry(database, driver, driver->id);
-	forest_for_each_child(child, scope->forest, driver->id)
-		if (!string_equal(source_of(scope, child), source))
-			add_entry(database, driver, child);
+	return source && tool_is_compiler_proper(forest->tools[process->tool_id]) &&
+			       !file_is_object(source) ?
+		       source :
+		       NULL;
 }
 
-/* Clang's tools want a command that compiles one file. */
-static bool is_other_source(const struct scope *scope, const struct entry *entry,
-			    const char *directory, const char *argument)
+static bool starts_compiler(const struct forest *forest, uint32_t id)
 {
-	if (*argument == '-' || !is_source(argument))
-		return false;
-
-	AUTO_FREE char *path = path_absolute(directory, argument);
-
-	if (string_equal(path, entry->source))
-		return false;
-	forest_for_each_child(child, scope->forest, entry->driver_id)
-		if (string_equal(path, source_of(scope, child)))
+	forest_for_each_child(child, forest, id)
+		if (helper_source(forest, child))
 			return true;
 	return false;
 }
 
-static void write_entry(struct json *json, struct database *database, const struct entry *entry)
+/* Where the sources are in a response file that was not recorded, the processes may name them. */
+static void add_hidden_sources(struct compilation *compilation, const struct forest *forest,
+			       uint32_t id)
 {
-	const struct scope *scope = database->scope;
-	const struct process_row *driver = &scope->forest->processes[entry->driver_id];
-	const char *directory = db_string(scope->db, driver->cwd_id);
+	const char *output = db_string(forest->db, forest->processes[id].output_id);
+	const char *source = db_string(forest->db, forest->processes[id].source_id);
 
-	load_argv(database, driver);
+	forest_for_each_child(child, forest, id)
+		if (helper_source(forest, child))
+			vec_push(&compilation->files,
+				 (struct compiled_file){ NULL,
+							 xstrdup(helper_source(forest, child)),
+							 xstrdup(output), "" });
+	if (!compilation->files.count && source && !file_is_object(source))
+		vec_push(&compilation->files,
+			 (struct compiled_file){ NULL, xstrdup(source), xstrdup(output), "" });
+}
+
+/* Returns UNDER_NOTHING if the exec compiles nothing by its own account. */
+static enum ancestry add_exec(struct database *database, const struct exec_row *exec,
+			      enum ancestry above)
+{
+	const struct forest *forest = database->scope->forest;
+	uint32_t id = exec->process_id;
+	AUTO(loaded_exec_deinit) struct loaded_exec loaded = {};
+
+	load_exec(forest, exec, &loaded);
+	/* Whatever its name, a program that starts cc1 is a driver. */
+	if (!invocation_tool(&loaded.invocation)->names && starts_compiler(forest, id))
+		loaded.invocation.tool = C_DRIVER_NAME;
+
+	AUTO(compilation_deinit)
+	struct compilation compilation = compilation_parse(&loaded.invocation);
+
+	if (compilation.front_end && above == UNDER_DRIVER)
+		return UNDER_NOTHING;
+	if (!compilation.files.count && compilation.unread_response_file)
+		add_hidden_sources(&compilation, forest, id);
+	if (is_selected(database->scope, id)) {
+		vec_for_each(file, &compilation.files)
+			add_entry(database, &compilation, file);
+		database->omitted[OMITTED_UNKNOWN] +=
+			compilation.line.tool->gcc_options && !compilation.files.count &&
+			(!loaded.argv.count ||
+			 (compilation.unread_response_file && compilation.stage != STAGE_LINK));
+	}
+	if (!compilation.line.tool->gcc_options)
+		return UNDER_NOTHING;
+	return compilation.line.launched && compilation.files.count ? UNDER_LAUNCHER : UNDER_DRIVER;
+}
+
+/* Returns, by exec id, the id of the same process's exec before it; and fills in each one's last.
+ */
+static uint32_t *link_execs(const struct forest *forest, uint32_t *last)
+{
+	uint32_t *previous = xcalloc((size_t)forest->exec_count + 1, sizeof(*previous));
+
+	for (uint32_t id = 1; id <= forest->exec_count; id++)
+		previous[id] = TAKE(last[forest->execs[id].process_id], id);
+	return previous;
+}
+
+/* A wrapper may exec the compiler, so the last exec of a process that is a driver speaks for it. */
+static void add_processes(struct database *database)
+{
+	const struct forest *forest = database->scope->forest;
+	AUTO_FREE uint8_t *ancestry = xcalloc((size_t)forest->process_count + 1, sizeof(*ancestry));
+	AUTO_FREE uint32_t *last = xcalloc((size_t)forest->process_count + 1, sizeof(*last));
+	AUTO_FREE uint32_t *previous = link_execs(forest, last);
+
+	forest_for_each(process, forest) {
+		enum ancestry above = ancestry[process->parent_id], own = UNDER_NOTHING;
+
+		for (uint32_t id = last[process->id]; id && !own && above != UNDER_LAUNCHER;
+		     id = previous[id])
+			if (tool_may_be_driver(forest->tools[forest->execs[id].tool_id]))
+				own = add_exec(database, &forest->execs[id], above);
+		ancestry[process->id] = own ?: above;
+		database->omitted[OMITTED_UNKNOWN] +=
+			!ancestry[process->id] && helper_source(forest, process->id) &&
+			selection_has(&database->scope->selection, process->id);
+	}
+}
+
+static void write_entry(struct json *json, const struct entry *entry)
+{
 	json_begin_object(json);
-	json_string_field(json, "directory", directory);
+	json_string_field(json, "directory", entry->directory);
 	json_string_field(json, "file", entry->source);
 	if (entry->output)
 		json_string_field(json, "output", entry->output);
 	json_string(json, "arguments");
 	json_begin_array(json);
-	argv_for_each(argument, text_string(&database->argv), database->argv.count)
-		if (!is_other_source(scope, entry, directory, argument))
-			json_string(json, argument);
+	vec_for_each(argument, &entry->arguments)
+		json_string(json, *argument);
 	json_end_array(json);
 	json_end_object(json);
 }
 
 static void note_omissions(const struct database *database)
 {
-	if (database->probes)
-		program_note("left out %s probe%s of the compiler by configure, CMake or Meson",
-			     format_count(database->probes).text, plural(database->probes));
-	if (database->incomplete)
-		program_note("left out %s compilation%s whose command or directory is not known",
-			     format_count(database->incomplete).text, plural(database->incomplete));
+	int64_t unread = 0;
+
+	for (size_t i = 0; i < OMISSION_COUNT; i++)
+		if (database->omitted[i])
+			program_note("left out %s compilation%s %s",
+				     format_count(database->omitted[i]).text,
+				     plural(database->omitted[i]), omission_reasons[i]);
+	vec_for_each(entry, &database->entries)
+		unread += entry->names_response_file;
+	if (unread)
+		program_note(
+			"the recording lacks the response files of %s command%s, so keep each @FILE in place",
+			format_count(unread).text, plural(unread));
 	if (!database->entries.count)
 		program_note(
-			"no C or C++ file was compiled; record a clean build, with any compiler "
-			"cache off");
+			"no C, C++, Fortran or assembly file was compiled; record a clean build");
 }
 
 struct error *export_compile_commands(const struct export_job *job)
 {
-	const struct forest *forest = job->scope->forest;
-	AUTO_FREE bool *is_driver = xcalloc(forest->tool_count + 1, sizeof(*is_driver));
 	AUTO_JSON struct json *json = json_create(job->out, true);
-	struct database database = {
-		.scope = job->scope,
-		.argv_query = db_query(job->scope->db, "SELECT argv_raw FROM command WHERE id = ?"),
-	};
+	struct database database = { .scope = job->scope };
 
-	for (uint32_t id = 1; id <= forest->tool_count; id++)
-		is_driver[id] = !fnmatch(DRIVER_TOOLS, forest_tool_name(forest, id), FNM_EXTMATCH);
-	forest_for_each(process, forest)
-		if (is_driver[process->tool_id] && process->execs)
-			add_driver(&database, process);
+	add_processes(&database);
 	json_begin_array(json);
 	vec_for_each(entry, &database.entries)
-		write_entry(json, &database, entry);
+		write_entry(json, entry);
 	json_end_array(json);
 	json_end_line(json);
 	note_omissions(&database);
-
-	struct error *error = query_error(&database.argv_query);
-
-	query_deinit(&database.argv_query);
-	vec_deinit(&database.argv);
+	vec_for_each(entry, &database.entries)
+		entry_deinit(entry);
 	vec_deinit(&database.entries);
-	dict_deinit(&database.places);
-	return error;
+	dict_deinit(&database.indexes);
+	return db_lookup_error(job->scope->db);
 }
