@@ -2,6 +2,7 @@
 #include "toolchain/temporary.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "base/path.h"
 
@@ -29,6 +30,7 @@ static const struct temporary {
 	{ "/cc@@@@@@.i", MAY_BE_WORD | INTERMEDIATE },
 	{ "/cc@@@@@@.ii", MAY_BE_WORD | INTERMEDIATE },
 	{ "/cc@@@@@@.mk", MAY_BE_WORD | INTERMEDIATE },
+	{ "/cc@@@@@@.lto.o", MAY_BE_WORD | INTERMEDIATE },
 	{ "/cc@@@@@@.res", MAY_BE_WORD },
 	{ "/cc@@@@@@.lt", MAY_BE_WORD },
 	/* clang */
@@ -64,8 +66,9 @@ static const struct temporary {
 	{ "/tmp/tmp@@@@@@@@" },
 };
 
-/* Parts of the names of intermediate files that may lie beside the output: GCC's LTO, rustc. */
-static const char *const intermediate_marks[] = { ".ltrans", ".lto.o", ".debug.temp.o", ".rcgu.o" };
+/* For fnmatch: intermediate files that may lie beside the output, of GCC's LTO and of rustc. */
+static const char *const intermediate_names[] = { "*.ltrans[0-9]*", "*.ltrans.out",
+						  "*.debug.temp.o", "*.rcgu.o" };
 
 static bool fits(char wanted, char byte)
 {
@@ -184,8 +187,8 @@ static bool ends_name(const struct temporary *temporary, const char *end)
 
 static bool is_intermediate(const char *path, bool accept_words)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(intermediate_marks); i++)
-		if (strstr(path_base(path), intermediate_marks[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(intermediate_names); i++)
+		if (!fnmatch(intermediate_names[i], path, 0))
 			return true;
 	/* Tools name the others by absolute paths, in whatever directory TMPDIR says. */
 	for (const char *at = path, *end; *path == '/' && (at = strpbrk(at, PATTERN_STARTS)); at++)

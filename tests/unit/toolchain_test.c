@@ -201,6 +201,35 @@ TEST(response_files)
 		    { "gcc @loop -c a.c", "/w/a.c", NULL });
 }
 
+TEST(a_dot_dot_after_a_symbolic_link_is_followed)
+{
+	CHECK_STEPS(NULL,
+		    { "gcc -c link/../a.c -o link/../a.o", "/elsewhere/a.c", "/elsewhere/a.o" },
+		    { "gcc -c plain/../a.c", "/w/a.c", "/w/a.o" },
+		    { "clang -working-directory=sub -c a.c", "/w/sub/a.c", "/w/sub/a.o" });
+}
+
+TEST(a_driver_with_an_unknown_name_is_known_by_how_it_is_run)
+{
+	CHECK_STEPS(NULL, { "clang-vendor -c a.c", "/w/a.c", "/w/a.o" },
+		    { "distcc -c a.c", "/w/a.c", "/w/a.o" },
+		    { "ccache debug=true vendor -c a.c", "/w/a.c", "/w/a.o" },
+		    { "clang-tidy a.c -- -c" }, { "ccwrap gcc -c a.c" }, { "wc -c a.c" },
+		    { "ccache -c" });
+}
+
+TEST(the_make_of_a_link_passes_its_paths_on)
+{
+	const struct step_paths link = { NULL, "/d/out", .drives = true };
+	const struct step_paths make = { NULL, "/d/out", .drives = true, .relays = true };
+
+	CHECK_STEPS(&link, { "make -f /tmp/ccA1b2C3.mk -j2 all", NULL, "/d/out" },
+		    { "make -f Makefile" }, { "sh -c true" },
+		    { "gcc -xlto -c -fwpa a.o b.o", NULL, "/d/out" });
+	CHECK_STEPS(&make, { "sh -c true", NULL, "/d/out" },
+		    { "gcc -xlto -c -o out.ltrans0.ltrans.o out.ltrans0.o", NULL, "/d/out" });
+}
+
 TEST(a_relative_path_with_no_directory_is_unknown)
 {
 	static const char argv[] = "gcc\0a.c\0-o\0/a";
@@ -220,4 +249,7 @@ RUN_TESTS(cmocka_unit_test(a_tool_has_the_name_that_it_was_run_by),
 	  cmocka_unit_test(rust_go_and_java), cmocka_unit_test(interpreters),
 	  cmocka_unit_test(helpers_take_their_drivers_paths_for_temporary_ones),
 	  cmocka_unit_test(response_files),
+	  cmocka_unit_test(a_dot_dot_after_a_symbolic_link_is_followed),
+	  cmocka_unit_test(a_driver_with_an_unknown_name_is_known_by_how_it_is_run),
+	  cmocka_unit_test(the_make_of_a_link_passes_its_paths_on),
 	  cmocka_unit_test(a_relative_path_with_no_directory_is_unknown))
