@@ -133,6 +133,29 @@ bool procfs_schedule(pid_t tid, struct proc_schedule *schedule)
 		      &schedule->queued_ns, &schedule->runs) == 3;
 }
 
+bool procfs_call(pid_t tid, struct proc_call *call)
+{
+	AUTO_TEXT struct text file = {};
+	uint64_t words[1 + ARRAY_SIZE(call->arguments) + 2];
+	size_t count = 0;
+
+	if (!procfs_read(&file, tid, "syscall"))
+		return false;
+	for (char *at = file.items, *end; count < ARRAY_SIZE(words); at = end, count++) {
+		words[count] = strtoull(at, &end, 0);
+		if (end == at)
+			break;
+	}
+	if (count < 3)
+		return false;
+	*call = (struct proc_call){ -1, .sp = words[count - 2], .pc = words[count - 1] };
+	if (count == ARRAY_SIZE(words)) {
+		call->number = (int64_t)words[0];
+		memcpy(call->arguments, words + 1, sizeof(call->arguments));
+	}
+	return true;
+}
+
 static void parse_io(const char *contents, int64_t *read_bytes, int64_t *write_bytes)
 {
 	*read_bytes = procfs_field(contents, "rchar");

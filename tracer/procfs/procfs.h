@@ -50,6 +50,16 @@ struct proc_schedule {
 
 bool procfs_schedule(pid_t tid, struct proc_schedule *schedule);
 
+/* A thread's `syscall`. */
+struct proc_call {
+	int64_t number; /* -1 outside a call, and the arguments are then 0 */
+	uint64_t arguments[6];
+	uint64_t sp, pc;
+};
+
+/* Returns false if the thread is running, or if we may not trace it. */
+bool procfs_call(pid_t tid, struct proc_call *call);
+
 /* Bytes through system calls, of a whole process and of the children that it has waited for. */
 bool procfs_io(pid_t pid, int64_t *read_bytes, int64_t *write_bytes);
 

@@ -6,9 +6,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "tracer/procfs/procfs.h"
-
-#define TCP_STATE_LISTEN 0x0a
+#include "tracer/procfs/descriptors.h"
+#include "tracer/procfs/net_tables.h"
 
 void sockets_list(pid_t pid, socket_vec *sockets)
 {
@@ -17,8 +16,7 @@ void sockets_list(pid_t pid, socket_vec *sockets)
 	sockets->count = 0;
 	procfs_descriptors(pid, &fds);
 	vec_for_each(fd, &fds) {
-		AUTO_FREE char *name = xasprintf("fd/%d", *fd);
-		AUTO_FREE char *target = procfs_link(pid, name);
+		AUTO_FREE char *target = procfs_descriptor_target(pid, *fd);
 		uint64_t inode;
 
 		if (target && sscanf(target, "socket:[%" SCNu64, &inode) == 1)
@@ -26,38 +24,18 @@ void sockets_list(pid_t pid, socket_vec *sockets)
 	}
 }
 
-/* The inode of the socket that listens on a TCP port in the process's network, or 0. */
-static uint64_t listener_inode(pid_t pid, const char *table_name, unsigned int port)
-{
-	AUTO_TEXT struct text table = {};
-
-	if (!procfs_read(&table, pid, table_name))
-		return 0;
-	for (char *rest = table.items, *line; (line = strsep(&rest, "\n"));) {
-		unsigned int local_port, state;
-		uint64_t inode;
-
-		if (sscanf(line, "%*d: %*[0-9A-F]:%x %*s %x %*s %*s %*s %*s %*s %" SCNu64,
-			   &local_port, &state, &inode) == 3 &&
-		    local_port == port && state == TCP_STATE_LISTEN)
-			return inode;
-	}
-	return 0;
-}
-
 static pid_t listener(pid_t pid, unsigned int port)
 {
-	uint64_t inode = listener_inode(pid, "net/tcp", port) ?:
-								listener_inode(pid, "net/tcp6", port);
+	struct net_socket listening;
 	AUTO_VEC pid_vec all = {};
 	AUTO_VEC socket_vec sockets = {};
 
-	if (inode)
+	if (net_socket_listening_on(pid, port, &listening))
 		procfs_processes(&all);
 	vec_for_each(other, &all) {
 		sockets_list(*other, &sockets);
 		vec_for_each(socket, &sockets)
-			if (socket->inode == inode)
+			if (socket->inode == listening.inode)
 				return *other;
 	}
 	return 0;

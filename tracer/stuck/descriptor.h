@@ -19,9 +19,6 @@ struct peers {
 
 void peers_deinit(struct peers *peers);
 
-/* Replaces `out` by the descriptor's fdinfo file. */
-bool descriptor_info(struct text *out, pid_t tid, int fd);
-
 /*
  * Appends words such as "pipe:[812] (fd 0), whose writing end is held by make (4119)", and adds
  * the processes at the other end of a pipe to `holders`.

@@ -5,13 +5,6 @@
 
 #include "base/units.h"
 
-static int64_t status_bytes(const struct text *status, const char *key)
-{
-	int64_t kib = procfs_field(text_string(status), key);
-
-	return known(kib) ? kib * KIB : UNKNOWN;
-}
-
 /*
  * procfs marks only the main thread's stack. glibc keeps each other thread's descriptor at the top
  * of its stack, and tells the kernel of a list head in it, which serves as an address inside.
@@ -25,24 +18,22 @@ static int64_t address_in_stack(pid_t tid)
 	return (intptr_t)head;
 }
 
-/* `header` is a mapping's line in maps, or its first in smaps. Returns 0 for an address outside. */
-static size_t bytes_left(const char *header, uint64_t address)
+/* Returns 0 for an address outside the mapping. */
+static size_t bytes_left(const struct proc_mapping *mapping, uint64_t address)
 {
-	char *rest;
-	uint64_t start = strtoull(header, &rest, 16), end = strtoull(rest + 1, NULL, 16);
-
-	return address >= start && address < end ? end - address : 0;
+	return address >= mapping->start && address < mapping->end ? mapping->end - address : 0;
 }
 
 /* `addresses` has one for each thread. */
 static struct thread_snapshot *stack_owner(struct process_snapshot *process,
-					   const i64_vec *addresses, const char *header)
+					   const i64_vec *addresses,
+					   const struct proc_mapping *mapping)
 {
 	for (size_t i = 0; i < addresses->count; i++) {
 		struct thread_snapshot *thread = &process->threads.items[i];
 
-		if (thread->tid == process->pid ? ends_with(header, " [stack]") :
-						  bytes_left(header, addresses->items[i]))
+		if (thread->tid == process->pid ? !strcmp(mapping->path, "[stack]") :
+						  bytes_left(mapping, addresses->items[i]))
 			return thread;
 	}
 	return NULL;
@@ -51,13 +42,14 @@ static struct thread_snapshot *stack_owner(struct process_snapshot *process,
 static void divide_mappings(struct process_snapshot *process, char *smaps)
 {
 	AUTO_VEC i64_vec addresses = {};
+	struct proc_mapping mapping;
 	int64_t *total = &process->data_bytes;
 
 	vec_for_each(thread, &process->threads)
 		vec_push(&addresses, address_in_stack(thread->tid));
 	for (char *line; (line = strsep(&smaps, "\n"));) {
-		if (line[strspn(line, "0123456789abcdef")] == '-') {
-			struct thread_snapshot *owner = stack_owner(process, &addresses, line);
+		if (procfs_parse_mapping(line, &mapping)) {
+			struct thread_snapshot *owner = stack_owner(process, &addresses, &mapping);
 
 			total = owner ? &owner->stack_bytes : &process->data_bytes;
 		} else if (starts_with(line, "Rss:") || starts_with(line, "Swap:")) {
@@ -68,30 +60,32 @@ static void divide_mappings(struct process_snapshot *process, char *smaps)
 
 void memory_measure(struct process_snapshot *process)
 {
-	AUTO_TEXT struct text status = {}, smaps = {};
+	AUTO_TEXT struct text smaps = {};
+	struct proc_status status;
 	struct thread_snapshot *first = process->threads.items;
 
 	process->rss_bytes = process->data_bytes = UNKNOWN;
-	if (!process->threads.count || !procfs_read(&status, first->tid, "status"))
+	if (!process->threads.count || !procfs_status(first->tid, &status))
 		return;
-	process->rss_bytes = status_bytes(&status, "VmRSS");
+	process->rss_bytes = status.rss_bytes;
 	if (procfs_read(&smaps, first->tid, "smaps")) {
 		divide_mappings(process, smaps.items);
 		return;
 	}
 	/* Of another user's process, only these coarser figures are public. */
-	process->data_bytes = status_bytes(&status, "VmData");
+	process->data_bytes = status.data_bytes;
 	if (first->tid == process->pid)
-		first->stack_bytes = status_bytes(&status, "VmStk");
+		first->stack_bytes = status.stack_bytes;
 }
 
 size_t memory_left_in_mapping(pid_t tid, uint64_t address)
 {
 	AUTO_TEXT struct text maps = {};
 	char *rest = procfs_read(&maps, tid, "maps") ? maps.items : NULL;
+	struct proc_mapping mapping;
 
-	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
-		if (bytes_left(line, address))
-			return bytes_left(line, address);
+	for (char *line; (line = strsep(&rest, "\n"));)
+		if (procfs_parse_mapping(line, &mapping) && bytes_left(&mapping, address))
+			return bytes_left(&mapping, address);
 	return 0;
 }

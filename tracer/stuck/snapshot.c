@@ -5,19 +5,9 @@
 #include "tracer/stuck/memory.h"
 #include "tracer/stuck/target.h"
 
-/* The last number on the NSpid line is the one that the thread itself knows. */
-static pid_t inner_tid(const char *status, pid_t tid)
-{
-	char *at = strstr(status, "\nNSpid:");
-
-	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
-		tid = (pid_t)strtol(at, &at, 10);
-	return tid;
-}
-
 static void add_thread(struct process_snapshot *process, pid_t tid)
 {
-	AUTO_TEXT struct text file = {};
+	struct proc_status status;
 	struct proc_stat stat;
 
 	if (!procfs_stat(process->pid, tid, &stat) || strchr("ZX", stat.state))
@@ -25,22 +15,20 @@ static void add_thread(struct process_snapshot *process, pid_t tid)
 
 	struct thread_snapshot thread = {
 		.tid = tid,
-		.inner_tid = tid,
+		.inner_tid = procfs_status(tid, &status) ? status.inner_tid : tid,
 		.name = xstrdup(stat.name),
 		.state = stat.state,
 		.cpu_ns = (stat.user_ticks + stat.sys_ticks) * (NS_PER_S / sysconf(_SC_CLK_TCK)),
 		.stack_bytes = UNKNOWN,
 	};
 
-	if (procfs_read_thread(&file, process->pid, tid, "status"))
-		thread.inner_tid = inner_tid(text_string(&file), tid);
 	vec_push(&process->threads, thread);
 }
 
 static bool read_process(pid_t pid, uint32_t depth, struct peers *peers,
 			 struct process_snapshot *process)
 {
-	AUTO_TEXT struct text io = {};
+	int64_t read_bytes, write_bytes;
 	AUTO_VEC pid_vec tids = {};
 	struct proc_stat stat;
 
@@ -63,9 +51,8 @@ static bool read_process(pid_t pid, uint32_t depth, struct peers *peers,
 	/* Once the main thread has exited, only the others still have the process's memory. */
 	process->cmdline = target_cmdline(process->threads.count ? process->threads.items->tid :
 								   pid);
-	if (procfs_read(&io, pid, "io"))
-		process->io_bytes = known_sum(procfs_field(text_string(&io), "rchar"),
-					      procfs_field(text_string(&io), "wchar"));
+	if (procfs_io(pid, &read_bytes, &write_bytes))
+		process->io_bytes = known_sum(read_bytes, write_bytes);
 	memory_measure(process);
 	vec_for_each(thread, &process->threads)
 		wait_read(process, thread, peers);

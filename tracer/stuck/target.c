@@ -16,15 +16,15 @@ static bool is_alive(pid_t pid, struct proc_stat *stat)
 
 static struct error *find_by_pid(const char *number, pid_t *pid)
 {
-	AUTO_TEXT struct text status = {};
+	struct proc_status status;
 	struct proc_stat stat;
 	int64_t tid;
 
 	TRY(parse_integer("PID", number, 1, INT32_MAX, &tid));
-	if (!procfs_read(&status, (pid_t)tid, "status"))
+	if (!procfs_status((pid_t)tid, &status))
 		return error_remedy(error_new("there is no process %s", number),
 				    "give the pid or the name of a running process");
-	*pid = (pid_t)known_or(procfs_field(text_string(&status), "Tgid"), tid);
+	*pid = status.pid;
 	return is_alive(*pid, &stat) ? NULL : error_new("process %s has already ended", number);
 }
 

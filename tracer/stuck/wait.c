@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "tracer/procfs/descriptors.h"
 #include "tracer/procfs/task_memory.h"
 #include "tracer/stuck/snapshot.h"
 #include "tracer/stuck/target.h"
@@ -66,11 +67,11 @@ static void on_select(struct call *call)
 
 static void on_epoll(struct call *call)
 {
-	AUTO_TEXT struct text info = {};
+	AUTO_VEC int_vec fds = {};
 
-	descriptor_info(&info, call->tid, (int)call->args[0]);
-	for (const char *at = text_string(&info); (at = strstr(at, "\ntfd:")); at++)
-		on_descriptor(call, (int)strtol(at + strlen("\ntfd:"), NULL, 10));
+	procfs_epoll_targets(call->tid, (int)call->args[0], &fds);
+	vec_for_each(fd, &fds)
+		on_descriptor(call, *fd);
 }
 
 static void on_path(struct call *call, uint64_t address)
@@ -232,28 +233,18 @@ static const struct known_call {
 #endif
 };
 
-/* The file holds the call's number and arguments, or -1 outside a call, and then sp and pc. */
 static const struct known_call *read_call(struct call *call)
 {
-	AUTO_TEXT struct text file = {};
-	uint64_t words[1 + ARRAY_SIZE(call->args) + 2];
-	size_t count = 0;
+	struct proc_call current;
 
-	if (!procfs_read_thread(&file, call->process->pid, call->tid, "syscall"))
-		return NULL;
-	for (char *at = file.items, *end; count < ARRAY_SIZE(words); at = end, count++) {
-		words[count] = strtoull(at, &end, 0);
-		if (end == at)
-			break;
-	}
 	/* A 32-bit program numbers its calls differently. */
-	if (count < 3 || words[count - 2] <= UINT32_MAX)
+	if (!procfs_call(call->tid, &current) || current.sp <= UINT32_MAX)
 		return NULL;
-	call->wait->sp = words[count - 2];
-	call->wait->pc = words[count - 1];
-	for (size_t i = 0; count == ARRAY_SIZE(words) && i < ARRAY_SIZE(known_calls); i++) {
-		if ((uint64_t)known_calls[i].number == words[0]) {
-			memcpy(call->args, words + 1, sizeof(call->args));
+	call->wait->sp = current.sp;
+	call->wait->pc = current.pc;
+	for (size_t i = 0; i < ARRAY_SIZE(known_calls); i++) {
+		if (known_calls[i].number == current.number) {
+			memcpy(call->args, current.arguments, sizeof(call->args));
 			return &known_calls[i];
 		}
 	}
@@ -262,12 +253,9 @@ static const struct known_call *read_call(struct call *call)
 
 static void describe_stop(struct call *call, char state)
 {
-	AUTO_TEXT struct text status = {};
+	struct proc_status status;
 	struct proc_stat own;
-
-	procfs_read(&status, call->tid, "status");
-
-	pid_t tracer = (pid_t)known_or(procfs_field(text_string(&status), "TracerPid"), 0);
+	pid_t tracer = procfs_status(call->tid, &status) ? status.tracer_tid : 0;
 
 	/* Under the recorder's own tracer, a stop for job control also shows as "t". */
 	if (state == 'T' || !tracer || procfs_stat(getpid(), tracer, &own)) {
