@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "tracer/capture/tool_context.h"
+#include "tracer/capture/tool/tool_context.h"
 #include "tracer/events/inbox.h"
 
 /* Set the first three fields, and zero the rest. */

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "tracer/capture/tool_context.h"
+#include "tracer/capture/tool/tool_context.h"
 #include "tracer/procfs/procfs.h"
 
 /* An exec that has no arguments after this long is given up, since it holds back all events. */
