@@ -1,2 +1,0 @@
-/* Moved. */
-#include "tracer/capture/tool/tool_context.h"
