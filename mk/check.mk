@@ -11,13 +11,24 @@ $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(UNIT_SUPPORT) $(ALL_A
 
 test-programs: all $(UNIT_TESTS)
 
+CHECK_MAKE = $(MAKE) $(JOBS) -s WERROR=1
+RACE_PROGRAMS = $(addprefix $(BUILD)/races/stackpulse-,run analyze)
+
+# The linters run at idle priority, in the time that the tests spend waiting.
 check: ## install what is missing, then run the linters and every test, plain and sanitized
 	@scripts/packages install build check
-	$(MAKE) $(JOBS) -s WERROR=1 test-programs
-	$(MAKE) $(JOBS) -s WERROR=1 BUILD=$(BUILD)/sanitized SANITIZE=address,undefined \
-		CFLAGS='-O1 -g1' test-programs
-	$(MAKE) $(JOBS) -s -k lint
-	@tests/run $(BUILD) $(BUILD)/sanitized
+	+$(CHECK_MAKE) test-programs race-programs
+	+$(CHECK_MAKE) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' \
+		test-programs
+	@chrt --idle 0 $(CHECK_MAKE) -k lint >$(BUILD)/lint.log 2>&1 & lint=$$!; \
+		tests/run $(BUILD) $(BUILD)/sanitized --races $(BUILD)/races; tests=$$?; \
+		wait $$lint; lint=$$?; cat $(BUILD)/lint.log; [ $$tests$$lint = 00 ]
+
+race-programs:
+	+@$(MAKE) BUILD=$(BUILD)/races SANITIZE=thread CFLAGS='-O0 -g1' $(RACE_PROGRAMS)
+
+test-races: race-programs ## run the recorder and diff under ThreadSanitizer
+	@tests/run --races $(BUILD)/races
 
 test: test-programs ## run the tests once, with no set-up
 	@tests/run $(BUILD)
@@ -49,4 +60,5 @@ lint-includes:
 format: ## reformat the C sources
 	clang-format -i $(C_FILES)
 
-.PHONY: test-programs check test lint lint-format lint-tidy lint-shell lint-includes format
+.PHONY: test-programs race-programs check test test-races
+.PHONY: lint lint-format lint-tidy lint-shell lint-includes format
