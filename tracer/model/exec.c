@@ -55,6 +55,7 @@ void exec_note_mapping(struct exec *exec, const char *path)
 	    starts_with(path_base(path), exec->tool))
 		replace(&exec->tool, path_base(path));
 	exec->stored.valid = false;
+	exec->revision++;
 }
 
 static char *copy_raw(const char *raw, size_t size, size_t *copied_size)
@@ -114,6 +115,9 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 				       told->filename ?: short_name, exec->exe);
 	exec->paths = find_paths(exec, previous, read_file);
 	exec->described = true;
-	exec->found_ns = told->found_ns;
+	exec->found_ns = told->read_ns;
+	exec->found_running = told->found_running;
+	exec->read_ns = told->read_ns;
 	exec->stored.valid = false;
+	exec->revision++;
 }

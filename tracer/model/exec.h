@@ -7,12 +7,15 @@
 struct exec {
 	unsigned int references;
 	uint32_t id;
+	unsigned int revision; /* rises whenever one of its strings changes */
 	int64_t start_ns;
 	int64_t cpu_before_ns; /* what the process had used when this began */
 
 	/* False while only perf has seen it, which gives just a short name and `exe`. */
 	bool described;
 	int64_t found_ns; /* 0, or when it was described from a process that ran it already */
+	bool found_running; /* as in struct event_exec, and so is read_ns */
+	int64_t read_ns;
 	char *tool, *exe, *cwd;
 	char *argv_raw;
 	size_t argv_size;
