@@ -40,7 +40,7 @@ void forest_destroy(struct forest *forest);
 DEFINE_AUTO_PTR(struct forest, forest_destroy)
 #define AUTO_FOREST AUTO_PTR(forest_destroy)
 
-/* The last step of making a forest: fills in the links from the rows. */
+/* Fills in the links from the rows. forest_load has done so already. */
 void forest_link(struct forest *forest);
 
 /* Declares `process` as a pointer to each row, in the order of ids. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/browse/describe.h"
-#include "analyze/browse/view.h"
+#include "analyze/browse/viewport.h"
 
 enum mode {
 	MODE_BROWSE,
@@ -12,11 +12,11 @@ enum mode {
 
 struct browser {
 	struct screen screen;
-	struct ledger ledger;
+	struct costs costs;
 	struct search search;
 
-	struct view grouped[GROUPING_COUNT]; /* each is made when it is first shown */
-	struct view inverted; /* covers the grouped view while it has an outline */
+	struct viewport grouped[GROUPING_COUNT]; /* each is made when it is first shown */
+	struct viewport inverted; /* covers the grouped viewport while it has an outline */
 	enum grouping grouping;
 	const struct layout *layout;
 	bool pane_hidden;
@@ -29,7 +29,7 @@ struct browser {
 	bool done;
 };
 
-static inline struct view *browser_view(struct browser *browser)
+static inline struct viewport *browser_viewport(struct browser *browser)
 {
 	return browser->inverted.outline ? &browser->inverted :
 					   &browser->grouped[browser->grouping];

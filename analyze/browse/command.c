@@ -21,10 +21,10 @@ static void announce_read(void *browser)
 static void browser_deinit(struct browser *browser)
 {
 	for (size_t i = 0; i < GROUPING_COUNT; i++)
-		view_deinit(&browser->grouped[i]);
-	view_deinit(&browser->inverted);
+		viewport_deinit(&browser->grouped[i]);
+	viewport_deinit(&browser->inverted);
 	search_deinit(&browser->search);
-	ledger_deinit(&browser->ledger);
+	costs_deinit(&browser->costs);
 	facts_deinit(&browser->page);
 	vec_deinit(&browser->prompt);
 	vec_deinit(&browser->message);
@@ -32,33 +32,33 @@ static void browser_deinit(struct browser *browser)
 
 static void open_two_levels(struct browser *browser)
 {
-	struct view *view = &browser->grouped[GROUP_PROCESSES];
+	struct viewport *viewport = &browser->grouped[GROUP_PROCESSES];
 
-	view_init(view, outline_create(&browser->ledger, GROUP_PROCESSES));
-	for (int i = 0; i < LINES && i < (int)view->top->child_count; i++)
-		view_open(view, &view->top->children[i]);
+	viewport_init(viewport, outline_create(&browser->costs, GROUP_PROCESSES));
+	for (int i = 0; i < LINES && i < (int)viewport->top->child_count; i++)
+		viewport_open(viewport, &viewport->top->children[i]);
 }
 
 static struct error *browse(struct db *db, const struct filter *filter)
 {
 	AUTO(browser_deinit) struct browser browser = { .layout = &tree_layout };
 
-	TRY(ledger_init(&browser.ledger, db, filter));
-	if (!browser.ledger.shown[0])
+	TRY(costs_init(&browser.costs, db, filter));
+	if (!browser.costs.shown[0])
 		return error_remedy(
 			error_new("there is no process to show"),
 			"loosen the filters, or see what was recorded with stackpulse-tree");
 	TRY(screen_open(&browser.screen));
-	browser.ledger.before_slow_read = announce_read;
-	browser.ledger.context = &browser;
+	browser.costs.before_slow_read = announce_read;
+	browser.costs.context = &browser;
 	open_two_levels(&browser);
-	while (!browser.done && !browser.ledger.error) {
+	while (!browser.done && !browser.costs.error) {
 		frame_draw(&browser);
-		if (!browser.ledger.error)
+		if (!browser.costs.error)
 			keys_handle_next(&browser);
 	}
 	screen_close(&browser.screen);
-	return TAKE_PTR(browser.ledger.error);
+	return TAKE_PTR(browser.costs.error);
 }
 
 static struct error *run(int argc, char **argv, int *status)

@@ -27,17 +27,17 @@ enum {
 	OBSERVED
 };
 
-static struct query read_process(struct ledger *ledger, uint32_t id)
+static struct query read_process(struct costs *costs, uint32_t id)
 {
 	struct query query = db_query(
-		ledger->scope->db,
+		costs->scope->db,
 		"SELECT cmdline, cwd, source, output, max_rss_bytes, exit_code, signal, oom_killed, "
 		"samples, threads, queued_ns, held_ns, blocked_ns, observed FROM processes WHERE id = ?");
 
 	query_bind_int(&query, 1, id);
 	if (!query_next(&query))
-		ledger_fail(ledger, query_error(&query) ?:
-					    db_damaged(ledger->scope->db, "a process is missing"));
+		costs_fail(costs, query_error(&query) ?:
+					  db_damaged(costs->scope->db, "a process is missing"));
 	return query;
 }
 
@@ -63,13 +63,13 @@ static const char *after_first_word(const char *at)
 }
 
 /* Names the process's source; for a wrapper such as `sh -c`, that of its only child. */
-static void add_subject(struct ledger *ledger, uint32_t id, struct text *out)
+static void add_subject(struct costs *costs, uint32_t id, struct text *out)
 {
-	const struct forest *forest = ledger->scope->forest;
+	const struct forest *forest = costs->scope->forest;
 	const char *tool = forest_tool_name(forest, forest->processes[id].tool_id);
 
-	for (int level = 0; id && level < MAX_WRAPPERS && !ledger->error; level++) {
-		AUTO_QUERY struct query row = read_process(ledger, id);
+	for (int level = 0; id && level < MAX_WRAPPERS && !costs->error; level++) {
+		AUTO_QUERY struct query row = read_process(costs, id);
 		const char *name = path_base(
 			sources_subject(query_text(&row, SOURCE), query_text(&row, OUTPUT)) ?: "");
 
@@ -82,15 +82,15 @@ static void add_subject(struct ledger *ledger, uint32_t id, struct text *out)
 	}
 }
 
-static void caption_process(struct ledger *ledger, const struct node *node, struct caption *out)
+static void caption_process(struct costs *costs, const struct node *node, struct caption *out)
 {
-	const struct forest *forest = ledger->scope->forest;
+	const struct forest *forest = costs->scope->forest;
 	const char *tool = forest_tool_name(forest, forest->processes[node->part.id].tool_id);
-	AUTO_QUERY struct query row = read_process(ledger, node->part.id);
+	AUTO_QUERY struct query row = read_process(costs, node->part.id);
 	bool own = node->part.kind == PART_OWN;
 	bool has_children = !own && forest->links[node->part.id].first_child;
 
-	if (ledger->error)
+	if (costs->error)
 		return;
 	out->expandable &= has_children || query_int(&row, SAMPLES) > 0;
 	if (own && (!node->parent || node->parent->part.kind == PART_PROCESS)) {
@@ -99,7 +99,7 @@ static void caption_process(struct ledger *ledger, const struct node *node, stru
 	}
 	text_add(&out->name, tool);
 	if (!own)
-		add_subject(ledger, node->part.id, &out->subject);
+		add_subject(costs, node->part.id, &out->subject);
 
 	const char *arguments = after_first_word(query_text(&row, CMDLINE) ?: "");
 
@@ -108,15 +108,15 @@ static void caption_process(struct ledger *ledger, const struct node *node, stru
 		text_add(&out->failure, status_of(&forest->processes[node->part.id], &row).text);
 }
 
-static const char *source_path(const struct ledger *ledger, uint32_t source)
+static const char *source_path(const struct costs *costs, uint32_t source)
 {
-	return source_index_name(&ledger->sources, source) ?: "[no source file]";
+	return source_index_name(&costs->sources, source) ?: "[no source file]";
 }
 
 void describe_caption(const struct outline *outline, const struct node *node, struct caption *out)
 {
-	struct ledger *ledger = outline->ledger;
-	const struct scope *scope = ledger->scope;
+	struct costs *costs = outline->costs;
+	const struct scope *scope = costs->scope;
 	uint32_t id = node->part.id;
 	const char *path;
 
@@ -127,13 +127,13 @@ void describe_caption(const struct outline *outline, const struct node *node, st
 		break;
 	case PART_PROCESS:
 	case PART_OWN:
-		caption_process(ledger, node, out);
+		caption_process(costs, node, out);
 		break;
 	case PART_TOOL:
 		text_add(&out->name, forest_tool_name(scope->forest, id));
 		break;
 	case PART_SOURCE:
-		path = path_below(scope->run->cwd, source_path(ledger, id));
+		path = path_below(scope->run->cwd, source_path(costs, id));
 		text_add(&out->name, path_base(path));
 		text_append(&out->detail, path, path_base(path) - path);
 		break;
@@ -186,15 +186,15 @@ static void add_run_facts(const struct scope *scope, fact_vec *facts)
 	add_fact(facts, "command", "%s", run->command ?: "-");
 }
 
-static void add_process_facts(struct ledger *ledger, uint32_t id, fact_vec *facts)
+static void add_process_facts(struct costs *costs, uint32_t id, fact_vec *facts)
 {
-	const struct forest *forest = ledger->scope->forest;
+	const struct forest *forest = costs->scope->forest;
 	const struct process_row *process = &forest->processes[id];
-	AUTO_QUERY struct query row = read_process(ledger, id);
+	AUTO_QUERY struct query row = read_process(costs, id);
 	AUTO_TEXT struct text status = {}, held = {};
 	bool split = known(process->cpu_ns) && known(process->user_ns);
 
-	if (ledger->error)
+	if (costs->error)
 		return;
 	text_add(&status, status_of(process, &row).text);
 	if (query_int(&row, THREADS) > 1)
@@ -218,33 +218,33 @@ static void add_process_facts(struct ledger *ledger, uint32_t id, fact_vec *fact
 }
 
 /* For a tool or a source. */
-static void add_group_facts(struct ledger *ledger, struct part group, bool with_heaviest,
+static void add_group_facts(struct costs *costs, struct part group, bool with_heaviest,
 			    fact_vec *facts)
 {
-	const struct forest *forest = ledger->scope->forest;
+	const struct forest *forest = costs->scope->forest;
 	bool is_tool = group.kind == PART_TOOL;
 	uint32_t count = 0, heaviest = 0;
 
 	forest_for_each(process, forest) {
-		uint32_t id = is_tool ? process->tool_id : ledger->sources.by_process[process->id];
+		uint32_t id = is_tool ? process->tool_id : costs->sources.by_process[process->id];
 
-		if (id != group.id || !selection_has(&ledger->scope->selection, process->id))
+		if (id != group.id || !selection_has(&costs->scope->selection, process->id))
 			continue;
-		if (!count++ || ledger->own[process->id] > ledger->own[heaviest])
+		if (!count++ || costs->own[process->id] > costs->own[heaviest])
 			heaviest = process->id;
 	}
 	add_fact(facts, is_tool ? "tool" : "source", "%s: %s process%s%s",
-		 is_tool ? forest_tool_name(forest, group.id) : source_path(ledger, group.id),
+		 is_tool ? forest_tool_name(forest, group.id) : source_path(costs, group.id),
 		 format_count(count).text, count == 1 ? "" : "es",
 		 with_heaviest && count > 1 ? ", of which the heaviest is" : "");
 	if (with_heaviest && heaviest)
-		add_process_facts(ledger, heaviest, facts);
+		add_process_facts(costs, heaviest, facts);
 }
 
 static void add_function_facts(const struct outline *outline, const struct node *node,
 			       fact_vec *facts)
 {
-	const struct stacks *stacks = outline->ledger->scope->stacks;
+	const struct stacks *stacks = outline->costs->scope->stacks;
 	int64_t self = node->weight;
 
 	for (uint32_t i = 0; i < node->child_count; i++)
@@ -254,13 +254,13 @@ static void add_function_facts(const struct outline *outline, const struct node 
 		add_fact(facts, "module", "%s",
 			 stacks_function_module(stacks, node->part.id) ?: "-");
 	else
-		add_fact(facts, "self", "%s, in %s", ledger_format(outline->ledger, self).text,
+		add_fact(facts, "self", "%s, in %s", costs_format(outline->costs, self).text,
 			 stacks_function_module(stacks, node->part.id) ?: "no known module");
 }
 
 void describe_facts(const struct outline *outline, const struct node *node, fact_vec *out)
 {
-	struct ledger *ledger = outline->ledger;
+	struct costs *costs = outline->costs;
 	struct part owner = node_owner(node)->part;
 
 	if (node->part.kind == PART_FUNCTION)
@@ -270,11 +270,11 @@ void describe_facts(const struct outline *outline, const struct node *node, fact
 			 "CPU time that the kernel counted and no sample fell in");
 
 	if (owner.kind == PART_RUN)
-		add_run_facts(ledger->scope, out);
+		add_run_facts(costs->scope, out);
 	else if (owner.kind == PART_TOOL || owner.kind == PART_SOURCE)
-		add_group_facts(ledger, owner, node == node_owner(node), out);
+		add_group_facts(costs, owner, node == node_owner(node), out);
 	else
-		add_process_facts(ledger, owner.id, out);
+		add_process_facts(costs, owner.id, out);
 }
 
 void facts_deinit(fact_vec *facts)

@@ -45,7 +45,7 @@ int frame_tab_at(int column)
 
 static void draw_banner(const struct browser *browser)
 {
-	const struct scope *scope = browser->ledger.scope;
+	const struct scope *scope = browser->costs.scope;
 	struct pen pen = pen_at(&browser->screen, 0);
 	uint32_t count = scope->selection.count;
 	AUTO_FREE char *totals = xasprintf(
@@ -64,22 +64,22 @@ static void draw_banner(const struct browser *browser)
 }
 
 /* The way from the root to the node zoomed into, or the end of it. */
-static void draw_crumbs(struct pen *pen, const struct view *view)
+static void draw_crumbs(struct pen *pen, const struct viewport *viewport)
 {
 	const struct node *path[MAX_CRUMBS];
 	int count = 0;
 
-	for (const struct node *node = view->top; node->parent && count < MAX_CRUMBS;
+	for (const struct node *node = viewport->top; node->parent && count < MAX_CRUMBS;
 	     node = node->parent)
 		path[count++] = node;
 	if (count)
-		pen_printf(pen, INK_FAINT,
-			   "  zoom %.1f%%:", 100 * node_share(view->top, &view->outline->root));
+		pen_printf(pen, INK_FAINT, "  zoom %.1f%%:",
+			   100 * node_share(viewport->top, &viewport->outline->root));
 	for (int i = count - 1; i >= 0; i--) {
 		AUTO_CAPTION struct caption caption = {};
 
 		/* An outer name gives way to the inner ones. */
-		describe_caption(view->outline, path[i], &caption);
+		describe_caption(viewport->outline, path[i], &caption);
 		if (i && (int)caption.name.count > (pen->end - pen->x) / (i + 1) - 3)
 			continue;
 		pen_printf(pen, i ? INK_FAINT : INK_PLAIN, " %s", text_string(&caption.name));
@@ -96,7 +96,7 @@ static void draw_tabs(struct browser *browser)
 		pen_write(&pen, tab == browser->grouping ? INK_CURSOR : INK_FAINT, tabs[tab]);
 	if (browser->inverted.outline)
 		pen_write(&pen, INK_KEY, "  inverted: callers below");
-	draw_crumbs(&pen, browser_view(browser));
+	draw_crumbs(&pen, browser_viewport(browser));
 }
 
 /*
@@ -130,13 +130,13 @@ static int draw_facts(const struct screen *screen, const fact_vec *facts, struct
 
 static void draw_pane(struct browser *browser)
 {
-	const struct view *view = browser_view(browser);
+	const struct viewport *viewport = browser_viewport(browser);
 	struct pen rule = pen_at(&browser->screen, LINES - 1 - PANE_LINES);
 	AUTO_FACTS fact_vec facts = {};
 
 	while (rule.x < rule.end)
 		pen_symbol(&rule, INK_FAINT, "─", "-");
-	describe_facts(view->outline, view->cursor, &facts);
+	describe_facts(viewport->outline, viewport->cursor, &facts);
 	draw_facts(&browser->screen, &facts, (struct area){ rule.y + 1, PANE_LINES - 1 }, 0, false);
 }
 
@@ -192,8 +192,8 @@ void frame_draw(struct browser *browser)
 	if (browser->mode == MODE_PAGE) {
 		draw_page(browser);
 	} else {
-		browser->layout->draw(browser_view(browser), &browser->screen, frame_body(browser),
-				      &browser->search);
+		browser->layout->draw(browser_viewport(browser), &browser->screen,
+				      frame_body(browser), &browser->search);
 		draw_tabs(browser);
 		if (pane_lines(browser))
 			draw_pane(browser);

@@ -19,7 +19,7 @@ static void steer(struct browser *browser, int motion)
 	};
 
 	if (browser->mode != MODE_PAGE)
-		browser->layout->steer(browser_view(browser), frame_body(browser), motion);
+		browser->layout->steer(browser_viewport(browser), frame_body(browser), motion);
 	else if (motion == MOVE_PAGE_UP || motion == MOVE_PAGE_DOWN)
 		browser->page_line += motion == MOVE_PAGE_UP ? 2 - LINES : LINES - 2;
 	else
@@ -28,12 +28,12 @@ static void steer(struct browser *browser, int motion)
 
 static void group_by(struct browser *browser, int grouping)
 {
-	struct view *view = &browser->grouped[grouping];
+	struct viewport *viewport = &browser->grouped[grouping];
 
-	view_deinit(&browser->inverted);
+	viewport_deinit(&browser->inverted);
 	browser->grouping = grouping;
-	if (!view->outline)
-		view_init(view, outline_create(&browser->ledger, grouping));
+	if (!viewport->outline)
+		viewport_init(viewport, outline_create(&browser->costs, grouping));
 }
 
 static void cycle_grouping(struct browser *browser, int step)
@@ -43,98 +43,98 @@ static void cycle_grouping(struct browser *browser, int step)
 
 static void show_match(struct browser *browser, struct node *match)
 {
-	struct view *view = browser_view(browser);
+	struct viewport *viewport = browser_viewport(browser);
 	const struct search *search = &browser->search;
-	const struct ledger *ledger = &browser->ledger;
+	const struct costs *costs = &browser->costs;
 
-	view_select(view, match);
+	viewport_select(viewport, match);
 	if (!search->text)
 		text_add(&browser->message, "Press / to search");
 	else if (!match)
 		text_printf(&browser->message, "No match for '%s'%s", search->text,
-			    view->top->parent ? " in this zoom" : "");
-	else if (search->function_weight && !ledger->error)
+			    viewport->top->parent ? " in this zoom" : "");
+	else if (search->function_weight && !costs->error)
 		text_printf(&browser->message,
 			    "'%s' is on %.1f%% of all stacks; n next, N previous", search->text,
-			    100.0 * search->function_weight / ledger->samples.total);
+			    100.0 * search->function_weight / costs->samples.total);
 }
 
 static void find(struct browser *browser, int step)
 {
-	const struct view *view = browser_view(browser);
+	const struct viewport *viewport = browser_viewport(browser);
 
-	show_match(browser,
-		   search_next(&browser->search, view->outline, view->top, view->cursor, step < 0));
+	show_match(browser, search_next(&browser->search, viewport->outline, viewport->top,
+					viewport->cursor, step < 0));
 }
 
 static void find_heaviest(struct browser *browser)
 {
-	const struct view *view = browser_view(browser);
+	const struct viewport *viewport = browser_viewport(browser);
 
 	frame_announce(browser, "Searching...");
-	search_start(&browser->search, &browser->ledger, text_string(&browser->prompt));
-	show_match(browser, search_heaviest(&browser->search, view->outline, view->top));
+	search_start(&browser->search, &browser->costs, text_string(&browser->prompt));
+	show_match(browser, search_heaviest(&browser->search, viewport->outline, viewport->top));
 }
 
 static void invert(struct browser *browser)
 {
-	struct view *view = &browser->inverted;
+	struct viewport *viewport = &browser->inverted;
 
-	if (view->outline) {
-		view_deinit(view);
+	if (viewport->outline) {
+		viewport_deinit(viewport);
 		return;
 	}
-	view_init(view, outline_invert(&browser->ledger, browser_view(browser)->cursor));
-	if (view->top->child_count) {
-		view_open(view, view->top);
+	viewport_init(viewport, outline_invert(&browser->costs, browser_viewport(browser)->cursor));
+	if (viewport->top->child_count) {
+		viewport_open(viewport, viewport->top);
 		return;
 	}
-	view_deinit(view);
+	viewport_deinit(viewport);
 	text_add(&browser->message, "No sample fell here, so there are no callers to show");
 }
 
 static void zoom_out_to(struct browser *browser, struct node *top)
 {
-	struct view *view = browser_view(browser);
+	struct viewport *viewport = browser_viewport(browser);
 
-	view_zoom(view, top);
+	viewport_zoom(viewport, top);
 
 	/* The flame graph would zoom straight back in, to show a cursor on a light node. */
-	while (browser->layout == &flame_layout && view->cursor != top &&
-	       node_share(view->cursor, top) * COLS < 2)
-		view->cursor = view->cursor->parent;
+	while (browser->layout == &flame_layout && viewport->cursor != top &&
+	       node_share(viewport->cursor, top) * COLS < 2)
+		viewport->cursor = viewport->cursor->parent;
 }
 
 static void go_back(struct browser *browser)
 {
-	struct view *view = browser_view(browser);
+	struct viewport *viewport = browser_viewport(browser);
 
-	if (view->top->parent)
-		zoom_out_to(browser, view->top->parent);
+	if (viewport->top->parent)
+		zoom_out_to(browser, viewport->top->parent);
 	else
-		view_deinit(&browser->inverted);
+		viewport_deinit(&browser->inverted);
 }
 
 static void reset(struct browser *browser)
 {
-	struct view *view = browser_view(browser);
+	struct viewport *viewport = browser_viewport(browser);
 
 	if (browser->search.text)
 		search_deinit(&browser->search);
-	else if (view->top->parent)
-		zoom_out_to(browser, &view->outline->root);
+	else if (viewport->top->parent)
+		zoom_out_to(browser, &viewport->outline->root);
 	else
-		view_deinit(&browser->inverted);
+		viewport_deinit(&browser->inverted);
 }
 
 static void zoom_in(struct browser *browser)
 {
-	view_zoom(browser_view(browser), browser_view(browser)->cursor);
+	viewport_zoom(browser_viewport(browser), browser_viewport(browser)->cursor);
 }
 
 static void follow_heaviest(struct browser *browser)
 {
-	view_follow_heaviest(browser_view(browser));
+	viewport_follow_heaviest(browser_viewport(browser));
 }
 
 static void switch_layout(struct browser *browser)
@@ -162,10 +162,10 @@ static void start_page(struct browser *browser)
 
 static void show_details(struct browser *browser)
 {
-	const struct view *view = browser_view(browser);
+	const struct viewport *viewport = browser_viewport(browser);
 
 	start_page(browser);
-	describe_facts(view->outline, view->cursor, &browser->page);
+	describe_facts(viewport->outline, viewport->cursor, &browser->page);
 }
 
 static void quit(struct browser *browser)
@@ -309,19 +309,19 @@ static void type(struct browser *browser, int key)
 
 static void click(struct browser *browser, int line, int column)
 {
-	struct view *view = browser_view(browser);
+	struct viewport *viewport = browser_viewport(browser);
 	struct area body = frame_body(browser);
 	int tab = line == body.top - 1 ? frame_tab_at(column) : -1;
 
 	if (tab >= 0) {
 		group_by(browser, tab);
 	} else if (line >= body.top && line < body.top + body.height) {
-		struct node *node = browser->layout->node_at(view, line - body.top, column);
+		struct node *node = browser->layout->node_at(viewport, line - body.top, column);
 
-		if (node == view->cursor)
+		if (node == viewport->cursor)
 			steer(browser, MOVE_ENTER);
 		else
-			view_select(view, node);
+			viewport_select(viewport, node);
 	}
 }
 

@@ -39,56 +39,56 @@ static void adopt_sorted(struct outline *outline, struct node *parent, node_vec 
 	adopt(parent, children->items, children->count);
 }
 
-static void list_child_processes(const struct ledger *ledger, uint32_t id, node_vec *nodes)
+static void list_child_processes(const struct costs *costs, uint32_t id, node_vec *nodes)
 {
-	forest_for_each_child(child, ledger->scope->forest, id) {
-		if (ledger->shown[child])
-			add_part(nodes, PART_PROCESS, child, ledger->total[child]);
+	forest_for_each_child(child, costs->scope->forest, id) {
+		if (costs->shown[child])
+			add_part(nodes, PART_PROCESS, child, costs->total[child]);
 	}
-	if (nodes->count && ledger->own[id] > 0)
-		add_part(nodes, PART_OWN, id, ledger->own[id]);
+	if (nodes->count && costs->own[id] > 0)
+		add_part(nodes, PART_OWN, id, costs->own[id]);
 }
 
-static void list_tools(struct ledger *ledger, node_vec *nodes)
+static void list_tools(struct costs *costs, node_vec *nodes)
 {
-	if (!ledger_read_execs(ledger))
+	if (!costs_read_execs(costs))
 		return;
-	if (ledger->accounted) {
-		AUTO_VEC tool_total_vec totals = totals_by_tool(&ledger->scope->selection);
+	if (costs->accounted) {
+		AUTO_VEC tool_total_vec totals = totals_by_tool(&costs->scope->selection);
 
 		vec_for_each(total, &totals)
 			add_part(nodes, PART_TOOL, total->tool_id, total->cpu_ns);
 		return;
 	}
-	vec_for_each(entry, &ledger->samples.entries) {
+	vec_for_each(entry, &costs->samples.entries) {
 		if (!nodes->count || vec_last(nodes).part.id != entry->tool_id)
 			add_part(nodes, PART_TOOL, entry->tool_id, 0);
 		vec_last(nodes).weight += entry->weight;
 	}
 }
 
-static void list_sources(struct ledger *ledger, node_vec *nodes)
+static void list_sources(struct costs *costs, node_vec *nodes)
 {
 	AUTO_VEC i64_vec weights = {};
 
-	if (!ledger_read_sources(ledger))
+	if (!costs_read_sources(costs))
 		return;
-	vec_resize(&weights, ledger->sources.names.entries.count);
-	forest_for_each(process, ledger->scope->forest)
-		weights.items[ledger->sources.by_process[process->id]] +=
-			known_or(ledger->own[process->id], 0);
+	vec_resize(&weights, costs->sources.names.entries.count);
+	forest_for_each(process, costs->scope->forest)
+		weights.items[costs->sources.by_process[process->id]] +=
+			known_or(costs->own[process->id], 0);
 	for (uint32_t source = 0; source < weights.count; source++) {
 		if (weights.items[source])
 			add_part(nodes, PART_SOURCE, source, weights.items[source]);
 	}
 }
 
-static void list_source_processes(const struct ledger *ledger, uint32_t source, node_vec *nodes)
+static void list_source_processes(const struct costs *costs, uint32_t source, node_vec *nodes)
 {
-	forest_for_each(process, ledger->scope->forest) {
-		if (ledger->sources.by_process[process->id] == source &&
-		    known(ledger->own[process->id]))
-			add_part(nodes, PART_OWN, process->id, ledger->own[process->id]);
+	forest_for_each(process, costs->scope->forest) {
+		if (costs->sources.by_process[process->id] == source &&
+		    known(costs->own[process->id]))
+			add_part(nodes, PART_OWN, process->id, costs->own[process->id]);
 	}
 }
 
@@ -129,12 +129,12 @@ static void grow_functions(struct outline *outline, struct node *node, struct pa
 	AUTO_CALLTREE struct calltree tree = { .inverted = outline->inverted, .focus = focus };
 
 	node->grown = true;
-	ledger_pick(outline->ledger, part, &weights);
+	costs_pick(outline->costs, part, &weights);
 	if (!weights.total)
 		return;
 	if (tree.inverted && weights.samples > INVERTED_MAX_SAMPLES)
 		tree.min_total = weights.total / INVERTED_MAX_SAMPLES;
-	calltree_build(&tree, outline->ledger->scope->stacks, &weights);
+	calltree_build(&tree, outline->costs->scope->stacks, &weights);
 
 	/* Samples only divide the CPU time: a short process may have used less than one's worth. */
 	int64_t whole = known_or(node->weight, weights.total), unsampled = whole - weights.total;
@@ -149,20 +149,20 @@ static void grow_functions(struct outline *outline, struct node *node, struct pa
 
 bool outline_grow(struct outline *outline, struct node *node)
 {
-	struct ledger *ledger = outline->ledger;
+	struct costs *costs = outline->costs;
 	struct part part = node->part;
 	node_vec children = {};
 
 	if (node->grown)
 		return node->child_count;
 	if (part.kind == PART_RUN && outline->grouping == GROUP_TOOLS)
-		list_tools(ledger, &children);
+		list_tools(costs, &children);
 	else if (part.kind == PART_RUN && outline->grouping == GROUP_SOURCES)
-		list_sources(ledger, &children);
+		list_sources(costs, &children);
 	else if (part.kind == PART_RUN || part.kind == PART_PROCESS)
-		list_child_processes(ledger, part.id, &children);
+		list_child_processes(costs, part.id, &children);
 	else if (part.kind == PART_SOURCE)
-		list_source_processes(ledger, part.id, &children);
+		list_source_processes(costs, part.id, &children);
 
 	if (children.count)
 		adopt_sorted(outline, node, &children);
@@ -171,25 +171,25 @@ bool outline_grow(struct outline *outline, struct node *node)
 	return node->child_count;
 }
 
-struct outline *outline_create(struct ledger *ledger, enum grouping grouping)
+struct outline *outline_create(struct costs *costs, enum grouping grouping)
 {
 	struct outline *outline = NEW(struct outline);
 
-	*outline = (struct outline){ ledger, grouping, .root.weight = ledger->total[0] };
+	*outline = (struct outline){ costs, grouping, .root.weight = costs->total[0] };
 	outline->root.open = outline_grow(outline, &outline->root);
 	return outline;
 }
 
-struct outline *outline_invert(struct ledger *ledger, const struct node *node)
+struct outline *outline_invert(struct costs *costs, const struct node *node)
 {
 	struct outline *outline = NEW(struct outline);
 	const struct node *owner = node_owner(node);
 	const char *focus = NULL;
 
 	if (node->part.kind == PART_FUNCTION)
-		focus = stacks_function_name(ledger->scope->stacks, node->part.id);
+		focus = stacks_function_name(costs->scope->stacks, node->part.id);
 	*outline = (struct outline){
-		.ledger = ledger,
+		.costs = costs,
 		.inverted = true,
 		.root = { .part = owner->part, .weight = owner->weight, .open = true },
 	};

@@ -1,7 +1,7 @@
 /* The tree that the browser shows, from the event down to functions. It grows as it is opened. */
 #pragma once
 
-#include "analyze/browse/ledger.h"
+#include "analyze/browse/costs.h"
 
 enum grouping { GROUP_PROCESSES, GROUP_TOOLS, GROUP_SOURCES, GROUPING_COUNT };
 
@@ -17,20 +17,20 @@ struct node {
 };
 
 struct outline {
-	struct ledger *ledger;
+	struct costs *costs;
 	enum grouping grouping;
 	bool inverted; /* the children of a function are its callers */
 	struct node root;
 	VEC(struct node *) blocks;
 };
 
-struct outline *outline_create(struct ledger *ledger, enum grouping grouping);
+struct outline *outline_create(struct costs *costs, enum grouping grouping);
 
 /*
  * For a function, the callers of all its calls in the process or tool that it is listed under. For
  * any other node, the functions in which its samples fell, each above its callers.
  */
-struct outline *outline_invert(struct ledger *ledger, const struct node *node);
+struct outline *outline_invert(struct costs *costs, const struct node *node);
 void outline_destroy(struct outline *outline);
 
 /* Gives the node its children, and returns whether it has any. */

@@ -10,10 +10,10 @@ enum hit {
 	HIT_DESCENDANT = 4,
 };
 
-static void mark_commands(struct search *search, struct ledger *ledger)
+static void mark_commands(struct search *search, struct costs *costs)
 {
-	const struct forest *forest = ledger->scope->forest;
-	AUTO_QUERY struct query query = db_query(ledger->scope->db,
+	const struct forest *forest = costs->scope->forest;
+	AUTO_QUERY struct query query = db_query(costs->scope->db,
 						 "SELECT id, cmdline FROM processes");
 
 	for (uint32_t id = 0; id <= forest->tool_count; id++) {
@@ -23,17 +23,17 @@ static void mark_commands(struct search *search, struct ledger *ledger)
 	while (query_next(&query)) {
 		uint32_t id = query_id(&query, 0);
 
-		if (id <= forest->process_count && ledger->shown[id] &&
+		if (id <= forest->process_count && costs->shown[id] &&
 		    (search->tools[forest->processes[id].tool_id] ||
 		     strcasestr(query_text(&query, 1) ?: "", search->text)))
 			search->processes[id] = HIT_ITSELF;
 	}
-	ledger_fail(ledger, query_error(&query));
+	costs_fail(costs, query_error(&query));
 }
 
-static void mark_functions(struct search *search, const struct ledger *ledger)
+static void mark_functions(struct search *search, const struct costs *costs)
 {
-	const struct stacks *stacks = ledger->scope->stacks;
+	const struct stacks *stacks = costs->scope->stacks;
 	AUTO_FREE bool *on_stack = xcalloc(stacks->nodes.count, sizeof(bool));
 
 	search->functions = xcalloc(stacks->functions.count, sizeof(bool));
@@ -42,7 +42,7 @@ static void mark_functions(struct search *search, const struct ledger *ledger)
 	for (uint32_t id = 1; id < stacks->nodes.count; id++)
 		on_stack[id] = on_stack[stacks->nodes.items[id].parent_id] ||
 			       search->functions[stacks_function_id(stacks, id)];
-	vec_for_each(entry, &ledger->samples.entries) {
+	vec_for_each(entry, &costs->samples.entries) {
 		if (!on_stack[entry->stack_id])
 			continue;
 		search->processes[entry->process_id] |= HIT_FUNCTION;
@@ -51,18 +51,18 @@ static void mark_functions(struct search *search, const struct ledger *ledger)
 	}
 }
 
-void search_start(struct search *search, struct ledger *ledger, const char *text)
+void search_start(struct search *search, struct costs *costs, const char *text)
 {
-	const struct forest *forest = ledger->scope->forest;
+	const struct forest *forest = costs->scope->forest;
 
 	search_deinit(search);
-	if (!*text || !ledger_read_samples(ledger))
+	if (!*text || !costs_read_samples(costs))
 		return;
 	search->text = xstrdup(text);
 	search->processes = xcalloc(forest->process_count + 1, 1);
 	search->tools = xcalloc(forest->tool_count + 1, 1);
-	mark_commands(search, ledger);
-	mark_functions(search, ledger);
+	mark_commands(search, costs);
+	mark_functions(search, costs);
 	for (uint32_t id = forest->process_count; id; id--) {
 		if (search->processes[id])
 			search->processes[forest->processes[id].parent_id] |= HIT_DESCENDANT;
@@ -78,8 +78,7 @@ void search_deinit(struct search *search)
 	*search = (struct search){};
 }
 
-bool search_matches(const struct search *search, const struct ledger *ledger,
-		    const struct node *node)
+bool search_matches(const struct search *search, const struct costs *costs, const struct node *node)
 {
 	uint32_t id = node->part.id;
 
@@ -95,7 +94,7 @@ bool search_matches(const struct search *search, const struct ledger *ledger,
 	case PART_TOOL:
 		return search->tools[id] & HIT_ITSELF;
 	case PART_SOURCE:
-		return strcasestr(source_index_name(&ledger->sources, id) ?: "", search->text);
+		return strcasestr(source_index_name(&costs->sources, id) ?: "", search->text);
 	case PART_FUNCTION:
 		return search->functions[id];
 	default:
@@ -135,13 +134,13 @@ static bool enter_if_promising(void *context, struct node *node)
 	       (may_hold_match(hunt, node->part) && outline_grow(hunt->outline, node));
 }
 
-static bool *mark_sources(const struct search *search, const struct ledger *ledger)
+static bool *mark_sources(const struct search *search, const struct costs *costs)
 {
-	bool *sources = xcalloc(ledger->sources.names.entries.count + 1, sizeof(bool));
+	bool *sources = xcalloc(costs->sources.names.entries.count + 1, sizeof(bool));
 
-	forest_for_each(process, ledger->scope->forest) {
-		if (ledger->sources.by_process && search->processes[process->id] & ~HIT_DESCENDANT)
-			sources[ledger->sources.by_process[process->id]] = true;
+	forest_for_each(process, costs->scope->forest) {
+		if (costs->sources.by_process && search->processes[process->id] & ~HIT_DESCENDANT)
+			sources[costs->sources.by_process[process->id]] = true;
 	}
 	return sources;
 }
@@ -152,7 +151,7 @@ struct node *search_next(const struct search *search, struct outline *outline, s
 	if (!search->text)
 		return NULL;
 
-	AUTO_FREE bool *sources = mark_sources(search, outline->ledger);
+	AUTO_FREE bool *sources = mark_sources(search, outline->costs);
 	struct hunt hunt = { search, outline, sources };
 	struct node *node = from;
 
@@ -162,7 +161,7 @@ struct node *search_next(const struct search *search, struct outline *outline, s
 				       node_last(top, enter_if_promising, &hunt);
 		else
 			node = node_after(top, node, enter_if_promising, &hunt) ?: top;
-		if (search_matches(search, outline->ledger, node))
+		if (search_matches(search, outline->costs, node))
 			return node;
 	} while (node != from);
 	return NULL;
@@ -185,11 +184,11 @@ struct node *search_heaviest(const struct search *search, struct outline *outlin
 	if (!search->text)
 		return NULL;
 
-	AUTO_FREE bool *sources = mark_sources(search, outline->ledger);
+	AUTO_FREE bool *sources = mark_sources(search, outline->costs);
 	struct hunt hunt = { search, outline, sources, .growths_left = MAX_GROWTHS };
 
 	for (struct node *node = top; node; node = node_after(top, node, enter_if_heavier, &hunt)) {
-		if (search_matches(search, outline->ledger, node) &&
+		if (search_matches(search, outline->costs, node) &&
 		    (!hunt.heaviest || node->weight > hunt.heaviest->weight))
 			hunt.heaviest = node;
 	}

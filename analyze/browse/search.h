@@ -12,10 +12,10 @@ struct search {
 };
 
 /* Replaces the search. Case is ignored. */
-void search_start(struct search *search, struct ledger *ledger, const char *text);
+void search_start(struct search *search, struct costs *costs, const char *text);
 void search_deinit(struct search *search);
 
-bool search_matches(const struct search *search, const struct ledger *ledger,
+bool search_matches(const struct search *search, const struct costs *costs,
 		    const struct node *node);
 
 /*

@@ -1,6 +1,6 @@
 /* The outline as indented rows, each with its share. */
 #include "analyze/browse/describe.h"
-#include "analyze/browse/view.h"
+#include "analyze/browse/viewport.h"
 
 #define BAR_COLUMNS 10
 #define WIDE_SCREEN 100
@@ -14,28 +14,30 @@ static bool is_open(void *context, struct node *node)
 }
 
 /* The row `count` below this one, or above it if that is negative, or the last there is. */
-static struct node *row_away(const struct view *view, struct node *row, int count)
+static struct node *row_away(const struct viewport *viewport, struct node *row, int count)
 {
 	for (int left = abs(count); left; left--)
-		row = (count > 0 ? node_after : node_before)(view->top, row, is_open, NULL) ?: row;
+		row = (count > 0 ? node_after : node_before)(viewport->top, row, is_open, NULL) ?:
+												  row;
 	return row;
 }
 
 /* A step off the screen scrolls by a line, and a jump centres the cursor. No line is wasted. */
-static void scroll_to_cursor(struct view *view, int height)
+static void scroll_to_cursor(struct viewport *viewport, int height)
 {
-	struct node *row = view->cursor;
+	struct node *row = viewport->cursor;
 	int line = 0;
 
-	for (; line <= height && row != view->first_row; line++)
-		row = row_away(view, row, -1);
+	for (; line <= height && row != viewport->first_row; line++)
+		row = row_away(viewport, row, -1);
 	if (line == height)
-		view->first_row = row_away(view, view->first_row, 1);
-	else if (line > height && row_away(view, view->cursor, 1) == view->first_row)
-		view->first_row = view->cursor;
+		viewport->first_row = row_away(viewport, viewport->first_row, 1);
+	else if (line > height && row_away(viewport, viewport->cursor, 1) == viewport->first_row)
+		viewport->first_row = viewport->cursor;
 	else if (line > height)
-		view->first_row = row_away(view, view->cursor, -height / 2);
-	view->first_row = row_away(view, row_away(view, view->first_row, height - 1), 1 - height);
+		viewport->first_row = row_away(viewport, viewport->cursor, -height / 2);
+	viewport->first_row =
+		row_away(viewport, row_away(viewport, viewport->first_row, height - 1), 1 - height);
 }
 
 static void draw_bar(struct pen *pen, enum ink ink, double share, int columns)
@@ -65,18 +67,18 @@ static void draw_guides(struct pen *pen, const struct node *node, uint32_t left_
 	pen->x = left + (node->depth - MIN(left_depth, node->depth)) * INDENT;
 }
 
-static void draw_caption(struct pen *pen, const struct view *view, const struct node *node,
+static void draw_caption(struct pen *pen, const struct viewport *viewport, const struct node *node,
 			 const struct search *search)
 {
 	AUTO_CAPTION struct caption caption = {};
-	bool selected = node == view->cursor;
+	bool selected = node == viewport->cursor;
 	enum ink ink = node_owner(node) == node ? INK_STRONG : INK_PLAIN;
 
 	if (node->part.kind == PART_UNSAMPLED)
 		ink = INK_FAINT;
-	if (search_matches(search, view->outline->ledger, node))
+	if (search_matches(search, viewport->outline->costs, node))
 		ink = INK_MATCH;
-	describe_caption(view->outline, node, &caption);
+	describe_caption(viewport->outline, node, &caption);
 
 	const struct {
 		const struct text *text;
@@ -103,14 +105,14 @@ static void draw_caption(struct pen *pen, const struct view *view, const struct 
 		pen_pad(pen, INK_CURSOR, pen->end);
 }
 
-static void draw_row(struct pen pen, const struct view *view, const struct node *node,
+static void draw_row(struct pen pen, const struct viewport *viewport, const struct node *node,
 		     const struct search *search)
 {
-	const struct ledger *ledger = view->outline->ledger;
-	bool selected = node == view->cursor;
-	double share = node_share(node, view->top);
+	const struct costs *costs = viewport->outline->costs;
+	bool selected = node == viewport->cursor;
+	double share = node_share(node, viewport->top);
 	enum ink ink = share >= 0.1 ? INK_STRONG : share >= 0.01 ? INK_PLAIN : INK_FAINT;
-	int weight_columns = MAX(8, strlen(ledger_format(ledger, view->top->weight).text));
+	int weight_columns = MAX(8, strlen(costs_format(costs, viewport->top->weight).text));
 
 	if (selected)
 		ink = INK_CURSOR;
@@ -119,86 +121,86 @@ static void draw_row(struct pen pen, const struct view *view, const struct node 
 		pen_printf(&pen, ink, "%5.1f%%", 100 * share);
 	else
 		pen_printf(&pen, ink, "%6s", "-");
-	pen_printf(&pen, ink, " %*s ", weight_columns, ledger_format(ledger, node->weight).text);
+	pen_printf(&pen, ink, " %*s ", weight_columns, costs_format(costs, node->weight).text);
 	draw_bar(&pen, node_owner(node) == node ? INK_PROCESS_BAR : INK_FUNCTION_BAR, share,
 		 COLS >= WIDE_SCREEN ? BAR_COLUMNS : BAR_COLUMNS / 2);
 
 	/* A deep cursor shifts all rows left, a few levels at a time, so that its name fits. */
 	uint32_t levels = MAX((pen.end - pen.x) / 2 / INDENT, LEVELS_PER_SHIFT);
-	uint32_t below_top = view->cursor->depth - view->top->depth;
+	uint32_t below_top = viewport->cursor->depth - viewport->top->depth;
 	uint32_t shift = below_top > levels ? roundup(below_top - levels, LEVELS_PER_SHIFT) : 0;
-	uint32_t left_depth = view->top->depth + shift;
+	uint32_t left_depth = viewport->top->depth + shift;
 
 	if (node->depth < left_depth) {
 		pen.x--;
 		pen_symbol(&pen, INK_FAINT, "‹", "<");
 	}
 	draw_guides(&pen, node, left_depth);
-	draw_caption(&pen, view, node, search);
+	draw_caption(&pen, viewport, node, search);
 }
 
-static void draw_tree(struct view *view, const struct screen *screen, struct area area,
+static void draw_tree(struct viewport *viewport, const struct screen *screen, struct area area,
 		      const struct search *search)
 {
-	scroll_to_cursor(view, area.height);
+	scroll_to_cursor(viewport, area.height);
 
-	struct node *row = view->first_row;
+	struct node *row = viewport->first_row;
 
 	for (int line = 0; row && line < area.height; line++) {
-		draw_row(pen_at(screen, area.top + line), view, row, search);
-		row = node_after(view->top, row, is_open, NULL);
+		draw_row(pen_at(screen, area.top + line), viewport, row, search);
+		row = node_after(viewport->top, row, is_open, NULL);
 	}
 }
 
-static void steer_tree(struct view *view, struct area area, enum motion motion)
+static void steer_tree(struct viewport *viewport, struct area area, enum motion motion)
 {
-	struct node *cursor = view->cursor;
+	struct node *cursor = viewport->cursor;
 	int page = motion == MOVE_PAGE_UP ? -area.height : area.height;
 
 	switch (motion) {
 	case MOVE_UP:
 	case MOVE_DOWN:
-		view->cursor = row_away(view, cursor, motion == MOVE_UP ? -1 : 1);
+		viewport->cursor = row_away(viewport, cursor, motion == MOVE_UP ? -1 : 1);
 		break;
 	case MOVE_PAGE_UP:
 	case MOVE_PAGE_DOWN:
-		view->cursor = row_away(view, cursor, page);
-		view->first_row = row_away(view, view->first_row, page);
+		viewport->cursor = row_away(viewport, cursor, page);
+		viewport->first_row = row_away(viewport, viewport->first_row, page);
 		break;
 	case MOVE_FIRST:
-		view->cursor = view->top;
+		viewport->cursor = viewport->top;
 		break;
 	case MOVE_LAST:
-		view->cursor = node_last(view->top, is_open, NULL);
+		viewport->cursor = node_last(viewport->top, is_open, NULL);
 		break;
 	case MOVE_LEFT:
 		if (cursor->open)
 			cursor->open = false;
-		else if (cursor != view->top)
-			view->cursor = cursor->parent;
+		else if (cursor != viewport->top)
+			viewport->cursor = cursor->parent;
 		break;
 	case MOVE_RIGHT:
 		if (cursor->open && cursor->child_count)
-			view->cursor = cursor->children;
+			viewport->cursor = cursor->children;
 		else
-			view_open(view, cursor);
+			viewport_open(viewport, cursor);
 		break;
 	case MOVE_ENTER:
 		if (cursor->open)
 			cursor->open = false;
 		else
-			view_open(view, cursor);
+			viewport_open(viewport, cursor);
 		break;
 	}
 }
 
-static struct node *tree_node_at(struct view *view, int line, int column)
+static struct node *tree_node_at(struct viewport *viewport, int line, int column)
 {
-	struct node *row = view->first_row;
+	struct node *row = viewport->first_row;
 
 	(void)column;
 	while (row && line--)
-		row = node_after(view->top, row, is_open, NULL);
+		row = node_after(viewport->top, row, is_open, NULL);
 	return row;
 }
 

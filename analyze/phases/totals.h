@@ -26,6 +26,6 @@ struct phase_totals {
 struct error *phase_totals_collect(struct scope *scope, struct phase_totals *totals);
 void phase_totals_deinit(struct phase_totals *totals);
 
-/* The same in steps, for a caller that visits the samples anyway. */
+/* The two halves of phase_totals_collect, for a caller that visits the samples anyway. */
 sample_visitor phase_totals_add;
 void phase_totals_finish(struct phase_totals *totals);

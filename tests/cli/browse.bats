@@ -52,7 +52,9 @@ shows() {
 }
 
 lacks() {
-	! screen_matches "$1" 2>/dev/null || { terminal capture-pane -p && false; }
+	local screen
+	screen=$(terminal capture-pane -p) || return
+	! grep -E -- "$1" <<<"$screen"
 }
 
 # share_of PATTERN: the percentage on the first row that matches.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # stackpulse-analyze export: each format is read by a real consumer, and compared with stock SQLite.
 load common
+load checked
 
 # A name that would be markup, a formula, a separator or a terminal's command, were it not inert.
 HOSTILE=$'=x;<a>&"\e[2J \xff\xef\xbf\xbf'
@@ -23,7 +24,11 @@ record_build() {
 		wait
 	END
 	local options=(--files)
-	! perf_allowed self || options+=(--counters page-faults)
+	if perf_allowed self; then
+		options+=(--counters page-faults)
+	else
+		echo "# skipped modes of the exports: counters (needs perf)" >&3
+	fi
 	record "${options[@]}" -- sh build "$HOSTILE"
 }
 
@@ -36,7 +41,7 @@ setup() {
 }
 
 export_as() {
-	stackpulse-analyze export --format "$@"
+	checked stackpulse-analyze export --format "$@"
 }
 
 sum_last_field() {

@@ -2,16 +2,16 @@
 # stackpulse-analyze html: the file and its data here, and the page in Chromium in tests/page/.
 # shellcheck disable=SC2154 # run sets stderr.
 load common
+load checked
 load views
 
 setup() {
 	views_setup
 }
 
-# data FILTER [FILE]: asks jq about the data in a page.
+# data FILTER: asks jq about the data in page.html.
 data() {
-	sed -n 's|.*<script id="recording"[^>]*>\([^<]*\)</script>.*|\1|p' "${2:-page.html}" |
-		base64 -d | gzip -d | jq -r "$1"
+	page_data "$1" <page.html
 }
 
 @test "the page works in Chromium" {
@@ -29,9 +29,9 @@ data() {
 @test "html writes to a file, to standard output, or for a terminal to the recording's name" {
 	run -0 stackpulse-analyze html -o page.html
 	equal "$output" ""
-	stackpulse-analyze html | cmp - page.html
+	checked stackpulse-analyze html | cmp - page.html
 	zstd -q run.db -o other.db.zst
-	contains "$(script -qec 'stackpulse-analyze html other.db.zst' /dev/null)" "wrote other.html"
+	contains "$(checked script -qec 'stackpulse-analyze html other.db.zst' /dev/null)" "wrote other.html"
 	cmp other.html page.html
 }
 
@@ -53,7 +53,7 @@ data() {
 	equal "$(data '.samples.weight | "\(length)|\(add)"')" \
 		"$(query 'SELECT count(*), sum(weight) FROM samples')"
 	contains "$(data '.strings[]')" "$MARKUP"
-	run ! grep -E 'onerror|https?:' page.html
+	run -1 grep -E 'onerror|https?:' page.html
 }
 
 @test "past its limits the page folds processes and thins samples, keeps the totals, and says so" {
@@ -74,6 +74,32 @@ data() {
 	equal "$(data '.toolNames as $names | [.boxes.tool[1:][] | $names[.]] | join(" ")')" "sh gcc cc1"
 	equal "$(data '.boxes.count | join(" ")')" "0 0 0 1"
 	equal "$(data '.run.samples')" "$(query "SELECT count(*) FROM samples WHERE tool = 'cc1'")"
+}
+
+@test "the page tells of a container's limits, of held time and of a kill for lack of memory" {
+	sqlite3 run.db "UPDATE recording SET cpus = 2, cpu_quota = 0.25, throttled_ns = NULL,
+			memory_bytes = 1 << 30, memory_limit_bytes = 256 << 20, oom_kills = 1;
+		UPDATE process SET start_ns = 0, end_ns = 9e9, cpu_ns = 1e9, queued_ns = 2e9,
+			held_ns = 0.5e9, signal = 9, oom_killed = 1 WHERE id = 1"
+	stackpulse-analyze html -o page.html
+	equal "$(data '.run | "\(.cpus): \(.limits)"')" \
+		"0.25: a quota of 0.25 CPUs on a machine with 2, 256 MiB of memory, 1 OOM kill"
+	equal "$(data '.boxes | "\(.queued[1]) \(.held[1]) \(.blocked[1])"')" "2000000 500000 5500000"
+	equal "$(data '.strings[.boxes.status[1]]')" "killed by the OOM killer"
+}
+
+@test "the page words durations and sizes as the terminal does" {
+	need_command node
+	local figures=(350 999999 1000000 9940000 10180 12345678 999400000 4200000000 119990000000 3725000000000)
+	workload format_figures -I"$TESTS/.." "$TESTS"/../base/{units,text,alloc,error}.c -lm
+	cp "$TESTS/../analyze/html/page/words.js" words.mjs
+	# shellcheck disable=SC2016 # JavaScript's own substitutions.
+	node --input-type=module -e 'import { formatDuration, formatSize } from "./words.mjs";
+		for (const figure of process.argv.slice(1).map(Number))
+			console.log(`${formatDuration(figure)}, ${formatSize(figure)}`)' "${figures[@]}" >page
+	format_figures "${figures[@]}" >terminal
+	diff terminal page
+	equal "$(tail -n 1 page)" "62 min 05 s, 3.4 TiB"
 }
 
 @test "a command line too long for the page is cut, and the page says so" {

@@ -1,10 +1,12 @@
 #!/usr/bin/env bats
 # stackpulse-analyze phases: on the installed compilers, and with a user's rules.
 load common
+load checked
 load reports
 
-need_sampling() {
-	perf_allowed self || skip "needs perf events"
+# with_each_sampler FUNCTION: calls it with perf, and with perf denied to an unprivileged user.
+with_each_sampler() {
+	each_mode "$1" self:proc confined
 }
 
 # share TOOL PHASE...: their percentages together.
@@ -31,9 +33,9 @@ recognized() {
 		"/old/src/a.c 25 /old/src/lib/b.c 75"
 }
 
-@test "cc1plus divides its time as -ftime-report does" {
-	need_sampling
-	record -- g++ -O2 -ftime-report -c "$TESTS/workloads/phases.cc" 2>report
+phases_of_cc1plus() {
+	cp "$TESTS/workloads/phases.cc" .
+	record -F 999 -- g++ -O2 -ftime-report -c phases.cc 2>report
 	recognized cc1plus preprocess parse templates optimize codegen regalloc
 	# GCC times its own phases exactly; the finer rows are only as good as 100 ticks a second.
 	local front back
@@ -45,27 +47,45 @@ recognized() {
 	between "$(jq -n "100 - $back - $front")" -5 100
 }
 
-@test "cc1 and lto1" {
-	need_sampling
-	record -- gcc -O2 -g -flto -D_GNU_SOURCE -I"$TESTS/.." -shared -fPIC -o base.so \
-		"$TESTS"/../base/{escape,units,map,utf8}.c
+@test "cc1plus divides its time as -ftime-report does" {
+	with_each_sampler phases_of_cc1plus
+}
+
+phases_of_cc1_and_lto1() {
+	cp -r "$TESTS/../base" .
+	record -F 999 -- gcc -O2 -g -flto -D_GNU_SOURCE -I. -shared -fPIC -o base.so \
+		base/{escape,units,map,utf8,table,table_layout}.c
 	recognized cc1 startup preprocess parse optimize
 	recognized lto1 optimize codegen regalloc
 }
 
-@test "clang, under any name" {
-	need_sampling
-	need_command clang++
+@test "cc1 and lto1" {
+	with_each_sampler phases_of_cc1_and_lto1
+}
+
+phases_of_clang() {
+	cp "$TESTS/workloads/phases.cc" .
 	ln -s "$(command -v clang++)" c++
-	record -- ./c++ -O2 -g -c "$TESTS/workloads/phases.cc"
+	record -F 999 -- ./c++ -O2 -g -c phases.cc
 	recognized c++ startup preprocess parse templates optimize codegen debuginfo
 }
 
-@test "rustc" {
-	need_sampling
-	need_command rustc
-	record -- rustc -O -g --crate-type lib "$TESTS/workloads/phases.rs"
+@test "clang, under any name" {
+	need_command clang++
+	with_each_sampler phases_of_clang
+}
+
+# rustup keeps the compiler in a home directory, which another user may not enter.
+phases_of_rustc() {
+	local sampler=perf
+	[ "$CAPTURE" = proc ] || sampler=ptrace
+	record -F 999 --sampler "$sampler" -- rustc -O -g --crate-type lib "$TESTS/workloads/phases.rs"
 	recognized rustc analysis optimize codegen
+}
+
+@test "rustc" {
+	need_command rustc
+	each_mode phases_of_rustc self:proc self:ptrace
 }
 
 @test "a user's rules come first, add phases and tools, and can switch a marker off" {
@@ -78,6 +98,10 @@ recognized() {
 	edit run.db "UPDATE tool SET name = 'mycc' WHERE name = 'cc1'"
 	equal "$(rows .phase phases)" ""
 	contains "$(cat notes)" "--rules adds other tools"
+	printf '[@cc1]\nwalking walk\n' >my.rules
+	edit run.db "UPDATE tool SET name = 'f951' WHERE name = 'mycc'"
+	equal "$(rows 'select(.phase == "walking") | .samples' phases --rules my.rules)" 250
+	edit run.db "UPDATE tool SET name = 'mycc' WHERE name = 'f951'"
 	printf '[my*]\nwalking walk\n' >my.rules
 	equal "$(rows '.phase, .samples' phases --rules my.rules)" "other 350 walking 250"
 	equal "$(rows '.phase // "-"' sources --rules my.rules)" "walking -"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # stackpulse-analyze profile and sources, and the formats that every report shares.
 load common
+load checked
 load reports
 
 profile_of_split() {
@@ -97,6 +98,25 @@ profile_of_split() {
 	rejects 1 "says nothing of wall time" profile --wall
 }
 
+@test "--code shows the code samples, in a profile and in the exports" {
+	made_up
+	rejects 1 "holds no readings" profile --code
+	rejects 2 "--wall and --code exclude each other" profile --code --wall
+	rejects 2 "folded, svg or pprof" export --code --format perf-script
+	edit run.db "INSERT INTO function (id, name) VALUES (101, '/src/big.h'), (102, 'Table<int>');
+		INSERT INTO frame (id, function_id, inlined, kind) VALUES (101, 101, 0, 3), (102, 102, 0, 4);
+		INSERT INTO stack (id, parent_id, frame_id) VALUES (101, NULL, 101), (102, 101, 102);
+		INSERT INTO code_sample (process_id, exec_id, stack_id, weight, time_ns, stack_end)
+		VALUES (4, 4, 102, 3e9, 2e9, 0), (4, 4, 101, 1e9, 1e9, 0)"
+	equal "$(rows '.function, .self_ns / 1e9, .total_ns / 1e9' profile --code)" \
+		"Table<int> 3 3 /src/big.h 1 4"
+	contains "$(cat notes)" "4.00 s of CPU time in 2 readings"
+	shows export --code --format folded <<-'EOF'
+		cc1;/src/big.h 1000000000
+		cc1;/src/big.h;Table<int> 3000000000
+	EOF
+}
+
 @test "bad input gets the cause and the nearest names" {
 	made_up
 	rejects 1 "did you mean malloc?" profile --callers maloc
@@ -139,8 +159,8 @@ profile_of_split() {
 @test "a name from the workload is inert in every format" {
 	made_up
 	edit run.db "UPDATE function SET name = '=cmd|\"x\",' || char(27) || '[2J' WHERE id = 5"
-	contains "$(stackpulse-analyze profile)" '=cmd|"x",\x1b[2J'
-	contains "$(stackpulse-analyze profile --format csv)" ",\"'=cmd|\"\"x\"\",\\x1b[2J\""
+	contains "$(checked stackpulse-analyze profile)" '=cmd|"x",\x1b[2J'
+	contains "$(checked stackpulse-analyze profile --format csv)" ",\"'=cmd|\"\"x\"\",\\x1b[2J\""
 	equal "$(rows .function profile --limit 1)" $'=cmd|"x",\e[2J'
 }
 

@@ -1,17 +1,19 @@
 #!/usr/bin/env bats
 # stackpulse-tree: on a real compile, against SQL, and on a recording whose figures are known.
 load common
+load checked
 load tree
+load views
 
 # Prints what stackpulse-tree shows on a terminal of 60 columns.
 on_terminal() {
-	LC_ALL=C.UTF-8 TERM=xterm script -qec "stty cols 60; stackpulse-tree $*" /dev/null </dev/null |
+	LC_ALL=C.UTF-8 TERM=xterm checked script -qec "stty cols 60; stackpulse-tree $*" /dev/null </dev/null |
 		tr -d '\r'
 }
 
 @test "a real compile is gcc over cc1, as and collect2, with ld under that" {
 	hello_recording
-	equal "$(stackpulse-tree -f | sed 's/[0-9]*) //')" $'gcc\n  cc1\n  as\n  collect2\n    ld'
+	equal "$(checked stackpulse-tree -f | sed 's/[0-9]*) //')" $'gcc\n  cc1\n  as\n  collect2\n    ld'
 	run -0 stackpulse-tree -SC
 	contains "${lines[0]}" "gcc -o hello hello.c: exit 0, "
 	equal "${lines[1]}" "5 processes"
@@ -24,7 +26,7 @@ on_terminal() {
 	hello_recording
 	stackpulse-tree -S --format json >tree.json
 	local columns='id, parent_id, depth, pid, tool, exe, cmdline, cwd, source, output, start_ns,
-		end_ns, wall_ns, cpu_ns, user_ns, sys_ns, queued_ns, blocked_ns, max_rss_bytes,
+		end_ns, wall_ns, cpu_ns, user_ns, sys_ns, queued_ns, held_ns, blocked_ns, oom_killed, max_rss_bytes,
 		read_bytes, write_bytes, threads, exit_code, signal, samples, observed'
 	diff <(jq "[.processes[] | {$columns}]" tree.json) \
 		<(sqlite3 -json run.db "SELECT $columns FROM processes" | jq .)
@@ -80,8 +82,8 @@ on_terminal() {
 		    105) cc1 start=2.00 finish=7.00
 		  107) sleep start=9.00 finish=- (running)
 	EOF
-	stackpulse-tree | prints -tSCfu -TscFU
-	stackpulse-tree --summary | prints -St
+	checked stackpulse-tree | prints -tSCfu -TscFU
+	checked stackpulse-tree --summary | prints -St
 	prints --depth 0 -Cfu <<<'101) make -j2 utime=0.25 stime=0.25'
 	prints --depth 0 -Cf -w 7 <<<'101) make...'
 }
@@ -107,7 +109,7 @@ on_terminal() {
 
 @test "a filter keeps the ancestors of what it matches" {
 	known_recording
-	pids() { stackpulse-tree "$@" | grep -o '^ *10.' | xargs; }
+	pids() { checked stackpulse-tree "$@" | grep -o '^ *10.' | xargs; }
 	equal "$(pids --tool as)" "101 102 106"
 	equal "$(pids --pid 102)" "101 102 104 106"
 	equal "$(pids --pid 102 --depth 0)" "101 102"
@@ -117,7 +119,7 @@ on_terminal() {
 	equal "$(pids --failed)" "101 103 105"
 	equal "$(pids --from 8.5s)" "101 107"
 	equal "$(pids --to 1.5 --tool cc1)" "101 102 104"
-	equal "$(stackpulse-tree --tool as --format json | jq -c '[.processes[].matched]')" \
+	equal "$(checked stackpulse-tree --tool as --format json | jq -c '[.processes[].matched]')" \
 		"[false,false,true]"
 	run -0 stackpulse-tree --tool as --failed
 	equal "$output" "stackpulse-tree: no process passes the filters"
@@ -172,7 +174,7 @@ on_terminal() {
 	contains "$output" "200 MiB         3,000   2,000  1.50  optimize"
 	contains "$output" "counters: 4,000 instructions, 5,000 cycles (estimated: multiplexed), 0.80 "
 	contains "$output" "106) as instructions=1,000 cycles=3,000"
-	equal "$(stackpulse-tree -S --cumulative --format json |
+	equal "$(checked stackpulse-tree -S --cumulative --format json |
 		jq -c '[.summary.counters.cycles, .processes[0].counters.cycles, .summary.ipc]')" \
 		"[5000,5000,0.8]"
 }
@@ -186,7 +188,79 @@ on_terminal() {
 	contains "${lines[0]}" "killed by SIGINT, interrupted, "
 	contains "$output" "85.7% of command lines, 100,004 samples, 99.9% complete stacks, 3 records"
 	contains "$output" "106) as (partial)"
-	contains "$(stackpulse-tree 2>&1 >/dev/null)" "run.db lost 3 records"
+	run -0 stackpulse-tree
+	contains "${lines[1]}" "run.db lost 3 records"
+}
+
+@test "the limits of a container, and the time that the recorder held a process" {
+	known_recording
+	change "UPDATE recording SET cpus = 8, cpu_quota = 1.5, throttled_ns = 3.2e9, oom_kills = 1,
+			memory_bytes = 1 << 30, memory_limit_bytes = 256 << 20;
+		UPDATE process SET held_ns = 0.1e9, oom_killed = 1, signal = 9 WHERE id = 5"
+	run -0 stackpulse-tree -Sf --waits --status
+	equal "${lines[0]}" "make -j2: exit 2, 10.00 s wall, 10.00 s CPU, 1.0 of 1.5 CPUs busy"
+	contains "$output" "1.75 s queued for a CPU, 0.10 s held by the recorder, 19.65 s blocked
+limits: a quota of 1.5 CPUs on a machine with 8, throttled for 3.20 s, 256 MiB of memory, 1 OOM kill"
+	contains "$output" "queued=0.25 held=0.10 blocked=0.15 signal=SIGKILL (out of memory)"
+
+	change "UPDATE recording SET cpu_quota = 16, throttled_ns = 0, oom_kills = 0,
+		memory_limit_bytes = 2 << 30"
+	run -0 stackpulse-tree --summary
+	contains "${lines[0]}" "1.0 of 8 CPUs busy"
+	[[ $output != *limits:* ]]
+}
+
+@test "the hottest function is that with the most weight, in every report" {
+	known_recording
+	change "UPDATE recording SET sampler = 'ptrace';
+		UPDATE sample SET weight = 2e9 WHERE stack_id = 1;
+		UPDATE sample_total SET weight = samples * iif(function_id = 1, 2e9, 1e9)"
+	local hottest='.summary.tools[0].hottest_function'
+	equal "$(checked stackpulse-tree --summary --format json | jq -r "$hottest")" parse
+	equal "$(checked stackpulse-tree --summary --tool cc1 --format json | jq -r "$hottest")" parse
+	equal "$(checked stackpulse-analyze profile --format json | jq -r '.[0].function')" parse
+}
+
+after_an_exec() {
+	record -- bash -c 'for ((i = 0; i < 100000; i++)); do :; done; exec split 150'
+	local hot
+	hot=$(checked stackpulse-tree --tool split --hot 1 --format json |
+		jq -c '.processes[0].hot[0] | [.function, .weight, (.percent * 1000 | round)]')
+	equal "$hot" "$(checked stackpulse-analyze profile --tool split --format json |
+		jq -c '.[0] | [.function, .self_ns, (.self_percent * 1000 | round)]')"
+	equal "$(jq '.[1]' <<<"$hot")" \
+		"$(query "SELECT sum(weight) FROM samples WHERE tool = 'split' AND
+			function = '$(jq -r '.[0]' <<<"$hot")'")"
+}
+
+@test "--tool with --hot leaves out what a process ran before its exec, as profile does" {
+	workload split
+	each_mode after_an_exec confined self:proc
+}
+
+same_coverage() {
+	local line
+	as "$USER_KIND" stackpulse-run --capture "$CAPTURE" -- \
+		sh -c '(exec true); (:); split 50; env true' 2>closing
+	line=$(grep -o 'coverage: .*' closing)
+	contains "$line" "% of command lines, $(query 'SELECT count(*) FROM samples') samples"
+	equal "$(checked stackpulse-tree --summary | grep ^coverage)" "$line"
+	equal "$(checked stackpulse-analyze profile | grep ^coverage)" "$line"
+	equal "coverage: $(checked stackpulse-analyze html | page_data .run.coverage)" "$line"
+}
+
+@test "the recorder, the summary, the profile and the page give one coverage" {
+	workload split
+	each_mode same_coverage confined self:proc
+}
+
+@test "the summary sees that cc is clang" {
+	need_command clang
+	ln -s "$(command -v clang)" cc
+	record -- ./cc -O2 -c "$TESTS/workloads/phases.cc"
+	run -0 stackpulse-tree --summary
+	contains "$output" "compilers took"
+	contains "$output" "-ftime-trace"
 }
 
 @test "CPU time whose split is not known is shown whole" {
@@ -234,9 +308,9 @@ on_terminal() {
 		SELECT value, value - 1, 0, 1000 + value, 9e9, 10e9, 1e6, 1e6, 5, 0, 0, 0
 		FROM generate_series(8, 10007)"
 	ulimit -s 256
-	equal "$(stackpulse-tree -S --cumulative --collapse --hot 1 | tail -n 1 | tr -cd ' ' | wc -c)" \
+	equal "$(checked stackpulse-tree -S --cumulative --collapse --hot 1 | grep 11007  | tr -cd ' ' | wc -c)" \
 		$((2 * 10001 + 3))
-	equal "$(stackpulse-tree --pid 11007 --format json | jq '.processes[-1].depth')" 10001
+	equal "$(checked stackpulse-tree --pid 11007 --format json | jq '.processes[-1].depth')" 10001
 }
 
 @test "bad usage exits 2, and a name that is not there exits 1 with the nearest" {

@@ -22,6 +22,12 @@ views_setup() {
 	cp "$SHARED/views/run.db" .
 }
 
+# page_data FILTER: asks jq about the data in the page on standard input.
+page_data() {
+	sed -n 's|.*<script id="recording"[^>]*>\([^<]*\)</script>.*|\1|p' | base64 -d | gzip -d |
+		jq -r "$1"
+}
+
 # Replaces the processes of run.db by a chain of COUNT, each the child of the one before.
 make_chain() {
 	sqlite3 run.db "DELETE FROM exec; DELETE FROM sample; DELETE FROM gauge; DELETE FROM process;

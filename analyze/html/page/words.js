@@ -14,17 +14,17 @@ export function formatDuration(ns) {
 	return `${Math.floor(seconds / 60)} min ${String(seconds % 60).padStart(2, "0")} s`;
 }
 
-/** A moment, with enough digits to tell it from one `step` later.
- * @param {number} ns @param {number} step */
-export function formatMoment(ns, step) {
-	const digits = Math.min(Math.max(Math.ceil(9 - Math.log10(step) - 1e-9), 0), 6);
+/** A moment, with enough digits to tell it from one `resolution` later.
+ * @param {number} ns @param {number} resolution */
+export function formatMoment(ns, resolution) {
+	const digits = Math.min(Math.max(Math.ceil(9 - Math.log10(resolution) - 1e-9), 0), 6);
 	return `${(ns / 1e9).toFixed(digits)} s`;
 }
 
 /** @param {number} from @param {number} to */
 export function formatSpan(from, to) {
-	const step = Math.min((to - from) / 10, 1e7);
-	return `${formatMoment(from, step)} to ${formatMoment(to, step)}`;
+	const resolution = Math.min((to - from) / 10, 1e7);
+	return `${formatMoment(from, resolution)} to ${formatMoment(to, resolution)}`;
 }
 
 /** @param {number | null} bytes */

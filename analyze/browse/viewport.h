@@ -4,7 +4,7 @@
 #include "analyze/browse/screen.h"
 #include "analyze/browse/search.h"
 
-struct view {
+struct viewport {
 	struct outline *outline;
 	struct node *top; /* the node zoomed into */
 	struct node *cursor; /* under `top`, and every node above it is open */
@@ -25,26 +25,26 @@ enum motion {
 };
 
 struct layout {
-	void (*draw)(struct view *view, const struct screen *screen, struct area area,
+	void (*draw)(struct viewport *viewport, const struct screen *screen, struct area area,
 		     const struct search *search);
-	void (*steer)(struct view *view, struct area area, enum motion motion);
+	void (*steer)(struct viewport *viewport, struct area area, enum motion motion);
 	/* The node that was last drawn at a line of the area and a column, or NULL. */
-	struct node *(*node_at)(struct view *view, int line, int column);
+	struct node *(*node_at)(struct viewport *viewport, int line, int column);
 };
 
 extern const struct layout tree_layout, flame_layout;
 
-/* The view takes over the outline. */
-void view_init(struct view *view, struct outline *outline);
-void view_deinit(struct view *view);
+/* The viewport takes over the outline. */
+void viewport_init(struct viewport *viewport, struct outline *outline);
+void viewport_deinit(struct viewport *viewport);
 
-/* Puts the cursor on a node under view.top, and opens the way to it. NULL changes nothing. */
-void view_select(struct view *view, struct node *node);
+/* Puts the cursor on a node under viewport.top, and opens the way to it. NULL changes nothing. */
+void viewport_select(struct viewport *viewport, struct node *node);
 
 /* Opens the node, and on down for as long as there is only one function to choose. */
-void view_open(struct view *view, struct node *node);
+void viewport_open(struct viewport *viewport, struct node *node);
 
 /* Follows the heaviest child down from the cursor, while it holds a good part of its parent. */
-void view_follow_heaviest(struct view *view);
+void viewport_follow_heaviest(struct viewport *viewport);
 
-void view_zoom(struct view *view, struct node *top);
+void viewport_zoom(struct viewport *viewport, struct node *top);

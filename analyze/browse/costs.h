@@ -13,7 +13,7 @@ enum part_kind {
 	PART_PROCESS, /* with its descendants */
 	PART_OWN, /* a process without them */
 	PART_TOOL,
-	PART_SOURCE, /* the id is a number in ledger.sources */
+	PART_SOURCE, /* the id is a number in costs.sources */
 	PART_FUNCTION,
 	PART_UNSAMPLED, /* CPU time in which no sample fell */
 };
@@ -23,7 +23,7 @@ struct part {
 	uint32_t id;
 };
 
-struct ledger {
+struct costs {
 	const struct filter *filter;
 	/* At first the bare process tree. Reading more replaces it, and keeps the old one valid. */
 	struct scope *scope, *bare_scope;
@@ -44,20 +44,20 @@ struct ledger {
 	void *context;
 };
 
-/* The db and the filter must outlive it. Call ledger_deinit even after an error. */
-struct error *ledger_init(struct ledger *ledger, struct db *db, const struct filter *filter);
-void ledger_deinit(struct ledger *ledger);
+/* The db and the filter must outlive it. Call costs_deinit even after an error. */
+struct error *costs_init(struct costs *costs, struct db *db, const struct filter *filter);
+void costs_deinit(struct costs *costs);
 
 /* Keeps the first error, and passes over NULL. */
-void ledger_fail(struct ledger *ledger, struct error *error);
+void costs_fail(struct costs *costs, struct error *error);
 
 /* Each does nothing the second time. They return false after a failure. */
-bool ledger_read_execs(struct ledger *ledger);
-bool ledger_read_samples(struct ledger *ledger);
-bool ledger_read_sources(struct ledger *ledger);
+bool costs_read_execs(struct costs *costs);
+bool costs_read_samples(struct costs *costs);
+bool costs_read_sources(struct costs *costs);
 
 /* Fills a zeroed `out` with the samples of the run, a process, a tool or a source. */
-void ledger_pick(struct ledger *ledger, struct part part, struct weights *out);
+void costs_pick(struct costs *costs, struct part part, struct weights *out);
 
 /* A weight with its unit, if it has one. */
-struct figure ledger_format(const struct ledger *ledger, int64_t weight);
+struct figure costs_format(const struct costs *costs, int64_t weight);
