@@ -27,7 +27,8 @@ media, or still be recording. It may also be the text log that wspy's
 
 *-S*, *-s*
 	Turn the summary on or off (the default). It has a row for each tool, the
-	processes that outlived the recording, and what the recording missed.
+	processes that outlived the recording, the limits of its container, and what
+	the recording missed.
 
 *--summary*
 	The summary alone.
@@ -55,7 +56,7 @@ media, or still be recording. It may also be the text log that wspy's
 	Cut the command to _width_ columns. 0 never cuts.
 
 *--waits*
-	Time spent running, queued for a CPU, and blocked.
+	Time spent running, queued for a CPU, held by the recorder, and blocked.
 
 *--memory*
 	Peak resident memory.
@@ -70,7 +71,8 @@ media, or still be recording. It may also be the text log that wspy's
 	The number of threads; with *-v*, a line for each.
 
 *--hot* _n_
-	The _n_ hottest functions, under the line.
+	The _n_ hottest functions, under the line, and the CPU time that no sample
+	stands for if that is much.
 
 *--cumulative*
 	Figures and hot functions include descendants.
