@@ -14,14 +14,15 @@ static const char *const driver_name_parts[] = { "cc", "++", "cxx", "clang", "fo
 
 /* In order: the first stage that any option asks for is the one at which the driver stops. */
 static const struct stage {
-	const char *options, *suffix;
+	const char *options;
+	const char *suffix, *llvm_suffix; /* of its output; the second with -emit-llvm */
 } stages[] = {
 	[STAGE_NONE] = { "-### --version -version --help" },
 	[STAGE_PREPROCESS] = { "-E -M -MM --preprocess --dependencies --user-dependencies" },
 	[STAGE_CHECK] = { "-fsyntax-only --analyze" },
-	[STAGE_ASSEMBLY] = { "-S --assemble", ".s" },
-	[STAGE_MODULE] = { "--precompile", ".pcm" },
-	[STAGE_OBJECT] = { "-c --compile -cc1 -cc1as -fc1", ".o" },
+	[STAGE_ASSEMBLY] = { "-S --assemble", ".s", ".ll" },
+	[STAGE_MODULE] = { "--precompile", ".pcm", ".pcm" },
+	[STAGE_OBJECT] = { "-c --compile -cc1 -cc1as -fc1", ".o", ".bc" },
 };
 
 static bool is_named_like_driver(const char *name)
@@ -53,7 +54,10 @@ const struct tool *invocation_tool(const struct invocation *invocation)
 	const char *argv0 = invocation->argv_size ? invocation->argv_raw : NULL;
 	const struct tool *tool = tool_find(invocation->tool);
 
-	if (!tool->names) /* a script, whose interpreter may be known */
+	/* A script is read by its interpreter's rules, unless it stands for a compiler or the like.
+	 */
+	if (!tool->names || (!tool_owns_descendants(invocation->tool) && !tool->valued &&
+			     tool_is_interpreter(argv0)))
 		tool = tool_find(argv0);
 	if (!tool->names && tool_owns_descendants(invocation->exe)) /* a link to a known tool */
 		tool = tool_find(invocation->exe);
@@ -64,9 +68,11 @@ const struct tool *invocation_tool(const struct invocation *invocation)
 }
 
 /* A script, or a loader's operand, that has the tool's name stands for the tool. */
-static size_t find_program(const struct invocation *invocation, const word_vec *words)
+static size_t find_program(const struct invocation *invocation, const struct command_line *line)
 {
-	if (!tool_find(invocation->tool)->names)
+	const word_vec *words = &line->words;
+
+	if (!line->tool->names || line->tool != tool_find(invocation->tool))
 		return 0;
 	for (size_t i = 0; i <= MAX_SCRIPT_INDEX && i < words->count; i++)
 		if (!strcmp(path_base(words->items[i]), path_base(invocation->tool)))
@@ -106,8 +112,12 @@ struct command_line command_line_parse(const struct invocation *invocation)
 		vec_push(&line.words, invocation->tool ?: "");
 	vec_push(&line.words, NULL);
 	line.words.count--;
-	line.program = find_program(invocation, &line.words);
+	line.program = find_program(invocation, &line);
 	pass_launchers(&line);
+	if (line.tool->directory_options)
+		line.directory = command_line_value(&line, line.tool->directory_options, "");
+	line.output = command_line_value(&line, line.tool->output_options, "");
+	line.emits_llvm = line.tool->gcc_options && command_line_has(&line, "-emit-llvm");
 	return line;
 }
 
@@ -177,24 +187,24 @@ enum compiler_stage command_line_stage(const struct command_line *line)
 	return stage;
 }
 
-char *stage_default_output(enum compiler_stage stage, const char *source)
+char *command_line_default_output(const struct command_line *line, enum compiler_stage stage,
+				  const char *source)
 {
-	const char *name = path_base(source);
-	int stem = (int)((strrchr(name, '.') ?: name + strlen(name)) - name);
+	const char *name = path_base(source), *dot = strrchr(name, '.');
 
-	if (stage == STAGE_LINK || !stages[stage].suffix)
-		return NULL;
-	if (stage == STAGE_OBJECT && strchr(name, '.') && file_is_header(name))
+	if (line->tool->gcc_options && stage >= STAGE_OBJECT && dot && file_is_header(name))
 		return xasprintf("%s.gch", source);
-	return xasprintf("%.*s%s", stem, name, stages[stage].suffix);
+	if (stage == STAGE_LINK)
+		return xstrdup(line->tool->default_output);
+	if (!stages[stage].suffix || !*source)
+		return NULL;
+	return xasprintf("%.*s%s", (int)(dot ? (size_t)(dot - name) : strlen(name)), name,
+			 line->emits_llvm ? stages[stage].llvm_suffix : stages[stage].suffix);
 }
 
 char *command_line_path(const struct command_line *line, const char *cwd, const char *word)
 {
-	const char *other = line->tool->directory_options && *word != '/' ?
-				    command_line_value(line, line->tool->directory_options, "") :
-				    NULL;
-	AUTO_FREE char *directory = other ? path_absolute(cwd, other) : NULL;
+	AUTO_FREE char *other = line->directory ? path_absolute(cwd, line->directory) : NULL;
 
-	return path_absolute(other ? directory : cwd, word);
+	return path_absolute(line->directory ? other : cwd, word);
 }

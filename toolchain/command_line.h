@@ -12,6 +12,9 @@ struct command_line {
 	word_vec words; /* all of them, and then a NULL that the count leaves out */
 	size_t program; /* the word that names the tool, after any interpreter or launcher */
 	bool launched; /* a launcher runs it, or stands in for it */
+	const char *output; /* the value of -o or the like, or NULL */
+	const char *directory; /* that of clang's -working-directory, or NULL */
+	bool emits_llvm;
 };
 
 /* The row for the program itself, which may be a launcher. It allocates nothing. */
@@ -63,8 +66,9 @@ enum compiler_stage {
 /* How far a driver with GCC's options goes. */
 enum compiler_stage command_line_stage(const struct command_line *line);
 
-/* The file that such a driver makes of a source when there is no -o, to be freed; or NULL. */
-char *stage_default_output(enum compiler_stage stage, const char *source);
+/* The file that the tool makes when there is no -o, to be freed; or NULL. `source` may be "". */
+char *command_line_default_output(const struct command_line *line, enum compiler_stage stage,
+				  const char *source);
 
 /* Makes a path among the arguments absolute, or returns NULL. The caller frees it. */
 char *command_line_path(const struct command_line *line, const char *cwd, const char *word);

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "toolchain/files.h"
 
 #define LANGUAGE_OPTIONS "-x --language"
 #define FRONT_END_OPTIONS "-cc1 -cc1as -fc1"
@@ -60,28 +61,35 @@ static const char *language_of(const struct command_line *line, const char *stat
 	return string_equal(stated, "assembler-with-cpp") ? "c" : "";
 }
 
+/* Standard input has no path, and the driver looks for a header unit among the includes. */
+static bool names_path(const char *word, const char *language)
+{
+	if (language &&
+	    (ends_with(language, "-system-header") || ends_with(language, "-user-header")))
+		return *word == '/';
+	return strcmp(word, "-");
+}
+
 static void add_file(struct compilation *compilation, const char **word, const char *language)
 {
 	const struct command_line *line = &compilation->line;
 	const char *cwd = compilation->invocation->cwd;
-	const char *output = command_line_value(line, line->tool->output_options, "");
-	AUTO_FREE char *implied = compilation->front_end ?
-					  NULL :
-					  stage_default_output(compilation->stage, *word);
-	bool looked_up = language && (ends_with(language, "-system-header") ||
-				      ends_with(language, "-user-header"));
+	struct compiled_file file = { word, .language = language_of(line, language, *word) };
+	AUTO_FREE char *implied = command_line_default_output(line, compilation->stage, *word);
+	const char *output = line->output || compilation->front_end ? line->output : implied;
 
-	output = output ?: compilation->stage == STAGE_LINK ? line->tool->default_output : implied;
-	vec_push(&compilation->files,
-		 (struct compiled_file){
-			 word,
-			 strcmp(*word, "-") && (!looked_up || **word == '/') ?
-				 command_line_path(line, cwd, *word) :
-				 NULL,
-			 output && strcmp(output, "-") ? command_line_path(line, cwd, output) :
-							 NULL,
-			 language_of(line, language, *word),
-		 });
+	if (names_path(*word, language))
+		file.source = command_line_path(line, cwd, *word);
+	if (output && strcmp(output, "-"))
+		file.output = command_line_path(line, cwd, output);
+	vec_push(&compilation->files, file);
+}
+
+/* Intel's compilers take -xHost for a processor, so an object is no source even after -x. */
+static bool is_source(const struct command_line *line, const char *word, const char *language)
+{
+	return *word && !is_option(word) &&
+	       (language ? !file_is_object(word) : words_include_suffix(line->tool->sources, word));
 }
 
 struct compilation compilation_parse(const struct invocation *invocation)
@@ -104,8 +112,7 @@ struct compilation compilation_parse(const struct invocation *invocation)
 			language = words_include(NO_LANGUAGES, stated) ? NULL : stated;
 		else if (**arg == '@')
 			compilation.unread_response_file = true;
-		else if (**arg && !is_option(*arg) &&
-			 (language || words_include_suffix(line->tool->sources, *arg)))
+		else if (is_source(line, *arg, language))
 			add_file(&compilation, arg, language);
 	}
 	return compilation;
@@ -184,10 +191,10 @@ void compilation_command(const struct compilation *compilation, const struct com
 		vec_push(out, xstrdup("-c"));
 	command_line_for_each(arg, line)
 	{
-		bool is_source = next < end && next->word == arg;
+		bool at_source = next < end && next->word == arg;
 
-		next += is_source;
-		if (is_source ? arg != file->word :
+		next += at_source;
+		if (at_source ? arg != file->word :
 				words_include(LAUNCHER_OPTIONS, *arg) ||
 					(drops_link && is_for_link(line, arg)))
 			continue;

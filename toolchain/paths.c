@@ -60,10 +60,9 @@ static void imply_output(struct reading *reading)
 	const struct command_line *line = reading->line;
 	enum compiler_stage stage = line->tool->gcc_options ? command_line_stage(line) : STAGE_LINK;
 
-	if (stage == STAGE_LINK && reading->operands)
-		reading->output = line->tool->default_output;
-	else if (reading->source && !command_line_has(line, "-cc1 " LTO_OPTIONS))
-		reading->output = reading->made_up = stage_default_output(stage, reading->source);
+	if (reading->operands && !command_line_has(line, "-cc1 " LTO_OPTIONS))
+		reading->output = reading->made_up =
+			command_line_default_output(line, stage, reading->source ?: "");
 }
 
 static void imply_rustc_output(struct reading *reading)
@@ -171,7 +170,7 @@ static void read_command_line(struct reading *reading)
 	if (tool->kind == TOOL_SHELL || tool->kind == TOOL_INTERPRETER) {
 		reading->source = find_script(reading);
 	} else if (tool->kind != TOOL_ARCHIVER) {
-		reading->output = command_line_value(reading->line, tool->output_options, "");
+		reading->output = reading->line->output;
 		read_inputs(reading, command_line_arguments(reading->line));
 		if (!reading->output && !reading->incomplete)
 			(tool->rustc_options ? imply_rustc_output : imply_output)(reading);

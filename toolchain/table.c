@@ -12,10 +12,10 @@
 #define CPP_VALUED                                                                         \
 	"-I -D -U -A -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix " \
 	"-iwithprefixbefore -isysroot -imultilib -imultiarch -MF -MT -MQ -x --param "      \
-	"-aux-info -dumpbase -dumpbase-ext -dumpdir -J -fintrinsic-modules-path "
+	"-aux-info -dumpbase -dumpbase-ext -dumpdir -J -module -fintrinsic-modules-path "
 
 #define GCC_VALUED                                                                              \
-	"-L -l -T -Tbss -Tdata -Ttext -u -z -e -B -F -G -specs -wrapper -Xlinker -Xassembler "  \
+	"-L -l -T -Tbss -Tdata -Ttext -u -z -e -B -F -specs -wrapper -Xlinker -Xassembler "     \
 	"-Xpreprocessor --assert --define-macro --dump --dumpbase --dumpbase-ext --dumpdir "    \
 	"--entry --for-assembler --for-linker --force-link --imacros --include "                \
 	"--include-directory --include-directory-after --include-prefix --include-with-prefix " \

@@ -153,12 +153,13 @@ static void add_entry(struct database *database, const struct compilation *compi
 static const char *helper_source(const struct forest *forest, uint32_t child)
 {
 	const struct process_row *process = &forest->processes[child];
+
+	if (!process->source_id || !tool_is_compiler_proper(forest->tools[process->tool_id]))
+		return NULL;
+
 	const char *source = db_string(forest->db, process->source_id);
 
-	return source && tool_is_compiler_proper(forest->tools[process->tool_id]) &&
-			       !file_is_object(source) ?
-		       source :
-		       NULL;
+	return source && !file_is_object(source) ? source : NULL;
 }
 
 static bool starts_compiler(const struct forest *forest, uint32_t id)

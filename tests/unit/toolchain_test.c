@@ -131,9 +131,10 @@ TEST(c_compilers)
 		    { "clang-14 -S -Xclang x.c a.c", "/w/a.c", "/w/a.s" },
 		    { "gcc main.c util.o -l m", "/w/main.c", "/w/a.out" },
 		    { "gcc -x c input -c --output=i.o", "/w/input", "/w/i.o" },
-		    { "gcc -E a.c", "/w/a.c", NULL }, { "gcc -S -o - -x c -", NULL, NULL },
-		    { "gcc -c a.c b.c", NULL, NULL }, { "gcc --version", NULL, NULL },
-		    { "gcc a.c -o", "/w/a.c", "/w/a.out" },
+		    { "clang -c -emit-llvm a.c", "/w/a.c", "/w/a.bc" },
+		    { "gcc i/a.h", "/w/i/a.h", "/w/i/a.h.gch" }, { "gcc -E a.c", "/w/a.c", NULL },
+		    { "gcc -S -o - -x c -", NULL, NULL }, { "gcc -c a.c b.c", NULL, NULL },
+		    { "gcc --version", NULL, NULL }, { "gcc a.c -o", "/w/a.c", "/w/a.out" },
 		    { "ccache distcc gcc -c a.c", "/w/a.c", "/w/a.o" }, { "ccache", NULL, NULL },
 		    { "/bin/sh /opt/gcc -c a.c", "/w/a.c", "/w/a.o", "/opt/gcc" },
 		    { "cp a.c -o b", NULL, NULL });
@@ -166,6 +167,7 @@ TEST(rust_go_and_java)
 TEST(interpreters)
 {
 	CHECK_STEPS(NULL, { "/bin/sh ./configure -c", "/w/configure", NULL, "./configure" },
+		    { "/bin/sh ./gradlew build", "/w/gradlew", NULL, "./gradlew" },
 		    { "bash -euo pipefail b.sh", "/w/b.sh" }, { "sh -ec true" },
 		    { "python3.11 -W error -u gen.py -c x", "/w/gen.py" }, { "python3 -m pip x" },
 		    { "perl -MFile::Temp -w x.pl", "/w/x.pl" }, { "perl -pe s/a/b/ in" },

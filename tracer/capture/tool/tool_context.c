@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/deadline.h"
+#include "base/path.h"
 #include "toolchain/resolve.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/workload_file.h"
@@ -22,11 +23,20 @@ static const struct process_rights *rights_of(struct opener *opener)
 	return opener->rights.known ? &opener->rights : NULL;
 }
 
+/* The working directory of a process in a chroot is recorded from outside it. */
+static const char *inside_root(const struct process_rights *rights, const char *path)
+{
+	AUTO_FREE char *root = rights->in_our_root ? NULL : procfs_link(rights->pid, "root");
+	const char *below = path_below(root, path);
+
+	return below == path ? path : below - 1;
+}
+
 static bool read_response_file(void *context, const char *path, size_t limit, struct text *out)
 {
 	const struct process_rights *rights = rights_of(context);
 
-	return rights && workload_file_read(rights, path, limit, out);
+	return rights && workload_file_read(rights, inside_root(rights, path), limit, out);
 }
 
 struct directory_search {
@@ -63,7 +73,7 @@ static char *real_directory(void *context, const char *path)
 
 	struct directory_search *search = NEW(struct directory_search);
 
-	*search = (struct directory_search){ *rights, xstrdup(path) };
+	*search = (struct directory_search){ *rights, xstrdup(inside_root(rights, path)) };
 	if (!call_with_deadline(&(struct deadline_call){ find_directory, directory_search_destroy,
 							 search, rights->pid }))
 		return NULL;
