@@ -2,6 +2,7 @@
 #include "analyze/advice/checks.h"
 #include "analyze/graph/chain.h"
 #include "analyze/graph/replay.h"
+#include "schema/run_facts.h"
 
 #define MIN_GAIN_NS (50 * NS_PER_MS)
 
@@ -11,7 +12,9 @@ static const struct {
 } checks[] = {
 	{ "failed", check_failed },
 	{ "memory", check_memory },
+	{ "throttled", check_throttled },
 	{ "serial", check_serial },
+	{ "serial", check_recursion },
 	{ "long-pole", check_long_pole },
 	{ "oversubscribed", check_oversubscribed },
 	{ "repeated", check_repeated },
@@ -23,10 +26,11 @@ static const struct {
 void review_add(struct review *review, struct finding finding)
 {
 	struct advice *advice = review->advice;
-	size_t at = 0;
+	size_t at = advice->findings.count;
 
-	while (at < advice->findings.count && advice->findings.items[at].gain_ns >= finding.gain_ns)
-		at++;
+	finding.gain_ns = MIN(finding.gain_ns, review->forest->end_ns);
+	while (at && advice->findings.items[at - 1].gain_ns < finding.gain_ns)
+		at--;
 	finding.kind = review->kind;
 	vec_splice(&advice->findings, at, 0, 1);
 	advice->findings.items[at] = finding;
@@ -44,6 +48,13 @@ int64_t review_wall_ns(const struct review *review, double cpu_ns)
 	return review->baseline_ns * MIN(cpu_ns / whole_ns, 1);
 }
 
+const char *review_caveat(const struct review *review)
+{
+	return review->steps->scope->run->files_recorded ?
+		       "" :
+		       ", unless it has dependencies that only --files would show";
+}
+
 struct error *advice_find(const struct graph *graph, int64_t budget_bytes, struct advice *out)
 {
 	AUTO_FREE struct timing *baseline = replay(graph, (struct replay_options){});
@@ -52,7 +63,8 @@ struct error *advice_find(const struct graph *graph, int64_t budget_bytes, struc
 		.graph = graph,
 		.steps = &graph->steps,
 		.forest = graph->steps.forest,
-		.budget_bytes = known_or(budget_bytes, graph->steps.scope->run->memory_bytes),
+		.budget_bytes = known_or(budget_bytes,
+					 run_usable_memory_bytes(graph->steps.scope->run)),
 		.baseline = baseline,
 		.baseline_ns = baseline[graph->nodes.count - 1].end_ns,
 		.chain = chain,
@@ -73,6 +85,7 @@ void advice_deinit(struct advice *advice)
 		free(finding->message);
 		free(finding->evidence);
 		free(finding->next_step);
+		free(finding->command);
 	}
 	vec_deinit(&advice->findings);
 }
@@ -80,13 +93,10 @@ void advice_deinit(struct advice *advice)
 struct error *advice_table(const struct graph *graph, int64_t budget_bytes, struct table **out)
 {
 	static const struct column columns[] = {
-		{ "kind", COLUMN_TEXT },
-		{ "gain_ns", COLUMN_DURATION },
-		{ "message", COLUMN_TEXT },
-		{ "evidence", COLUMN_TEXT },
-		{ "next_step", COLUMN_TEXT },
-		{ "process_id", COLUMN_INTEGER },
-		{},
+		{ "kind", COLUMN_TEXT },      { "gain_ns", COLUMN_DURATION },
+		{ "message", COLUMN_TEXT },   { "evidence", COLUMN_TEXT },
+		{ "next_step", COLUMN_TEXT }, { "process_id", COLUMN_INTEGER },
+		{ "command", COLUMN_TEXT },   {},
 	};
 	AUTO_ADVICE struct advice advice = {};
 
@@ -97,8 +107,10 @@ struct error *advice_table(const struct graph *graph, int64_t budget_bytes, stru
 		table_int(*out, finding->gain_ns);
 		table_text(*out, finding->message);
 		table_text(*out, finding->evidence);
-		table_text(*out, finding->next_step);
+		table_printf(*out, "%s%s%s", finding->next_step, finding->command ? " " : "",
+			     finding->command ?: "");
 		table_int(*out, finding->process_id ?: UNKNOWN);
+		table_text(*out, finding->command);
 	}
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/advice/advice.h"
+#include "analyze/load/limits.h"
 #include "base/units.h"
 
 struct review {
@@ -29,9 +30,20 @@ bool review_matters(const struct review *review, double gain_ns, double share);
 /* The wall time that goes with some CPU time, at the build's average parallelism. */
 int64_t review_wall_ns(const struct review *review, double cpu_ns);
 
+/* What ends an estimate that assumes independent jobs: "", or a warning that they may not be. */
+const char *review_caveat(const struct review *review);
+
+/* A command of stackpulse's own, with the recording's path added. The caller frees it. */
+PRINTF_LIKE(2, 3) char *review_command(const struct review *review, const char *format, ...);
+
+/* A quoted command in a form that has no newline or tab. The caller frees it. */
+char *command_on_one_line(const char *command);
+
 struct error *check_failed(struct review *review);
 struct error *check_memory(struct review *review);
+struct error *check_throttled(struct review *review);
 struct error *check_serial(struct review *review);
+struct error *check_recursion(struct review *review);
 struct error *check_long_pole(struct review *review);
 struct error *check_oversubscribed(struct review *review);
 struct error *check_repeated(struct review *review);

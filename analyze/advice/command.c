@@ -23,12 +23,13 @@ static const struct argp argp = {
 	.options =
 		(const struct argp_option[]){
 			{ "budget", OPTION_BUDGET, "SIZE",
-			  .doc = "the memory that the build may use (default: the machine's)" },
+			  .doc = "the memory that the build may use (default: what it could)" },
 			{},
 		},
 	.parser = parse_option,
 	.doc = "What to fix first, ranked by an estimate of the wall time at stake. The kinds are "
-	       "failed, serial, long-pole, oversubscribed, repeated, spawn-storm, idle and memory. "
+	       "failed, throttled, serial, long-pole, oversubscribed, repeated, spawn-storm, idle "
+	       "and memory. "
 	       "A healthy build gets no advice.\v"
 	       "Examples:\n"
 	       "  stackpulse-analyze advice\n"
@@ -52,15 +53,34 @@ static void print_paragraph(const struct terminal *terminal, const char *label, 
 		fputs(word, stdout);
 		column += width;
 	}
+}
+
+/* A command is never broken, since it must survive being pasted. */
+static void print_finding(const struct terminal *terminal, const struct finding *finding)
+{
+	AUTO_TEXT struct text command = {};
+
+	print_paragraph(terminal, "", finding->message);
+	putchar('\n');
+	print_paragraph(terminal, "", finding->evidence);
+	putchar('\n');
+	print_paragraph(terminal, "Next: ", finding->next_step);
+	if (finding->command) {
+		escape_terminal(&command, finding->command);
+		if (terminal->columns)
+			printf("\n%*s", 2 * INDENT - 1, "");
+		printf(" %s", text_string(&command));
+	}
 	putchar('\n');
 }
 
 static void note_other_work(int64_t wall_ns, int64_t baseline_ns)
 {
 	if (wall_ns - baseline_ns > MAX(wall_ns / 5, NS_PER_S))
-		program_note("other work held the CPUs: the build took %s, but would take an "
-			     "estimated %s on its own, which is what the advice assumes",
-			     format_duration(wall_ns).text, format_duration(baseline_ns).text);
+		program_note(
+			"other work or the recorder slowed the build: it took %s, but would take "
+			"an estimated %s on its own, which is what the advice assumes",
+			format_duration(wall_ns).text, format_duration(baseline_ns).text);
 }
 
 static struct error *print_for_people(const struct graph *graph, int64_t budget_bytes, size_t limit)
@@ -83,9 +103,7 @@ static struct error *print_for_people(const struct graph *graph, int64_t budget_
 		       terminal_style(&terminal, STYLE_BOLD), count + 1, finding->kind,
 		       terminal_style(&terminal, STYLE_PLAIN),
 		       format_duration(finding->gain_ns).text);
-		print_paragraph(&terminal, "", finding->message);
-		print_paragraph(&terminal, "", finding->evidence);
-		print_paragraph(&terminal, "Next: ", finding->next_step);
+		print_finding(&terminal, finding);
 		count++;
 	}
 	return NULL;
@@ -100,7 +118,7 @@ static struct error *run(int argc, char **argv, int *status)
 	AUTO_TABLE struct table *table = NULL;
 
 	(void)status;
-	TRY(scope_open(options.path, &options.filter, GRAPH_FOREST_PARTS, &scope));
+	TRY(scope_open(options.path, &options.filter, ADVICE_FOREST_PARTS, &scope));
 	TRY(graph_create(scope, &graph));
 	if (options.output.format == TABLE_TEXT)
 		return print_for_people(graph, budget_bytes, options_output(&options, 0).limit);

@@ -1,141 +1,84 @@
-/* Advice of the kind `failed`: the failure that ended the build, not those that it tolerated. */
+/* Advice of the kind `failed`: each command that made the build fail. */
 #include <signal.h>
 
 #include "analyze/advice/checks.h"
+#include "analyze/graph/failures.h"
+#include "base/escape.h"
+#include "base/status.h"
+#include "schema/run_facts.h"
 
-/* A script may run this many commands to clean up between a failure and its own exit. */
-#define CLEANUP_COMMANDS 3
-#define SHELL_SIGNAL_BASE 128
-
-static int64_t last_start_ns(const struct steps *steps, uint32_t id)
+static char *describe_cause(const struct review *review, const struct failure *failure,
+			    uint32_t tolerated)
 {
-	int64_t start_ns = 0;
+	const struct process_row *cause = &review->forest->processes[failure->cause_id];
+	const struct run_row *run = review->steps->scope->run;
+	/* The recorder knows how the command ended even where the capture does not. */
+	struct figure status = cause->parent_id ? format_status(cause->exit_code, cause->signal) :
+						  format_status(run->exit_code, run->signal);
+	struct text text = {};
 
-	forest_for_each_child(child, steps->forest, id)
-		start_ns = steps_start_ns(steps, child);
-	return start_ns;
+	text_printf(&text, "%s (pid %u) ended at %s: %s.", steps_tool(review->steps, cause->id),
+		    cause->pid, format_duration(failure->end_ns).text, status.text);
+	if (cause->oom_killed > 0)
+		text_printf(&text,
+			    " The kernel killed it for want of memory: it held %s, and the build "
+			    "could use %s.",
+			    format_size(cause->max_rss_bytes).text,
+			    format_size(run_usable_memory_bytes(review->steps->scope->run)).text);
+	if (tolerated)
+		text_printf(&text,
+			    " %s other failure%s, such as configure checks, did not end the build.",
+			    format_count(tolerated).text, plural(tolerated));
+	return text_take(&text);
 }
 
-/*
- * After a failure that it does not ignore, a scheduler starts nothing more. If every failure was
- * followed by a start, it was told to keep going, and the last one is the least likely to be a
- * probe.
- */
-static uint32_t failed_job(const struct steps *steps, uint32_t id)
+static void add_next_step(const struct review *review, const struct failure *failure,
+			  struct finding *finding)
 {
-	int64_t quiet_ns = last_start_ns(steps, id);
-	uint32_t fatal_id = 0, last_id = 0;
+	const struct process_row *cause = &review->forest->processes[failure->cause_id];
+	const struct process_row *command = &review->forest->processes[failure->process_id];
+	const char *directory = db_string(review->forest->db, command->cwd_id);
+	struct argv argv = db_argv(review->forest->db, command->command_id);
+	AUTO_TEXT struct text line = {};
 
-	forest_for_each_child(child, steps->forest, id) {
-		int64_t end_ns = steps_end_ns(steps, child);
-
-		if (!process_failed(&steps->forest->processes[child]))
-			continue;
-		last_id = child;
-		if (end_ns > quiet_ns && (!fatal_id || end_ns < steps_end_ns(steps, fatal_id)))
-			fatal_id = child;
+	if (cause->oom_killed > 0) {
+		finding->next_step = xstrdup("Run fewer jobs at once, or add memory. To see how "
+					     "many fit:");
+		finding->command = review_command(review, "stackpulse-analyze memory");
+	} else if (cause->signal == SIGKILL && !known(cause->oom_killed)) {
+		finding->next_step = xasprintf(
+			"It held %s. If nobody killed it, the kernel did, for want of memory. See "
+			"dmesg, and:",
+			format_size(cause->max_rss_bytes).text);
+		finding->command = review_command(review, "stackpulse-analyze memory");
+	} else if (!directory || !argv.size) {
+		finding->next_step = xstrdup("Read its output. To see every failure:");
+		finding->command = review_command(review, "stackpulse-tree --failed");
+	} else {
+		escape_shell_command(&line, argv.bytes, argv.size);
+		finding->next_step = xasprintf("Run it again in %s:", directory);
+		finding->command = command_on_one_line(line.items);
 	}
-	return fatal_id ?: last_id;
-}
-
-static int64_t shell_status(const struct process_row *process)
-{
-	return process->signal > 0 ? SHELL_SIGNAL_BASE + process->signal % SHELL_SIGNAL_BASE :
-				     process->exit_code;
-}
-
-/* Any other program fails for a child if it ends soon after it; a shell, with the same status. */
-static uint32_t failed_command(const struct steps *steps, uint32_t id)
-{
-	const struct process_row *processes = steps->forest->processes;
-	bool shell = tool_is_shell(db_string(steps->forest->db, processes[id].exe_id));
-	uint32_t failed_id = 0, later = 0;
-
-	forest_for_each_child(child, steps->forest, id) {
-		if (process_failed(&processes[child]) &&
-		    (!shell || shell_status(&processes[child]) == shell_status(&processes[id]))) {
-			failed_id = child;
-			later = 0;
-		} else if (failed_id) {
-			later += steps_start_ns(steps, child) >= steps_end_ns(steps, failed_id);
-		}
-	}
-	return later <= CLEANUP_COMMANDS ? failed_id : 0;
-}
-
-/* The child whose failure made a process fail, or 0. */
-static uint32_t failed_child(const struct steps *steps, uint32_t id)
-{
-	if (steps->forest->processes[id].signal > 0)
-		return 0;
-	return steps->places[id].role == ROLE_SCHEDULER ? failed_job(steps, id) :
-							  failed_command(steps, id);
-}
-
-static char *describe_end(int64_t exit_code, int64_t signal)
-{
-	const char *name = signal > 0 && signal < NSIG ? sigabbrev_np(signal) : NULL;
-
-	if (signal <= 0)
-		return xasprintf("exited with code %d", (int)exit_code);
-	return name ? xasprintf("was killed by SIG%s", name) :
-		      xasprintf("was killed by signal %d", (int)signal);
-}
-
-static char *next_step(const struct review *review, const struct process_row *culprit)
-{
-	const struct process_row *step =
-		&review->forest->processes[review->steps->places[culprit->id].step_id];
-	const char *directory = db_string(review->forest->db, step->cwd_id);
-	const char *cmdline = db_cmdline(review->forest->db, step->command_id);
-
-	if (culprit->signal == SIGKILL)
-		return xasprintf(
-			"It held %s. If nobody killed it, the kernel did, for want of memory: "
-			"see dmesg and stackpulse-analyze memory.",
-			format_size(culprit->max_rss_bytes).text);
-	if (!directory || !cmdline)
-		return xstrdup("Read its output. stackpulse-tree --failed shows every failure.");
-	return xasprintf("Run it again in %s: %s", directory, cmdline);
 }
 
 struct error *check_failed(struct review *review)
 {
-	const struct forest *forest = review->forest;
-	const struct run_row *run = review->steps->scope->run;
-	uint32_t id = forest->links[0].first_child, others = 0;
+	AUTO_FAILURES struct failures failures = {};
 
-	if (!id || (run->exit_code <= 0 && run->signal <= 0) ||
-	    string_equal(run->state, "interrupted"))
-		return NULL;
-	forest_for_each(process, forest)
-		others += process->id != id && process_failed(process);
-	for (uint32_t child; (child = failed_child(review->steps, id)); id = child)
-		others--;
+	TRY(failures_find(review->steps, &failures));
+	vec_for_each(failure, &failures.list) {
+		const struct place *places = review->steps->places;
 
-	const struct process_row *culprit = &forest->processes[id];
-	uint32_t step_id = review->steps->places[id].step_id;
+		if (!places[places[failure->cause_id].step_id].selected)
+			continue;
 
-	if (!review->steps->places[step_id].selected)
-		return NULL;
+		AUTO_FREE char *name = steps_name(review->steps, failure->process_id);
+		struct finding finding = { .gain_ns = review->forest->end_ns, failure->cause_id };
 
-	/* The recorder knows how the command ended even where the capture does not. */
-	AUTO_FREE char *end = culprit->parent_id ?
-				      describe_end(culprit->exit_code, culprit->signal) :
-				      describe_end(run->exit_code, run->signal);
-	AUTO_FREE char *name = steps_name(review->steps, step_id);
-	struct finding finding = { .gain_ns = MAX(forest->end_ns, review->baseline_ns), id };
-	struct text evidence = {};
-
-	text_printf(&evidence, "%s (pid %u) %s at %s.", steps_tool(review->steps, id), culprit->pid,
-		    end, format_duration(forest_end_ns(forest, culprit)).text);
-	if (others)
-		text_printf(&evidence,
-			    " %s other failure%s, such as probes, did not end the build.",
-			    format_count(others).text, plural(others));
-	finding.message = xasprintf("The build failed in %s.", name);
-	finding.evidence = text_take(&evidence);
-	finding.next_step = next_step(review, culprit);
-	review_add(review, finding);
+		finding.message = xasprintf("The build failed in %s.", name);
+		finding.evidence = describe_cause(review, failure, TAKE(failures.tolerated, 0));
+		add_next_step(review, failure, &finding);
+		review_add(review, finding);
+	}
 	return NULL;
 }

@@ -14,7 +14,8 @@ static uint32_t find_pole(const struct review *review)
 
 	vec_for_each(index, &review->chain) {
 		const struct node *node = &graph->nodes.items[*index];
-		const struct pool *pool = &graph->pools.items[graph->ranges[node->process_id].pool];
+		const struct pool *pool =
+			&graph->pools.items[graph->members[node->process_id].pool];
 
 		if (graph_is_step(graph, *index) && pool->slots > 1 && pool->jobs > 1 &&
 		    review->steps->places[node->process_id].selected &&
@@ -61,10 +62,11 @@ static void check_length(struct review *review, uint32_t pole, const char *name)
 {
 	const struct graph *graph = review->graph;
 	const struct node *node = &graph->nodes.items[pole];
-	const struct pool *pool = &graph->pools.items[graph->ranges[node->process_id].pool];
+	const struct pool *pool = &graph->pools.items[graph->members[node->process_id].pool];
 	uint32_t peers = count_steps_above(graph, node->run_ns / 2);
 
-	if (peers > (uint32_t)MAX(graph->cpus / CPUS_PER_POLE, 1) || peers > pool->jobs / 2)
+	if (peers > (uint32_t)MAX(graph_useful_slots(graph) / CPUS_PER_POLE, 1) ||
+	    peers > pool->jobs / 2)
 		return;
 
 	int64_t wall_ns = replay_wall_ns(
@@ -79,9 +81,14 @@ static void check_length(struct review *review, uint32_t pole, const char *name)
 		"two, the build takes an estimated %s instead of %s.",
 		format_duration(node->run_ns).text, format_duration(wall_ns).text,
 		format_duration(review->baseline_ns).text);
-	finding.next_step = xasprintf(
-		"Split it, or see where its time goes: stackpulse-analyze profile --pid %u",
-		review->forest->processes[node->process_id].pid);
+	if (review->steps->scope->run->frequency_hz > 0) {
+		finding.next_step = xstrdup("Split it, or see where its time goes:");
+		finding.command = review_command(review, "stackpulse-analyze profile --pid %u",
+						 review->forest->processes[node->process_id].pid);
+	} else {
+		finding.next_step =
+			xstrdup("Split it, or record with sampling to see where its time goes.");
+	}
 	review_add(review, finding);
 }
 

@@ -1,6 +1,6 @@
 /* Advice of the kind `oversubscribed`: the build had far more threads ready to run than CPUs. */
 #include "analyze/advice/checks.h"
-#include "analyze/load/cpu_load.h"
+#include "analyze/load/ready.h"
 
 #define SLICES 100
 #define MIN_SHARE 0.25
@@ -21,21 +21,24 @@ static const struct pool *widest_pool(const struct graph *graph, double too_many
 
 struct error *check_oversubscribed(struct review *review)
 {
-	int cpus = review->graph->cpus;
+	int cpus = graph_useful_slots(review->graph);
 	/* Above ninja's default on any machine. Other work adds waits, but no threads of ours. */
 	double too_many = 2 * cpus + 1, over_ns = 0, thread_ns = 0, queued_ns = 0;
 	AUTO_CPU_LOAD struct cpu_load load = {};
 
 	TRY(cpu_load_read(review->steps->scope, SLICES, &load));
+
+	AUTO_FREE double *ready = ready_threads(review->steps, &load);
+
 	for (size_t i = 0; i < load.slices.count; i++) {
-		double threads = load.busy[i] + load.queued[i];
+		double threads = ready[i];
 		int64_t length_ns = slice_length_ns(&load.slices, i);
 
 		if (threads < too_many)
 			continue;
 		over_ns += length_ns;
 		thread_ns += threads * length_ns;
-		queued_ns += load.queued[i] * length_ns;
+		queued_ns += MIN(load.queued[i], threads) * length_ns;
 	}
 	if (!review_matters(review, over_ns, 0) ||
 	    over_ns < (load.slices.to_ns - load.slices.from_ns) * MIN_SHARE)
@@ -44,8 +47,8 @@ struct error *check_oversubscribed(struct review *review)
 	const struct pool *pool = widest_pool(review->graph, too_many);
 	struct finding finding = { .gain_ns = MIN(over_ns, review->baseline_ns) * SWITCHING_SHARE };
 
-	finding.message = xasprintf("About %.0f threads competed for %d CPU%s.",
-				    thread_ns / over_ns, cpus, plural(cpus));
+	finding.message = xasprintf("About %.0f threads competed for %s.", thread_ns / over_ns,
+				    describe_cpus(review->graph->cpus).text);
 	finding.evidence = xasprintf(
 		"That lasted %s, in which they spent %.0f%% of their time in the run queue. "
 		"It costs memory, and an estimated %.0f%% in switching.",
@@ -61,7 +64,8 @@ struct error *check_oversubscribed(struct review *review)
 	} else {
 		finding.next_step = xstrdup(
 			"Start fewer jobs or threads at once, and let nested builds share one "
-			"jobserver. stackpulse-analyze timeline shows when.");
+			"jobserver. To see when:");
+		finding.command = review_command(review, "stackpulse-analyze timeline");
 	}
 	review_add(review, finding);
 	return NULL;

@@ -1,9 +1,7 @@
 /* Advice of the kind `repeated`: the same source is compiled, or the same command run, again. */
-#include <xxhash.h>
-
 #include "analyze/advice/checks.h"
+#include "analyze/sources/repeats.h"
 #include "base/escape.h"
-#include "base/map.h"
 #include "toolchain/files.h"
 #include "toolchain/temporary.h"
 
@@ -11,110 +9,50 @@
 /* Cheaper steps are a matter for spawn-storm. */
 #define MIN_CPU_NS (2 * NS_PER_MS)
 
-struct group {
-	uint32_t first_id, runs;
-	double wasted_ns; /* the CPU time of all runs but the first */
-};
-
-struct groups {
-	struct map by_hash; /* to 1 + an index */
-	VEC(struct group) list;
-};
-
-static void add_run(struct groups *groups, uint64_t hash, uint32_t id, int64_t cpu_ns)
-{
-	union map_value *index = map_at(&groups->by_hash, hash);
-
-	if (!index->number) {
-		vec_push(&groups->list, (struct group){ id, 1 });
-		index->number = groups->list.count;
-		return;
-	}
-	groups->list.items[index->number - 1].runs++;
-	groups->list.items[index->number - 1].wasted_ns += cpu_ns;
-}
-
-static void groups_deinit(struct groups *groups)
-{
-	map_deinit(&groups->by_hash);
-	vec_deinit(&groups->list);
-}
-
-static uint64_t hash_text(uint64_t seed, const char *text)
-{
-	return XXH3_64bits_withSeed(text, strlen(text), seed);
-}
-
-/* Returns whether the process is a compilation, even that of a configure check. */
-static bool add_compilation(const struct review *review, struct groups *sources,
-			    const struct process_row *process)
-{
-	const char *source = db_string(review->forest->db, process->source_id);
-
-	if (!source || !process->output_id || file_is_object(source) ||
-	    review->steps->places[process->id].role == ROLE_SCHEDULER)
-		return false;
-	if (!file_is_configure_check(source) && !file_is_device(source) &&
-	    selection_has(&review->steps->scope->selection, process->id))
-		add_run(sources, hash_text(process->tool_id, source), process->id,
-			review->steps->places[process->id].cpu_ns);
-	return true;
-}
-
-static void add_command(const struct review *review, struct groups *commands,
+static void add_command(const struct review *review, struct repeats *commands,
 			const struct process_row *process)
 {
 	struct argv arguments = db_argv(review->forest->db, process->command_id);
-	const char *directory = db_string(review->forest->db, process->cwd_id) ?: "";
-	AUTO_TEXT struct text masked = {};
+	AUTO_TEXT struct text key = {};
 
 	argv_for_each(argument, arguments.bytes, arguments.size) {
-		temporary_mask_loosely(&masked, argument);
-		text_add_char(&masked, '\n');
+		temporary_mask_loosely(&key, argument);
+		text_add_char(&key, '\n');
 	}
-	if (!masked.count || command_is_configure_check(masked.items))
+	if (!key.count || command_is_configure_check(key.items))
 		return;
-	add_run(commands, hash_text(hash_text(0, directory), masked.items), process->id,
-		review->steps->places[process->id].cpu_ns);
+	text_add(&key, db_string(review->forest->db, process->cwd_id) ?: "");
+	repeats_add(commands, &key, process->id, review->steps->places[process->id].cpu_ns);
 }
 
-static struct error *find_groups(const struct review *review, struct groups *sources,
-				 struct groups *commands)
+/* Among the steps that compile nothing. */
+static struct repeats repeats_of_commands(const struct review *review)
 {
-	const struct forest *forest = review->forest;
-	/* By process: it is a compilation or part of one, and for a step, it holds one. */
-	AUTO_FREE bool *compiles = xcalloc(forest->process_count + 1, sizeof(*compiles));
-	AUTO_FREE bool *holds = xcalloc(forest->process_count + 1, sizeof(*holds));
+	const struct steps *steps = review->steps;
+	AUTO_FREE bool *compiles = xcalloc(review->forest->process_count + 1, sizeof(*compiles));
+	struct repeats commands = {};
 
-	TRY(db_preload_strings(forest->db));
-	forest_for_each(process, forest) {
-		compiles[process->id] = compiles[process->parent_id] ||
-					add_compilation(review, sources, process);
-		holds[review->steps->places[process->id].step_id] |= compiles[process->id];
-	}
-	forest_for_each(process, forest) {
-		const struct place *place = &review->steps->places[process->id];
+	forest_for_each(process, review->forest)
+		compiles[steps->places[process->id].step_id] |= is_compile(steps, process);
+	forest_for_each(process, review->forest) {
+		const struct place *place = &steps->places[process->id];
 
 		if (place->role == ROLE_STEP && place->selected && place->cpu_ns >= MIN_CPU_NS &&
-		    process->execs && !holds[process->id])
-			add_command(review, commands, process);
+		    process->execs && !compiles[process->id])
+			add_command(review, &commands, process);
 	}
-	return db_lookup_error(forest->db);
+	repeats_finish(&commands);
+	return commands;
 }
 
-static void report_sources(struct review *review, const struct groups *sources)
+static void report_sources(struct review *review, const struct repeats *sources)
 {
-	const struct group *worst = NULL;
-	double wasted_ns = 0;
-	int64_t count = 0;
+	const struct repeat *worst = sources->list.items;
+	int64_t count = sources->list.count, wasted_ns = 0;
 
-	vec_for_each(group, &sources->list) {
-		wasted_ns += group->wasted_ns;
-		count += group->runs > 1;
-		if (!worst || group->wasted_ns > worst->wasted_ns)
-			worst = group;
-	}
-	if (!worst || !review_matters(review, review_wall_ns(review, wasted_ns), MIN_SHARE))
+	vec_for_each(source, &sources->list)
+		wasted_ns += source->repeated_ns;
+	if (!count || !review_matters(review, review_wall_ns(review, wasted_ns), MIN_SHARE))
 		return;
 
 	const struct process_row *first = &review->forest->processes[worst->first_id];
@@ -131,26 +69,27 @@ static void report_sources(struct review *review, const struct groups *sources)
 				     format_duration(wasted_ns).text);
 	finding.next_step = xstrdup(
 		"Unless their flags must differ, compile once and share the object. "
-		"stackpulse-analyze sources lists the costs.");
+		"To list them:");
+	finding.command = review_command(review, "stackpulse-analyze sources --repeated");
 	review_add(review, finding);
 }
 
-static void report_command(struct review *review, const struct group *group)
+static void report_command(struct review *review, const struct repeat *repeat)
 {
-	struct finding finding = { .gain_ns = review_wall_ns(review, group->wasted_ns),
-				   group->first_id };
+	struct finding finding = { .gain_ns = review_wall_ns(review, repeat->repeated_ns),
+				   repeat->first_id };
 
 	if (!review_matters(review, finding.gain_ns, MIN_SHARE))
 		return;
 
-	AUTO_FREE char *name = steps_name(review->steps, group->first_id);
-	uint32_t driver_id = review->steps->places[group->first_id].parent_id;
+	AUTO_FREE char *name = steps_name(review->steps, repeat->first_id);
+	uint32_t driver_id = review->steps->places[repeat->first_id].parent_id;
 
 	finding.message = xasprintf("The same command ran %s times: %s.",
-				    format_count(group->runs).text, name);
+				    format_count(repeat->runs).text, name);
 	finding.evidence = xasprintf(
 		"%s started it. The runs after the first, in the same directory, used %s of CPU.",
-		steps_title(review->steps, driver_id), format_duration(group->wasted_ns).text);
+		steps_title(review->steps, driver_id), format_duration(repeat->repeated_ns).text);
 	finding.next_step = xstrdup(
 		"If its input is the same each time, run it once and keep the result. In a "
 		"makefile, assign $(shell ...) with :=.");
@@ -159,11 +98,13 @@ static void report_command(struct review *review, const struct group *group)
 
 struct error *check_repeated(struct review *review)
 {
-	AUTO(groups_deinit) struct groups sources = {}, commands = {};
+	TRY(db_preload_strings(review->forest->db));
 
-	TRY(find_groups(review, &sources, &commands));
+	AUTO_REPEATS struct repeats sources = repeats_of_sources(review->steps);
+	AUTO_REPEATS struct repeats commands = repeats_of_commands(review);
+
 	report_sources(review, &sources);
-	vec_for_each(group, &commands.list)
-		report_command(review, group);
-	return NULL;
+	vec_for_each(command, &commands.list)
+		report_command(review, command);
+	return db_lookup_error(review->forest->db);
 }

@@ -1,4 +1,4 @@
-/* Advice of the kind `serial`: a scheduler had fewer job slots than the machine has CPUs. */
+/* Advice of the kind `serial`: a scheduler had fewer job slots than the run had CPUs. */
 #include "analyze/advice/checks.h"
 #include "analyze/graph/replay.h"
 
@@ -17,7 +17,8 @@ static const struct pool *tightest_pool(const struct review *review)
 		uint32_t index = graph->nodes.items[node].pool;
 		const struct pool *pool = &graph->pools.items[index];
 
-		if (!index || timing->cause_kind != EDGE_SLOT || pool->slots >= graph->cpus ||
+		if (!index || timing->cause_kind != EDGE_SLOT ||
+		    pool->slots >= graph_useful_slots(graph) ||
 		    !review->steps->places[pool->process_id].selected)
 			continue;
 		waits_ns[index] += holder->end_ns - holder->released_ns;
@@ -35,30 +36,25 @@ struct error *check_serial(struct review *review)
 	if (!pool)
 		return NULL;
 
-	int64_t wall_ns = replay_wall_ns(graph,
-					 (struct replay_options){ .min_slots = graph->cpus });
+	int slots = graph_useful_slots(graph);
+	int64_t wall_ns = replay_wall_ns(graph, (struct replay_options){ .min_slots = slots });
 	uint32_t tool_id = review->forest->processes[pool->process_id].tool_id;
 	const struct scheduler *scheduler = review->steps->schedulers[tool_id];
+	const char *tool = steps_tool(review->steps, pool->process_id);
 
 	if (!review_matters(review, review->baseline_ns - wall_ns, MIN_SHARE))
 		return NULL;
 
 	struct finding finding = { .gain_ns = review->baseline_ns - wall_ns, pool->process_id };
 
-	finding.message = xasprintf("%s ran %d job%s at a time on %d CPUs.",
-				    steps_tool(review->steps, pool->process_id), pool->slots,
-				    plural(pool->slots), graph->cpus);
+	finding.message = xasprintf("%s ran %d job%s at a time on %s.", tool, pool->slots,
+				    plural(pool->slots), describe_cpus(graph->cpus).text);
 	finding.evidence =
 		xasprintf("It had %s jobs. Replayed with %d slots, the build takes an estimated %s "
 			  "instead of %s%s.",
-			  format_count(pool->jobs).text, graph->cpus, format_duration(wall_ns).text,
-			  format_duration(review->baseline_ns).text,
-			  review->steps->scope->run->files_recorded ?
-				  "" :
-				  ", unless it has dependencies that only --files would show");
-	finding.next_step = xasprintf("Run %s with -%c %d.",
-				      steps_tool(review->steps, pool->process_id),
-				      scheduler->letter, graph->cpus);
+			  format_count(pool->jobs).text, slots, format_duration(wall_ns).text,
+			  format_duration(review->baseline_ns).text, review_caveat(review));
+	finding.next_step = xasprintf("Run %s with -%c %d.", tool, scheduler->letter, slots);
 	review_add(review, finding);
 	return NULL;
 }

@@ -6,10 +6,24 @@
 #define MIN_SHARE 0.1
 #define NAMED_TOOLS 3
 
-/* The tiny processes that one tool started. */
+/* The tiny processes that all the runs of one program or script started. */
 struct storm {
-	uint32_t count, starter_id;
+	uint32_t count, runs;
+	uint32_t busiest_id; /* the run that started the most */
 	double cpu_ns;
+};
+
+/* A process that started tiny ones. */
+struct starter {
+	uint32_t count;
+	uint32_t storm; /* an index */
+};
+
+struct storms {
+	uint32_t *starter_ids; /* by process id: see find_starters */
+	struct starter *starters; /* by process id */
+	struct dict titles; /* in the order of the list */
+	VEC(struct storm) list;
 };
 
 /*
@@ -34,14 +48,15 @@ static uint32_t *find_starters(const struct review *review)
 	return starters;
 }
 
-static char *describe_tools(const struct forest *forest, const uint32_t *starters, uint32_t tool_id)
+static char *describe_tools(const struct forest *forest, const struct storms *storms,
+			    uint32_t storm)
 {
 	AUTO_FREE uint32_t *counts = xcalloc(forest->tool_count + 1, sizeof(*counts));
 	struct text text = {};
 
 	forest_for_each(process, forest)
-		if (starters[process->id] &&
-		    forest->processes[starters[process->id]].tool_id == tool_id)
+		if (storms->starter_ids[process->id] &&
+		    storms->starters[storms->starter_ids[process->id]].storm == storm)
 			counts[process->execs ? process->tool_id : 0]++;
 	for (int named = 0; named < NAMED_TOOLS; named++) {
 		uint32_t most = 0;
@@ -57,46 +72,72 @@ static char *describe_tools(const struct forest *forest, const uint32_t *starter
 	return text_take(&text);
 }
 
-static void report(struct review *review, const uint32_t *starters, const struct storm *storm)
+static void report(struct review *review, const struct storms *storms, uint32_t index)
 {
-	const struct process_row *starter = &review->forest->processes[storm->starter_id];
-	AUTO_FREE char *tools = describe_tools(review->forest, starters, starter->tool_id);
-	struct finding finding = { .gain_ns = review_wall_ns(review, storm->cpu_ns), starter->id };
+	const struct storm *storm = &storms->list.items[index];
+	const char *title = storms->titles.entries.items[index]->key;
+	AUTO_FREE char *tools = describe_tools(review->forest, storms, index);
+	AUTO_FREE char *who = storm->runs == 1 ? xstrdup(title) :
+						 xasprintf("%s runs of %s",
+							   format_count(storm->runs).text, title);
+	struct finding finding = { .gain_ns = review_wall_ns(review, storm->cpu_ns),
+				   storm->busiest_id };
+	struct text next = {};
 
-	finding.message = xasprintf("%s started %s tiny processes.",
-				    steps_title(review->steps, starter->id),
+	finding.message = xasprintf("%s started %s tiny processes.", who,
 				    format_count(storm->count).text);
 	finding.evidence = xasprintf("They used %s of CPU, %s each: %s.",
 				     format_duration(storm->cpu_ns).text,
 				     format_duration(storm->cpu_ns / storm->count).text, tools);
-	finding.next_step = xasprintf(
-		"Use the shell's built-ins, give one command many files, or cache the result. "
-		"To see them: stackpulse-tree --collapse --pid %u",
-		starter->pid);
+	text_add(&next,
+		 "Use the shell's built-ins, give one command many files, or cache the result. ");
+	if (storm->runs == 1)
+		text_add(&next, "To see them:");
+	else
+		text_printf(&next, "To see the %s of one run:",
+			    format_count(storms->starters[storm->busiest_id].count).text);
+	finding.next_step = text_take(&next);
+	finding.command = review_command(review, "stackpulse-tree --collapse --pid %u",
+					 review->forest->processes[storm->busiest_id].pid);
 	review_add(review, finding);
+}
+
+static void add_process(const struct steps *steps, struct storms *storms,
+			const struct process_row *process)
+{
+	uint32_t starter_id = storms->starter_ids[process->id];
+	struct starter *starter = &storms->starters[starter_id];
+
+	if (!starter->count++) {
+		starter->storm =
+			dict_at_string(&storms->titles, steps_title(steps, starter_id))->index;
+		vec_resize(&storms->list, storms->titles.entries.count);
+		storms->list.items[starter->storm].runs++;
+	}
+
+	struct storm *storm = &storms->list.items[starter->storm];
+
+	storm->count++;
+	storm->cpu_ns += MAX(process->cpu_ns, 0);
+	if (starter->count > storms->starters[storm->busiest_id].count)
+		storm->busiest_id = starter_id;
 }
 
 struct error *check_spawn_storm(struct review *review)
 {
-	const struct forest *forest = review->forest;
-	AUTO_FREE uint32_t *starters = find_starters(review);
-	AUTO_FREE struct storm *storms = xcalloc(forest->tool_count + 1, sizeof(*storms));
-	AUTO_FREE uint32_t *started = xcalloc(forest->process_count + 1, sizeof(*started));
+	AUTO_FREE uint32_t *starter_ids = find_starters(review);
+	AUTO_FREE struct starter *starters = xcalloc(review->forest->process_count + 1,
+						     sizeof(*starters));
+	struct storms storms = { starter_ids, starters };
 
-	forest_for_each(process, forest) {
-		uint32_t starter_id = starters[process->id];
-		struct storm *storm = &storms[forest->processes[starter_id].tool_id];
-
-		if (!starter_id)
-			continue;
-		storm->count++;
-		storm->cpu_ns += MAX(process->cpu_ns, 0);
-		if (++started[starter_id] > started[storm->starter_id])
-			storm->starter_id = starter_id;
-	}
-	for (const struct storm *storm = storms; storm <= storms + forest->tool_count; storm++)
+	forest_for_each(process, review->forest)
+		if (starter_ids[process->id])
+			add_process(review->steps, &storms, process);
+	vec_for_each(storm, &storms.list)
 		if (storm->count >= MIN_PROCESSES &&
 		    review_matters(review, review_wall_ns(review, storm->cpu_ns), MIN_SHARE))
-			report(review, starters, storm);
+			report(review, &storms, storm - storms.list.items);
+	dict_deinit(&storms.titles);
+	vec_deinit(&storms.list);
 	return NULL;
 }

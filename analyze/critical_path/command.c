@@ -2,6 +2,7 @@
 #include "analyze/command.h"
 #include "analyze/critical_path/critical_path.h"
 #include "analyze/graph/replay.h"
+#include "analyze/load/limits.h"
 #include "analyze/options.h"
 #include "base/units.h"
 
@@ -61,6 +62,20 @@ static char *describe_wall(const struct graph *graph, const struct path_report *
 	return xasprintf("Wall time: %s", wall.text);
 }
 
+/* More job slots cannot give a build more CPU time than its quota allows. */
+static void print_quota(const struct graph *graph, int64_t jobs)
+{
+	const struct run_row *run = graph->steps.scope->run;
+	struct replay_options options = { .slots = jobs ?: JOBS_UNLIMITED };
+
+	if (!known(jobs))
+		limits_print(run);
+	else if (graph->cpus < (double)run->cpus && options.slots > graph->cpus)
+		printf("Within the recorded quota of %s, those jobs take an estimated %s.\n",
+		       describe_cpus(graph->cpus).text,
+		       format_duration(replay_wall_ns(graph, options)).text);
+}
+
 static void print_summary(const struct graph *graph, const struct path_report *report)
 {
 	int64_t slots_ns = report->wall_ns - report->longest_ns;
@@ -89,7 +104,7 @@ static struct error *run(int argc, char **argv, int *status)
 	AUTO_GRAPH struct graph *graph = NULL;
 
 	(void)status;
-	TRY(scope_open(options.path, &options.filter, STEPS_FOREST_PARTS, &scope));
+	TRY(scope_open(options.path, &options.filter, GRAPH_FOREST_PARTS, &scope));
 	TRY(graph_create(scope, &graph));
 
 	int jobs = request.jobs > 0 ? request.jobs : JOBS_UNLIMITED;
@@ -106,6 +121,7 @@ static struct error *run(int argc, char **argv, int *status)
 
 	if (output.format == TABLE_TEXT) {
 		printf("%s.\n", wall);
+		print_quota(graph, request.jobs);
 		print_summary(graph, &report);
 	}
 	table_print(table, &output);

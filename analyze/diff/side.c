@@ -35,7 +35,7 @@ struct error *on_both_sides(struct error *(*work)(void *context, enum side side)
 static int64_t *costs_in_scope(const struct scope *scope, const struct counter *counter)
 {
 	if (!counter)
-		return steps_cpu_in_scope(&scope->selection);
+		return totals_cpu_by_process(&scope->selection);
 
 	int64_t *costs = xcalloc((size_t)scope->forest->process_count + 1, sizeof(*costs));
 

@@ -3,7 +3,6 @@
 
 #include "analyze/options.h"
 #include "analyze/phases/totals.h"
-#include "analyze/sources/steps.h"
 #include "schema/read/counters.h"
 
 enum side { OLD_SIDE, NEW_SIDE, SIDES };

@@ -55,8 +55,8 @@ static const struct argp argp = {
 			{},
 		},
 	.parser = parse_option,
-	.doc = "Who wrote each file, and its cost: the CPU time of the steps that read it, which "
-	       "would run again if it were touched. Needs a recording made with --files.\v"
+	.doc = "Who wrote each file, and its cost: the CPU time of the jobs that would run "
+	       "again if it were touched. Needs a recording made with --files.\v"
 	       "Examples:\n"
 	       "  stackpulse-analyze files --headers         the dearest headers to touch\n"
 	       "  stackpulse-analyze files --file config.h   its producer and consumers\n"

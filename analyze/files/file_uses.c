@@ -1,6 +1,7 @@
 /* Who wrote and read each file, and what touching it would cost. */
 #include "analyze/files/file_uses.h"
 
+#include "analyze/files/rebuilds.h"
 #include "base/path.h"
 #include "base/suggest.h"
 #include "toolchain/files.h"
@@ -8,38 +9,39 @@
 struct file {
 	const char *path;
 	uint32_t writer_id; /* the last step that wrote it */
-	uint32_t reader_id; /* the last one counted */
-	uint32_t readers; /* other steps */
-	int64_t cpu_ns; /* of those */
+	u32_vec reader_ids; /* the other steps and drivers that read it */
+	struct rebuild rebuild;
 	bool selected, deleted;
 };
 
-static void add_reader(const struct steps *steps, struct file *file, uint32_t step_id)
+static void find_readers(const struct steps *steps, const struct accesses *accesses,
+			 struct file *files)
 {
-	if (step_id == file->writer_id || TAKE(file->reader_id, step_id) == step_id)
-		return;
-	file->readers++;
-	if (!steps_is_driver(steps, step_id))
-		file->cpu_ns += steps->places[step_id].cpu_ns;
+	vec_for_each(access, &accesses->list) {
+		struct file *file = &files[access->file];
+		uint32_t id = steps->places[access->process_id].step_id;
+
+		if (access->kind == FILE_READ && id != file->writer_id &&
+		    access_selected(steps, access))
+			vec_push(&file->reader_ids, id);
+	}
 }
 
-/* Goes step by step, so that a file counts a step once, however many of its processes read it. */
-static void count_readers(const struct steps *steps, const struct accesses *accesses,
-			  struct file *files)
+static int compare_ids(const void *a, const void *b)
 {
-	/* A list for each step. Each link is 1 + the index of an access, or 0. */
-	AUTO_FREE size_t *first = xcalloc(steps->forest->process_count + 1, sizeof(*first));
-	AUTO_FREE size_t *next = xcalloc(accesses->list.count + 1, sizeof(*next));
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
 
-	for (size_t link = 1; link <= accesses->list.count; link++) {
-		const struct access *access = &accesses->list.items[link - 1];
+/* A file counts a step once, however many of its processes read it. */
+static void drop_duplicates(u32_vec *ids)
+{
+	size_t kept = 0;
 
-		if (access->kind == FILE_READ && access_selected(steps, access))
-			next[link] = TAKE(first[steps->places[access->process_id].step_id], link);
-	}
-	for (uint32_t id = 1; id <= steps->forest->process_count; id++)
-		for (size_t link = first[id]; link; link = next[link])
-			add_reader(steps, &files[accesses->list.items[link - 1].file], id);
+	vec_sort(ids, compare_ids);
+	vec_for_each(id, ids)
+		if (!kept || *id != ids->items[kept - 1])
+			ids->items[kept++] = *id;
+	ids->count = kept;
 }
 
 static void find_writers(const struct steps *steps, const struct accesses *accesses,
@@ -69,7 +71,8 @@ static int compare_cost(const void *a, const void *b)
 {
 	const struct file *left = a, *right = b;
 
-	return COMPARE(right->cpu_ns, left->cpu_ns) ?: strcmp(left->path, right->path);
+	return COMPARE(right->rebuild.cpu_ns, left->rebuild.cpu_ns) ?:
+								      strcmp(left->path, right->path);
 }
 
 struct table *files_table(const struct steps *steps, const struct accesses *accesses,
@@ -79,6 +82,7 @@ struct table *files_table(const struct steps *steps, const struct accesses *acce
 		{ "cpu_ns", COLUMN_DURATION, .title = "cost" },
 		{ "cpu_percent", COLUMN_PERCENT },
 		{ "readers", COLUMN_COUNT },
+		{ "jobs", COLUMN_COUNT },
 		{ "path", COLUMN_PATH },
 		{ "writer", COLUMN_TEXT, .title = "written by" },
 		{ "writer_id", COLUMN_INTEGER, FOR_PROGRAMS },
@@ -88,13 +92,17 @@ struct table *files_table(const struct steps *steps, const struct accesses *acce
 	size_t count = accesses_file_count(accesses);
 	AUTO_FREE struct file *files = xcalloc(count + 1, sizeof(*files));
 	AUTO_VEC VEC(struct file) shown = {};
+	AUTO_PTR(rebuilds_destroy) struct rebuilds *rebuilds = rebuilds_create(steps, accesses);
 
 	find_writers(steps, accesses, files);
-	count_readers(steps, accesses, files);
-	for (size_t i = 0; i < count; i++) {
-		files[i].path = accesses_path(accesses, i);
-		if (is_chosen(steps, &files[i], choice))
-			vec_push(&shown, files[i]);
+	find_readers(steps, accesses, files);
+	for (struct file *file = files; file < files + count; file++) {
+		file->path = accesses_path(accesses, file - files);
+		if (is_chosen(steps, file, choice)) {
+			drop_duplicates(&file->reader_ids);
+			file->rebuild = rebuilds_from(rebuilds, &file->reader_ids);
+			vec_push(&shown, *file);
+		}
 	}
 	vec_sort(&shown, compare_cost);
 	vec_for_each(file, &shown) {
@@ -103,13 +111,16 @@ struct table *files_table(const struct steps *steps, const struct accesses *acce
 						 steps_name(steps, file->writer_id) :
 						 NULL;
 
-		table_int(table, file->cpu_ns);
-		table_percent(table, file->cpu_ns, steps->places[0].cpu_ns);
-		table_int(table, file->readers);
+		table_int(table, file->rebuild.cpu_ns);
+		table_percent(table, file->rebuild.cpu_ns, steps->places[0].cpu_ns);
+		table_int(table, file->reader_ids.count);
+		table_int(table, file->rebuild.jobs);
 		table_text(table, file->path);
 		table_text(table, writer);
 		table_int(table, file->writer_id ?: UNKNOWN);
 	}
+	for (size_t i = 0; i < count; i++)
+		vec_deinit(&files[i].reader_ids);
 	return table;
 }
 

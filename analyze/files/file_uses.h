@@ -11,7 +11,7 @@ struct file_choice {
 	int64_t limit; /* of the rows to be printed, or 0: naming the writers of the rest is slow */
 };
 
-/* One row for each file, by the falling CPU time of the steps that read it. */
+/* One row for each file, by the falling CPU time of what touching it would run again. */
 struct table *files_table(const struct steps *steps, const struct accesses *accesses,
 			  struct file_choice choice);
 

@@ -33,8 +33,8 @@ static void find_first_writes(const struct steps *steps, const struct accesses *
 }
 
 /* Returns the step that a read ran ahead of, or 0. */
-static uint32_t overtaken_writer(const struct steps *steps, const struct file_state *file,
-				 const struct access *read)
+static uint32_t unfinished_writer(const struct steps *steps, const struct file_state *file,
+				  const struct access *read)
 {
 	uint32_t writer_id = file->writer_id, reader_id = step_of(steps, read);
 
@@ -47,7 +47,11 @@ static uint32_t overtaken_writer(const struct steps *steps, const struct file_st
 
 	uint32_t writer_job = writer_id;
 
-	return steps_siblings(steps, &writer_job, &reader_id) ? writer_id : 0;
+	if (!steps_siblings(steps, &writer_job, &reader_id))
+		return 0;
+	return steps->places[steps->places[writer_job].parent_id].role == ROLE_SCHEDULER ?
+		       writer_id :
+		       0;
 }
 
 struct table *races_table(const struct steps *steps, const struct accesses *accesses)
@@ -77,7 +81,7 @@ struct table *races_table(const struct steps *steps, const struct accesses *acce
 		if (access->kind != FILE_READ)
 			continue;
 
-		uint32_t writer_id = overtaken_writer(steps, &files[access->file], access);
+		uint32_t writer_id = unfinished_writer(steps, &files[access->file], access);
 
 		if (!writer_id || is_exempt(path) || !access_selected(steps, access) ||
 		    map_at(&seen, map_pair(access->file, step_id))->number++)

@@ -10,8 +10,8 @@ struct leeway {
 	/* How much longer it could take without delaying a build with unlimited slots. */
 	int64_t slack_ns;
 	int64_t slot_wait_ns; /* from when its dependencies were met until it got a slot */
-	uint8_t reason; /* its cause's enum edge_kind, or for the first child of a driver, that
-			   one's */
+	/* The enum edge_kind of its cause. A driver's first child takes that of the driver. */
+	uint8_t reason;
 };
 
 /* Returns an entry for each node, which the caller frees, and the wall time of such a build. */

@@ -8,7 +8,7 @@
 #include "toolchain/mentions.h"
 
 /* Both maps lead from a hash to the last process that made such a file. */
-struct linker {
+struct matcher {
 	struct graph *graph;
 	struct map by_path;
 	struct map libraries; /* by their names alone */
@@ -24,80 +24,94 @@ static uint64_t hash(const char *string)
 }
 
 /* Returns NULL if that is not known. The result lasts until the next call. */
-static const char *absolute(struct linker *linker, const char *path)
+static const char *absolute(struct matcher *matcher, const char *path)
 {
-	if (*path != '/' && !linker->directory)
+	if (*path != '/' && !matcher->directory)
 		return NULL;
-	text_truncate(&linker->path, 0);
+	text_truncate(&matcher->path, 0);
 	if (*path != '/') {
-		text_add(&linker->path, linker->directory);
-		text_add_char(&linker->path, '/');
+		text_add(&matcher->path, matcher->directory);
+		text_add_char(&matcher->path, '/');
 	}
-	text_add(&linker->path, path);
-	if (strstr(linker->path.items, "/.") || strstr(linker->path.items, "//")) {
-		AUTO_FREE char *plain = path_absolute(NULL, linker->path.items);
+	text_add(&matcher->path, path);
+	if (strstr(matcher->path.items, "/.") || strstr(matcher->path.items, "//")) {
+		AUTO_FREE char *plain = path_absolute(NULL, matcher->path.items);
 
-		text_truncate(&linker->path, 0);
-		text_add(&linker->path, plain ?: "");
+		text_truncate(&matcher->path, 0);
+		text_add(&matcher->path, plain ?: "");
 	}
-	return text_string(&linker->path);
+	return text_string(&matcher->path);
 }
 
-static void note_output(struct linker *linker, const char *path)
+static void note_output(struct matcher *matcher, const char *path)
 {
-	path = absolute(linker, path);
+	path = absolute(matcher, path);
 	if (!path || file_is_device(path))
 		return;
-	map_at(&linker->by_path, hash(path))->number = linker->process->id;
+	map_at(&matcher->by_path, hash(path))->number = matcher->process->id;
 	if (starts_with(path_base(path), "lib"))
-		map_at(&linker->libraries, hash(path_base(path)))->number = linker->process->id;
-	linker->named_output = true;
+		map_at(&matcher->libraries, hash(path_base(path)))->number = matcher->process->id;
+	matcher->named_output = true;
+	matcher->graph->members[matcher->process->id].makes_file = true;
 }
 
-static void note_main_output(struct linker *linker, const char *path)
+static void note_main_output(struct matcher *matcher, const char *path)
 {
 	AUTO_FREE char *alias = file_alias(path);
 
-	note_output(linker, path);
+	note_output(matcher, path);
 	if (alias)
-		note_output(linker, alias);
+		note_output(matcher, alias);
 }
 
-static void link_to(struct linker *linker, const union map_value *maker, const char *path)
+static void link_to(struct matcher *matcher, const union map_value *maker, const char *path)
 {
 	if (maker)
-		graph_link(linker->graph, maker->number, linker->process->id, path, EDGE_NAMED);
+		graph_link(matcher->graph,
+			   (struct use){ maker->number, matcher->process->id, path, UNKNOWN },
+			   EDGE_NAMED);
 }
 
-static void note_input(struct linker *linker, const char *path)
+static void note_input(struct matcher *matcher, const char *path)
 {
-	path = absolute(linker, path);
+	path = absolute(matcher, path);
 	if (path)
-		link_to(linker, map_find(&linker->by_path, hash(path)), path);
+		link_to(matcher, map_find(&matcher->by_path, hash(path)), path);
 }
 
 static void note_mention(void *context, enum mention mention, const char *path)
 {
-	struct linker *linker = context;
+	struct matcher *matcher = context;
 
 	switch (mention) {
 	case MENTION_INPUT:
-		note_input(linker, path);
+		note_input(matcher, path);
 		break;
 	case MENTION_OUTPUT:
-		note_output(linker, path);
+		note_output(matcher, path);
 		break;
 	case MENTION_LIBRARY:
-		link_to(linker, map_find(&linker->libraries, hash(path)), path);
+		link_to(matcher, map_find(&matcher->libraries, hash(path)), path);
 		break;
 	}
+}
+
+/* By process: its arguments with their response files expanded, or 0. The caller frees them. */
+static uint32_t *find_resolved_commands(const struct forest *forest)
+{
+	uint32_t *command_ids = xcalloc(forest->process_count + 1, sizeof(*command_ids));
+
+	for (uint32_t id = 1; id <= forest->exec_count; id++)
+		command_ids[forest->execs[id].process_id] = forest->execs[id].resolved_command_id;
+	return command_ids;
 }
 
 struct error *edges_from_names(struct graph *graph)
 {
 	const struct steps *steps = &graph->steps;
 	const struct forest *forest = steps->forest;
-	struct linker linker = { graph };
+	AUTO_FREE uint32_t *resolved_ids = find_resolved_commands(forest);
+	struct matcher matcher = { graph };
 
 	forest_for_each(process, forest) {
 		/* A subshell repeats its parent's arguments; a compiler's helpers, their gist. */
@@ -105,19 +119,20 @@ struct error *edges_from_names(struct graph *graph)
 		    (forest->processes[process->parent_id].output_id &&
 		     steps->places[process->id].role == ROLE_PART))
 			continue;
-		linker.process = process;
-		linker.directory = db_string(forest->db, process->cwd_id);
-		linker.named_output = false;
+		matcher.process = process;
+		matcher.directory = db_string(forest->db, process->cwd_id);
+		matcher.named_output = false;
 
-		struct argv arguments = db_argv(forest->db, process->command_id);
+		struct argv arguments = db_argv(forest->db,
+						resolved_ids[process->id] ?: process->command_id);
 
 		command_visit_mentions(steps_tool(steps, process->id), arguments.bytes,
-				       arguments.size, note_mention, &linker);
-		if (!linker.named_output && process->output_id)
-			note_main_output(&linker, db_string(forest->db, process->output_id) ?: "");
+				       arguments.size, note_mention, &matcher);
+		if (!matcher.named_output && process->output_id)
+			note_main_output(&matcher, db_string(forest->db, process->output_id) ?: "");
 	}
-	map_deinit(&linker.by_path);
-	map_deinit(&linker.libraries);
-	vec_deinit(&linker.path);
+	map_deinit(&matcher.by_path);
+	map_deinit(&matcher.libraries);
+	vec_deinit(&matcher.path);
 	return db_lookup_error(forest->db);
 }

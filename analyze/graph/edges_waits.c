@@ -8,6 +8,11 @@
  */
 #include "analyze/graph/edges.h"
 
+/* A group of processes that has used up its CPU quota may be stopped for this long, by default. */
+#define QUOTA_PERIOD_NS (100 * NS_PER_MS)
+/* A scheduler's longest delay in starting a job is taken to be this many times its average one. */
+#define DELAY_SPREAD 4
+
 /* The start or the end of a driver's child. */
 struct moment {
 	int64_t time_ns;
@@ -18,13 +23,13 @@ struct moment {
 typedef VEC(struct moment) moment_vec;
 
 struct process_state {
-	uint32_t running; /* children */
+	uint32_t children, running; /* in all, and at present */
 	uint32_t gate_id; /* the last child that later ones waited for */
-	uint32_t ended_id; /* a script's list of children that no later one follows yet */
-	uint32_t next_ended_id;
-	struct usage ended; /* by a script's children so far */
-	struct usage ended_at_start; /* its parent's sum, when it started */
-	bool passenger; /* it kept pace with the other end of a pipe, so nothing waited for it */
+	/* A script's children that have ended since it last started one, as a linked list. */
+	uint32_t ended_id, next_ended_id;
+	struct usage ended; /* the sum over a script's children that have ended */
+	struct usage ended_at_start; /* that sum of its parent's, when it started */
+	bool idle_pipe_end; /* it only kept pace with the other end of a pipe, as tee does */
 };
 
 struct pool_state {
@@ -65,7 +70,7 @@ static moment_vec list_moments(const struct steps *steps)
 /* The first job of a nested make runs in the slot that the make itself holds. */
 static void count_slots(struct sweep *sweep, uint32_t driver_id, bool start)
 {
-	uint32_t pool = sweep->graph->ranges[driver_id].pool;
+	uint32_t pool = sweep->graph->members[driver_id].pool;
 	uint32_t *running = &sweep->processes[driver_id].running;
 	uint32_t others = start ? (*running)++ : --*running;
 
@@ -80,12 +85,15 @@ static void raise_slots(struct sweep *sweep, moment_vec *moments)
 
 	vec_for_each(moment, moments) {
 		uint32_t driver_id = places[moment->id].parent_id;
-		uint32_t index = sweep->graph->ranges[driver_id].pool;
+		uint32_t index = sweep->graph->members[driver_id].pool;
 		struct pool *pool = &sweep->graph->pools.items[index];
 
 		if (places[driver_id].role != ROLE_SCHEDULER)
 			continue;
 		count_slots(sweep, driver_id, moment->start);
+		sweep->processes[driver_id].children += moment->start;
+		sweep->graph->members[driver_id].ran_two_at_once |=
+			sweep->processes[driver_id].running > 1;
 		if (!pool->declared)
 			pool->slots = MAX(pool->slots, sweep->pools[index].taken);
 	}
@@ -93,13 +101,13 @@ static void raise_slots(struct sweep *sweep, moment_vec *moments)
 
 static void add_wait(struct graph *graph, uint32_t earlier_id, uint32_t node)
 {
-	graph_add_edge(graph, (struct edge){ graph->ranges[earlier_id].last, node, EDGE_WAITED });
+	graph_add_edge(graph, (struct edge){ graph->members[earlier_id].last, node, EDGE_WAITED });
 }
 
 static void follow_gate(struct sweep *sweep, uint32_t driver_id, uint32_t node)
 {
 	uint32_t gate_id = sweep->processes[driver_id].gate_id;
-	uint32_t opening = sweep->graph->ranges[driver_id].first;
+	uint32_t opening = sweep->graph->members[driver_id].first;
 
 	if (gate_id)
 		add_wait(sweep->graph, gate_id, node);
@@ -112,7 +120,7 @@ static bool mostly_blocked(const struct steps *steps, uint32_t id)
 	const struct place *place = &steps->places[id];
 
 	return !place->has_scheduler &&
-	       place->cpu_ns + place->queued_ns <
+	       place->cpu_ns + place->delayed_ns <
 		       (steps_end_ns(steps, id) - steps_start_ns(steps, id)) / 2;
 }
 
@@ -122,22 +130,23 @@ static bool look_piped(const struct steps *steps, uint32_t left_id, uint32_t rig
 	const struct process_row *processes = steps->forest->processes;
 	int64_t left_ns = steps_end_ns(steps, left_id), right_ns = steps_end_ns(steps, right_id);
 	int64_t shared_ns = MIN(left_ns, right_ns) - steps_start_ns(steps, right_id);
-	int64_t queued_ns = processes[left_ns > right_ns ? left_id : right_id].queued_ns;
+	int64_t delayed_ns =
+		process_delayed_ns(&processes[left_ns > right_ns ? left_id : right_id]);
 
-	return llabs(right_ns - left_ns) < MIN(REACTION_NS + MAX(queued_ns, 0), shared_ns);
+	return llabs(right_ns - left_ns) < MIN(REACTION_NS + delayed_ns, shared_ns);
 }
 
-static void mark_passenger(struct sweep *sweep, uint32_t id, uint32_t other_id)
+static void mark_idle_pipe_end(struct sweep *sweep, uint32_t id, uint32_t other_id)
 {
 	const struct steps *steps = &sweep->graph->steps;
 
-	sweep->processes[id].passenger = true;
-	sweep->graph->ranges[steps->places[id].parent_id].tails_ns +=
+	sweep->processes[id].idle_pipe_end = true;
+	sweep->graph->members[steps->places[id].parent_id].pipe_tails_ns +=
 		MAX(steps_end_ns(steps, id) - steps_end_ns(steps, other_id), 0);
 }
 
 /* In "make | tee", tee lasts as long as make does, and has no length of its own. */
-static void find_passengers(struct sweep *sweep)
+static void find_pipe_ends(struct sweep *sweep)
 {
 	const struct steps *steps = &sweep->graph->steps;
 
@@ -148,9 +157,9 @@ static void find_passengers(struct sweep *sweep)
 		    !look_piped(steps, id, next_id))
 			continue;
 		if (mostly_blocked(steps, next_id))
-			mark_passenger(sweep, next_id, id);
+			mark_idle_pipe_end(sweep, next_id, id);
 		else if (mostly_blocked(steps, id))
-			mark_passenger(sweep, id, next_id);
+			mark_idle_pipe_end(sweep, id, next_id);
 	}
 }
 
@@ -160,7 +169,7 @@ static void script_moment(struct sweep *sweep, uint32_t driver_id, const struct 
 	const struct place *place = &graph->steps.places[moment->id];
 	struct process_state *script = &sweep->processes[driver_id];
 	struct process_state *child = &sweep->processes[moment->id];
-	uint32_t node = graph->ranges[moment->id].first;
+	uint32_t node = graph->members[moment->id].first;
 
 	if (moment->start) {
 		if (!script->ended_id)
@@ -173,35 +182,56 @@ static void script_moment(struct sweep *sweep, uint32_t driver_id, const struct 
 	}
 	graph->nodes.items[node].piped =
 		(struct usage){ script->ended.cpu_ns - child->ended_at_start.cpu_ns,
-				script->ended.queued_ns - child->ended_at_start.queued_ns };
+				script->ended.delayed_ns - child->ended_at_start.delayed_ns };
 	script->ended.cpu_ns += place->cpu_ns;
-	script->ended.queued_ns += place->queued_ns;
-	if (child->passenger)
+	script->ended.delayed_ns += place->delayed_ns;
+	if (child->idle_pipe_end)
 		return;
 	child->next_ended_id = script->ended_id;
 	script->gate_id = script->ended_id = moment->id;
 }
 
+/* How long a slot may stand empty although the scheduler has a job for it. */
+static int64_t reaction_ns(const struct sweep *sweep, uint32_t driver_id)
+{
+	const struct steps *steps = &sweep->graph->steps;
+	int64_t delayed_ns = process_delayed_ns(&steps->forest->processes[driver_id]);
+	int64_t pause_ns = steps->scope->run->throttled_ns > 0 ? QUOTA_PERIOD_NS : 0;
+
+	return REACTION_NS + pause_ns +
+	       delayed_ns / sweep->processes[driver_id].children * DELAY_SPREAD;
+}
+
 static void scheduler_moment(struct sweep *sweep, uint32_t driver_id, const struct moment *moment)
 {
 	struct graph *graph = sweep->graph;
-	uint32_t index = graph->ranges[driver_id].pool, node = graph->ranges[moment->id].first;
+	const struct member *job = &graph->members[moment->id];
+	uint32_t index = graph->members[driver_id].pool;
 	struct pool_state *pool = &sweep->pools[index];
 
 	if (pool->taken >= graph->pools.items[index].slots)
 		pool->full_ns = moment->time_ns;
+	/* A recipe keeps its slot from one line to the next. */
+	if (moment->start && job->previous_line_id) {
+		add_wait(graph, job->previous_line_id, job->first);
+		return;
+	}
+	if (!moment->start && job->next_line_id)
+		return;
 	count_slots(sweep, driver_id, moment->start);
 	if (!moment->start) {
-		if (pool->full_ns && moment->time_ns - pool->full_ns < REACTION_NS)
+		if (pool->full_ns &&
+		    moment->time_ns - pool->full_ns < reaction_ns(sweep, driver_id))
 			pool->freed_by_id = moment->id;
 		else
 			sweep->processes[driver_id].gate_id = moment->id;
 		return;
 	}
-	follow_gate(sweep, driver_id, node);
+	follow_gate(sweep, driver_id, job->first);
 	if (pool->freed_by_id) {
-		graph->recorded[node].cause = graph->ranges[pool->freed_by_id].last;
-		graph->recorded[node].released_ns = steps_end_ns(&graph->steps, pool->freed_by_id);
+		graph->recorded[job->first].cause = graph->members[pool->freed_by_id].last;
+		graph->recorded[job->first].released_ns = steps_end_ns(&graph->steps,
+								       pool->freed_by_id);
 	}
 }
 
@@ -212,18 +242,19 @@ static void close_drivers(struct sweep *sweep)
 	const struct steps *steps = &graph->steps;
 
 	for (uint32_t id = 0; id <= steps->forest->process_count; id++) {
-		const struct node_range *range = &graph->ranges[id];
+		const struct member *member = &graph->members[id];
 		uint32_t driver_id = steps->places[id].parent_id;
 
 		if (steps_is_driver(steps, id))
 			graph_add_edge(graph,
-				       (struct edge){ range->first, range->last, EDGE_DRIVER });
-		if (!id || steps->places[id].role == ROLE_PART || sweep->processes[id].passenger)
+				       (struct edge){ member->first, member->last, EDGE_DRIVER });
+		if (!id || steps->places[id].role == ROLE_PART ||
+		    sweep->processes[id].idle_pipe_end)
 			continue;
 		if (steps_end_ns(steps, id) <= steps_end_ns(steps, driver_id) + OUTLIVED_NS)
-			add_wait(graph, id, graph->ranges[driver_id].last);
+			add_wait(graph, id, graph->members[driver_id].last);
 		else if (known(steps->forest->processes[id].end_ns))
-			add_wait(graph, id, graph->ranges[0].last);
+			add_wait(graph, id, graph->members[0].last);
 	}
 }
 
@@ -237,7 +268,7 @@ void edges_from_waits(struct graph *graph)
 	struct sweep sweep = { graph, processes, pools };
 
 	raise_slots(&sweep, &moments);
-	find_passengers(&sweep);
+	find_pipe_ends(&sweep);
 	vec_for_each(moment, &moments) {
 		uint32_t driver_id = steps->places[moment->id].parent_id;
 

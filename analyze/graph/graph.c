@@ -1,6 +1,14 @@
 /* Building the graph: its nodes, and from its edges the cause and the cost of each. */
+#include <math.h>
+
 #include "analyze/graph/edges.h"
+#include "schema/run_facts.h"
 #include "toolchain/files.h"
+
+int graph_useful_slots(const struct graph *graph)
+{
+	return ceil(graph->cpus);
+}
 
 static uint32_t add_node(struct graph *graph, uint32_t id)
 {
@@ -17,7 +25,7 @@ static uint32_t find_pool(struct graph *graph, uint32_t id, uint32_t outer)
 	struct argv arguments = db_argv(steps->forest->db, processes[id].command_id);
 	int jobs = scheduler_jobs_asked(scheduler, arguments.bytes, arguments.size);
 	uint32_t outer_id = graph->pools.items[outer].process_id;
-	int fallback = scheduler_default_jobs(scheduler, graph->cpus);
+	int fallback = scheduler_default_jobs(scheduler, graph_useful_slots(graph));
 
 	if (outer && !jobs && scheduler->jobserver &&
 	    steps->schedulers[processes[outer_id].tool_id]->jobserver)
@@ -30,19 +38,19 @@ static uint32_t find_pool(struct graph *graph, uint32_t id, uint32_t outer)
 static void close_process(struct graph *graph, uint32_t id)
 {
 	const struct place *place = &graph->steps.places[id];
-	struct node_range *range = &graph->ranges[id];
+	struct member *member = &graph->members[id];
 
-	range->last = steps_is_driver(&graph->steps, id) ? add_node(graph, id) : range->first;
-	if (!range->pool || place->has_scheduler ||
+	member->last = steps_is_driver(&graph->steps, id) ? add_node(graph, id) : member->first;
+	if (!member->pool || place->has_scheduler ||
 	    !graph->steps.places[place->parent_id].has_scheduler)
 		return;
 
-	struct node *first = &graph->nodes.items[range->first];
-	struct node *last = &graph->nodes.items[range->last];
+	struct node *first = &graph->nodes.items[member->first];
+	struct node *last = &graph->nodes.items[member->last];
 
 	first->takes_slot = last->frees_slot = true;
-	first->pool = last->pool = range->pool;
-	graph->pools.items[range->pool].jobs++;
+	first->pool = last->pool = member->pool;
+	graph->pools.items[member->pool].jobs++;
 }
 
 /* Numbers the nodes depth first, with siblings in start order. */
@@ -53,12 +61,12 @@ static struct error *add_nodes(struct graph *graph)
 	uint32_t id = 0;
 
 	do {
-		struct node_range *range = &graph->ranges[id];
+		struct member *member = &graph->members[id];
 
-		range->first = add_node(graph, id);
-		range->pool = graph->ranges[steps->places[id].parent_id].pool;
+		member->first = add_node(graph, id);
+		member->pool = graph->members[steps->places[id].parent_id].pool;
 		if (steps->places[id].role == ROLE_SCHEDULER)
-			range->pool = find_pool(graph, id, range->pool);
+			member->pool = find_pool(graph, id, member->pool);
 		if (steps_is_driver(steps, id) && links[id].first_child) {
 			id = links[id].first_child;
 			continue;
@@ -84,33 +92,46 @@ static void time_nodes(struct graph *graph)
 
 		timing->start_ns = steps_start_ns(steps, id);
 		timing->end_ns = steps_end_ns(steps, id);
-		if (node != graph->ranges[id].last)
+		if (node != graph->members[id].last)
 			timing->end_ns = MAX(steps_start_ns(steps, child), timing->start_ns);
 	}
 }
 
-void graph_link(struct graph *graph, uint32_t maker_id, uint32_t user_id, const char *path,
-		enum edge_kind kind)
+/* A script's order needs no explanation, unless it is a makefile's loop over nested builds. */
+static bool order_may_change(const struct steps *steps, uint32_t maker_id)
+{
+	const struct place *maker = &steps->places[maker_id];
+
+	return steps->places[maker->parent_id].role == ROLE_SCHEDULER ||
+	       (maker->scheduled && maker->has_scheduler);
+}
+
+void graph_link(struct graph *graph, struct use use, enum edge_kind kind)
 {
 	const struct steps *steps = &graph->steps;
 
-	if (!steps_siblings(steps, &maker_id, &user_id))
+	if (!steps_siblings(steps, &use.maker_id, &use.user_id) ||
+	    !order_may_change(steps, use.maker_id))
 		return;
 
-	struct edge edge = { graph->ranges[maker_id].last, graph->ranges[user_id].first, kind };
+	struct edge edge = { graph->members[use.maker_id].last, graph->members[use.user_id].first,
+			     kind };
 	const struct timing *maker = &graph->recorded[edge.from];
 	struct node *node = &graph->nodes.items[edge.from];
-	int64_t needed_ns = steps_start_ns(steps, user_id) - maker->start_ns;
-	int64_t whole_ns = maker->end_ns - maker->start_ns;
+	int64_t needed_ns = steps_start_ns(steps, use.user_id);
+	/* The file was there when the user started, if it is not known to have been earlier. */
+	int64_t ready_ns = MIN(known_or(use.made_ns, needed_ns), needed_ns);
 
-	edge.early = file_is_early_output(path) && graph_is_step(graph, edge.from) && needed_ns > 0;
-	if (edge.early && needed_ns < whole_ns) {
-		double share = (double)needed_ns / whole_ns;
+	edge.early = file_is_early_output(use.path) && graph_is_step(graph, edge.from) &&
+		     ready_ns > maker->start_ns;
+	if (edge.early && ready_ns < maker->end_ns) {
+		double share = (double)(ready_ns - maker->start_ns) /
+			       (maker->end_ns - maker->start_ns);
 
 		node->early_share = node->early_share ? MIN(node->early_share, share) : share;
 	}
 	edge.early = edge.early && node->early_share;
-	if (edge.early || needed_ns >= whole_ns)
+	if (edge.early || needed_ns >= maker->end_ns)
 		graph_add_edge(graph, edge);
 }
 
@@ -145,7 +166,7 @@ static void find_causes(struct graph *graph)
 	for (uint32_t node = 0; node < graph->nodes.count; node++) {
 		struct timing *timing = &graph->recorded[node];
 
-		if (node != graph->ranges[graph->nodes.items[node].process_id].first)
+		if (node != graph->members[graph->nodes.items[node].process_id].first)
 			timing->start_ns = MIN(timing->released_ns, timing->end_ns);
 		timing->released_ns = MIN(timing->released_ns, timing->start_ns);
 		graph_for_each_edge(edge, graph, node) {
@@ -164,11 +185,11 @@ static void find_causes(struct graph *graph)
 	}
 }
 
-/* What is left of some time without the waits in the run queue, which threads do side by side. */
-static double unqueued_ns(double wall_ns, double cpu_ns, double queued_ns)
+/* What is left of a wall time without its delays, which several threads may suffer at once. */
+static double undelayed_ns(double wall_ns, double cpu_ns, double delayed_ns)
 {
-	return cpu_ns + queued_ns > wall_ns ? wall_ns * cpu_ns / (cpu_ns + queued_ns) :
-					      wall_ns - queued_ns;
+	return cpu_ns + delayed_ns > wall_ns ? wall_ns * cpu_ns / (cpu_ns + delayed_ns) :
+					       wall_ns - delayed_ns;
 }
 
 /* Takes a piece of a driver's own time, and gives it its share of the driver's CPU and waits. */
@@ -176,12 +197,12 @@ static void cost_driver_time(const struct graph *graph, uint32_t id, double tota
 			     int64_t piece_ns, int64_t *ns, int64_t *cpu_ns)
 {
 	const struct process_row *driver = &graph->steps.forest->processes[id];
-	double queued_ns = (double)MAX(driver->queued_ns, 0) + graph->ranges[id].tails_ns;
+	double delayed_ns = (double)process_delayed_ns(driver) + graph->members[id].pipe_tails_ns;
 	double used_ns = MIN(MAX(driver->cpu_ns, 0), total_ns);
 	double share = piece_ns > 0 ? piece_ns / total_ns : 0;
 
 	/* A driver also queues while its children run, so only its CPU time is sure to remain. */
-	*ns = share * MAX(total_ns - queued_ns, used_ns);
+	*ns = share * MAX(total_ns - delayed_ns, used_ns);
 	*cpu_ns = share * used_ns;
 }
 
@@ -196,12 +217,12 @@ static void inherit_pipes(struct graph *graph)
 	for (uint32_t i = 1; i < graph->nodes.count; i++) {
 		struct usage *piped = &graph->nodes.items[i].piped;
 		uint32_t id = graph->nodes.items[i].process_id;
-		uint32_t outer_id = i == graph->ranges[id].first ? driver_of(graph, i) : id;
+		uint32_t outer_id = i == graph->members[id].first ? driver_of(graph, i) : id;
 		const struct usage *outer =
-			&graph->nodes.items[graph->ranges[outer_id].first].piped;
+			&graph->nodes.items[graph->members[outer_id].first].piped;
 
 		piped->cpu_ns += outer->cpu_ns;
-		piped->queued_ns += outer->queued_ns;
+		piped->delayed_ns += outer->delayed_ns;
 	}
 }
 
@@ -231,9 +252,9 @@ static void cost_nodes(struct graph *graph)
 			continue;
 		}
 
-		int64_t run_ns = unqueued_ns(wall_ns, place->cpu_ns, place->queued_ns);
+		int64_t run_ns = undelayed_ns(wall_ns, place->cpu_ns, place->delayed_ns);
 
-		node->run_ns = MAX(run_ns - node->piped.queued_ns, MIN(run_ns, place->cpu_ns));
+		node->run_ns = MAX(run_ns - node->piped.delayed_ns, MIN(run_ns, place->cpu_ns));
 		node->run_cpu_ns = place->cpu_ns;
 	}
 }
@@ -243,13 +264,16 @@ struct error *graph_create(const struct scope *scope, struct graph **out)
 	AUTO_GRAPH struct graph *graph = NEW(struct graph);
 
 	steps_init(&graph->steps, scope);
-	graph->cpus = scope_cpus(scope);
-	graph->ranges = xcalloc(scope->forest->process_count + 1, sizeof(*graph->ranges));
+	graph->cpus = run_usable_cpus(scope->run);
+	graph->members = xcalloc(scope->forest->process_count + 1, sizeof(*graph->members));
 	vec_push(&graph->pools, (struct pool){});
 	TRY(add_nodes(graph));
 	time_nodes(graph);
-	if (graph->pools.count > 1)
+	if (graph->pools.count > 1) {
 		TRY(scope->run->files_recorded ? edges_from_files(graph) : edges_from_names(graph));
+		edges_from_build_scripts(graph);
+		recipes_find(graph);
+	}
 	edges_from_waits(graph);
 	sort_edges(graph);
 	find_causes(graph);
@@ -265,7 +289,7 @@ void graph_destroy(struct graph *graph)
 	vec_deinit(&graph->nodes);
 	vec_deinit(&graph->pools);
 	vec_deinit(&graph->edges);
-	free(graph->ranges);
+	free(graph->members);
 	free(graph->first_edge);
 	free(graph->recorded);
 	free(graph);

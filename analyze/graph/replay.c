@@ -9,8 +9,8 @@
 
 #include "base/heap.h"
 
-/* A node that keeps fewer CPUs than this busy counts as sleeping. */
-#define SLEEPER_CPUS 0.5
+/* A node that uses less than this part of a CPU, or of a smaller quota, counts as sleeping. */
+#define SLEEPER_SHARE 0.5
 #define LATEST_NS 0x1p62
 
 struct pool_state {
@@ -19,10 +19,18 @@ struct pool_state {
 	uint32_t freed_by; /* the last node to end in it */
 };
 
-/* The time that one class of nodes has had, and when on that clock their events are due. */
+/* The moments in a node's life at which edges can be met, in their order. */
+enum stage { STAGE_STARTED, STAGE_EARLY_OUTPUT, STAGE_ENDED };
+
+struct event {
+	uint32_t node;
+	enum stage stage;
+};
+
+/* The time that has passed for one class of nodes. */
 struct clock {
 	double now_ns;
-	struct heap due; /* of 2 * node, plus 1 for the moment that its early edges are met */
+	struct heap due; /* indexes into simulation.events, by their times on this clock */
 };
 
 struct simulation {
@@ -32,7 +40,8 @@ struct simulation {
 	uint32_t *unmet; /* by node: edges */
 	double *priorities; /* by node: the lowest goes first */
 	struct pool_state *pools;
-	u32_vec stirred; /* the pools in which something may now start */
+	u32_vec changed_pools; /* those in which something may now start */
+	VEC(struct event) events;
 	struct clock real, computing;
 	double wanted_cpus;
 };
@@ -59,11 +68,27 @@ static double wanted_cpus(const struct simulation *sim, uint32_t index)
 	return ((double)node->lag_cpu_ns + node->run_cpu_ns) / length_ns(sim, index);
 }
 
+static void schedule(struct simulation *sim, struct clock *clock, double after_ns,
+		     struct event event)
+{
+	heap_push(&clock->due, llround(fmin(clock->now_ns + after_ns, LATEST_NS)),
+		  sim->events.count);
+	vec_push(&sim->events, event);
+}
+
+static bool is_overlapped(const struct simulation *sim, uint32_t index)
+{
+	return sim->options.overlapped &&
+	       sim->options.overlapped[sim->graph->nodes.items[index].process_id];
+}
+
 static void start(struct simulation *sim, uint32_t index)
 {
 	const struct node *node = &sim->graph->nodes.items[index];
 	double cpus = wanted_cpus(sim, index), length = length_ns(sim, index);
-	struct clock *clock = cpus < SLEEPER_CPUS ? &sim->real : &sim->computing;
+	bool sleeps = cpus < SLEEPER_SHARE * fmin(sim->options.cpus, 1);
+	struct clock *clock = sleeps ? &sim->real : &sim->computing;
+	const struct member *member = &sim->graph->members[node->process_id];
 	struct timing *timing = &sim->timings[index];
 
 	if (node->takes_slot && now_ns(sim) > timing->released_ns) {
@@ -72,19 +97,33 @@ static void start(struct simulation *sim, uint32_t index)
 	}
 	timing->released_ns = now_ns(sim);
 	sim->wanted_cpus += cpus;
-	heap_push(&clock->due, clock->now_ns + length, 2 * (uint64_t)index);
+	if (index == member->first && is_overlapped(sim, index))
+		schedule(sim, clock, 0, (struct event){ member->last, STAGE_STARTED });
 	if (node->early_share)
-		heap_push(&clock->due, clock->now_ns + length * node->early_share,
-			  2 * (uint64_t)index + 1);
+		schedule(sim, clock, length * node->early_share,
+			 (struct event){ index, STAGE_EARLY_OUTPUT });
+	schedule(sim, clock, length, (struct event){ index, STAGE_ENDED });
 }
 
-static void meet_edges(struct simulation *sim, uint32_t index, bool early)
+/* The stage of `edge->from` that `edge->to` waits for. */
+static enum stage needed_stage(const struct simulation *sim, const struct edge *edge)
+{
+	const struct graph *graph = sim->graph;
+	/* A driver still waits for all its children before it ends. */
+	bool opens = edge->to == graph->members[graph->nodes.items[edge->to].process_id].first;
+
+	if (edge->kind == EDGE_WAITED && opens && is_overlapped(sim, edge->from))
+		return STAGE_STARTED;
+	return edge->early ? STAGE_EARLY_OUTPUT : STAGE_ENDED;
+}
+
+static void meet_edges(struct simulation *sim, uint32_t index, enum stage stage)
 {
 	graph_for_each_edge(edge, sim->graph, index) {
 		const struct node *node = &sim->graph->nodes.items[edge->to];
 		struct timing *timing = &sim->timings[edge->to];
 
-		if (edge->early != early)
+		if (needed_stage(sim, edge) != stage)
 			continue;
 		if (timing->cause != index || edge->kind > timing->cause_kind)
 			*timing = (struct timing){ now_ns(sim), .cause = index,
@@ -95,8 +134,13 @@ static void meet_edges(struct simulation *sim, uint32_t index, bool early)
 			start(sim, edge->to);
 			continue;
 		}
-		heap_push(&sim->pools[node->pool].waiting, sim->priorities[edge->to], edge->to);
-		vec_push(&sim->stirred, node->pool);
+
+		/* The next line of a recipe takes over the slot of the line before it. */
+		bool continues = sim->graph->members[node->process_id].previous_line_id;
+
+		heap_push(&sim->pools[node->pool].waiting,
+			  continues ? INT64_MIN : llround(sim->priorities[edge->to]), edge->to);
+		vec_push(&sim->changed_pools, node->pool);
 	}
 }
 
@@ -112,14 +156,14 @@ static void finish(struct simulation *sim, uint32_t index)
 	if (node->frees_slot) {
 		sim->pools[node->pool].free++;
 		sim->pools[node->pool].freed_by = index;
-		vec_push(&sim->stirred, node->pool);
+		vec_push(&sim->changed_pools, node->pool);
 	}
 }
 
 static void fill_slots(struct simulation *sim)
 {
-	while (sim->stirred.count) {
-		struct pool_state *pool = &sim->pools[vec_pop(&sim->stirred)];
+	while (sim->changed_pools.count) {
+		struct pool_state *pool = &sim->pools[vec_pop(&sim->changed_pools)];
 
 		for (; pool->free && pool->waiting.count; pool->free--)
 			start(sim, heap_pop(&pool->waiting));
@@ -132,7 +176,7 @@ static double time_to_next_ns(const struct clock *clock)
 }
 
 /* Moves both clocks to the next event, and returns it. */
-static uint64_t advance(struct simulation *sim)
+static struct event advance(struct simulation *sim)
 {
 	double slowdown = fmax(sim->wanted_cpus / sim->options.cpus, 1);
 	double real_ns = time_to_next_ns(&sim->real);
@@ -140,7 +184,8 @@ static uint64_t advance(struct simulation *sim)
 
 	sim->real.now_ns += step_ns;
 	sim->computing.now_ns += step_ns / slowdown;
-	return heap_pop(step_ns == real_ns ? &sim->real.due : &sim->computing.due);
+	return sim->events
+		.items[heap_pop(step_ns == real_ns ? &sim->real.due : &sim->computing.due)];
 }
 
 static void set_priorities(struct simulation *sim)
@@ -156,7 +201,7 @@ static void set_priorities(struct simulation *sim)
 		}
 		graph_for_each_edge(edge, graph, index)
 			*priority = fmin(*priority, sim->priorities[edge->to]);
-		*priority -= length_ns(sim, index);
+		*priority = fmax(*priority - length_ns(sim, index), -LATEST_NS);
 	}
 }
 
@@ -168,7 +213,7 @@ struct timing *replay(const struct graph *graph, struct replay_options options)
 	struct timing *timings = xcalloc(graph->nodes.count, sizeof(*timings));
 	struct simulation sim = { graph, options, timings, unmet, priorities, pools };
 
-	sim.options.cpus = options.cpus ?: graph->cpus;
+	sim.options.cpus = options.cpus > 0 ? options.cpus : graph->cpus;
 	for (size_t i = 0; i < graph->pools.count; i++)
 		pools[i].free = options.slots ?:
 						MAX(graph->pools.items[i].slots, options.min_slots);
@@ -176,15 +221,16 @@ struct timing *replay(const struct graph *graph, struct replay_options options)
 		unmet[edge->to]++;
 	set_priorities(&sim);
 	for (start(&sim, 0); sim.real.due.count || sim.computing.due.count; fill_slots(&sim)) {
-		uint64_t event = advance(&sim);
+		struct event event = advance(&sim);
 
-		if (event % 2 == 0)
-			finish(&sim, event / 2);
-		meet_edges(&sim, event / 2, event % 2);
+		if (event.stage == STAGE_ENDED)
+			finish(&sim, event.node);
+		meet_edges(&sim, event.node, event.stage);
 	}
 	for (size_t i = 0; i < graph->pools.count; i++)
 		vec_deinit(&pools[i].waiting);
-	vec_deinit(&sim.stirred);
+	vec_deinit(&sim.changed_pools);
+	vec_deinit(&sim.events);
 	vec_deinit(&sim.real.due);
 	vec_deinit(&sim.computing.due);
 	return timings;

@@ -52,13 +52,19 @@ static uint32_t number_source(struct source_index *index, const char *path, bool
 
 void source_index_init(struct source_index *index, const struct forest *forest, bool directories)
 {
-	*index = (struct source_index){ .by_process = sources_find_owners(forest) };
+	AUTO_FREE uint32_t *owners = sources_find_owners(forest);
+	uint32_t *numbers = xcalloc((size_t)forest->process_count + 1, sizeof(*numbers));
+
+	*index = (struct source_index){ .by_process = numbers };
 	dict_intern(&index->names, "");
 	forest_for_each(process, forest) {
-		uint32_t owner = index->by_process[process->id];
-		const char *source = db_string(forest->db, forest->processes[owner].source_id);
+		uint32_t id = process->id;
+		const char *source = owners[id] == id ? db_string(forest->db, process->source_id) :
+							NULL;
 
-		index->by_process[process->id] = number_source(index, source ?: "", directories);
+		numbers[id] = source && !temporary_is_intermediate(source) ?
+				      number_source(index, source, directories) :
+				      numbers[owners[id]];
 	}
 }
 

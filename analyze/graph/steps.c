@@ -68,7 +68,7 @@ static void find_drivers(struct steps *steps)
 		struct place *parent = &steps->places[process->parent_id];
 
 		place->cpu_ns += MAX(process->cpu_ns, 0);
-		place->queued_ns += MAX(process->queued_ns, 0);
+		place->delayed_ns += process_delayed_ns(process);
 		place->worker = forest->links[id].first_child && is_worker(steps, process);
 		place->role = driver_role(steps, process);
 		if (place->role != ROLE_SCRIPT)
@@ -78,7 +78,7 @@ static void find_drivers(struct steps *steps)
 
 		parent->owners = MIN(parent->owners + place->owners, 2);
 		parent->cpu_ns += place->cpu_ns;
-		parent->queued_ns += place->queued_ns;
+		parent->delayed_ns += place->delayed_ns;
 		parent->has_scheduler |= place->has_scheduler;
 		if (place->role != ROLE_PART ||
 		    steps_end_ns(steps, id) - steps_end_ns(steps, process->parent_id) > OUTLIVED_NS)
@@ -108,6 +108,8 @@ static void find_steps(struct steps *steps)
 		}
 		place->step_id = place->role == ROLE_PART ? parent->step_id : process->id;
 		place->scheduled = parent->scheduled || parent->role == ROLE_SCHEDULER;
+		if (place->scheduled && !place->has_scheduler)
+			place->job_id = parent->job_id ?: process->id;
 		place->selected = selection_has(&steps->scope->selection, process->id);
 		steps->places[place->step_id].selected |= place->selected;
 
@@ -164,7 +166,7 @@ bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b)
 		*a = far ? places[*a].jump_id : places[*a].parent_id;
 		*b = far ? places[*b].jump_id : places[*b].parent_id;
 	}
-	return *a != *b && places[places[*a].parent_id].role == ROLE_SCHEDULER;
+	return *a != *b;
 }
 
 const char *steps_short_path(const struct steps *steps, const char *path)

@@ -30,6 +30,8 @@ enum role {
 /* Where one process stands in the build. */
 struct place {
 	uint32_t step_id; /* the step that it is part of, or else itself */
+	/* What holds a scheduler's slot while it runs, or else 0. A job holds no scheduler. */
+	uint32_t job_id;
 	uint32_t parent_id, depth;
 	uint32_t jump_id; /* an ancestor, for steps_siblings */
 	uint8_t role; /* enum role */
@@ -38,7 +40,8 @@ struct place {
 	bool has_scheduler; /* it is one, or a descendant is */
 	bool scheduled; /* an ancestor is a scheduler */
 	bool selected; /* the filter passes it, or for a step any of its parts */
-	int64_t cpu_ns, queued_ns; /* with all descendants; never unknown */
+	/* Both include all descendants, and are never unknown. See process_delayed_ns. */
+	int64_t cpu_ns, delayed_ns;
 };
 
 struct steps {
@@ -48,6 +51,12 @@ struct steps {
 	uint32_t *owners; /* by process id: see sources_find_owners */
 	const struct scheduler **schedulers; /* by tool id */
 };
+
+/* How long a process wanted to run but waited for a CPU, for its quota or for the recorder. */
+static inline int64_t process_delayed_ns(const struct process_row *process)
+{
+	return MAX(process->queued_ns, 0) + MAX(process->held_ns, 0);
+}
 
 void steps_init(struct steps *steps, const struct scope *scope);
 void steps_deinit(struct steps *steps);
@@ -78,9 +87,8 @@ static inline const char *steps_tool(const struct steps *steps, uint32_t id)
 }
 
 /*
- * Only a scheduler decides the order of two pieces of work, and only among its own children.
- * Replaces each process by its ancestor among the children of their lowest common ancestor, and
- * returns true if that is a scheduler. Takes logarithmic time at any depth.
+ * Replaces each process by its ancestor among the children of their lowest common ancestor, which
+ * is the driver that ordered them. Returns false if one contains the other. Takes logarithmic time.
  */
 bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b);
 
@@ -92,9 +100,3 @@ char *steps_name(const struct steps *steps, uint32_t id);
 
 /* The part of a path that is below the command's directory, or else its last few names. */
 const char *steps_short_path(const struct steps *steps, const char *path);
-
-/* The CPUs of the machine that made the recording; 1 if that is not known. */
-static inline int scope_cpus(const struct scope *scope)
-{
-	return MIN(MAX(scope->run->cpus, 1), INT16_MAX);
-}

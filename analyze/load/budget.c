@@ -2,6 +2,7 @@
 #include "analyze/load/budget.h"
 
 #include "base/heap.h"
+#include "schema/run_facts.h"
 
 static int64_t own_bytes(const struct process_row *process)
 {
@@ -25,13 +26,21 @@ static int64_t subtree_bytes(const struct steps *steps, const int64_t *needs, ui
 	return own_bytes(&steps->forest->processes[id]) + most;
 }
 
-struct budget budget_plan(const struct steps *steps, int64_t budget_bytes)
+static bool is_job(const struct steps *steps, uint32_t id)
+{
+	return steps->places[id].job_id == id && steps->places[id].selected;
+}
+
+/*
+ * Returns the bytes that each process needs, which the caller frees. For a job that includes its
+ * descendants. For a driver above the jobs, it includes only the largest chain of drivers below it,
+ * so entry 0 is what the build needs before it runs any job.
+ */
+static int64_t *find_needs(const struct steps *steps)
 {
 	const struct forest *forest = steps->forest;
-	/* By process. For one that holds a scheduler, only the drivers down to the deepest. */
-	AUTO_FREE int64_t *needs = xcalloc(forest->process_count + 1, sizeof(*needs));
-	AUTO_VEC struct heap alive = {}, jobs = {};
-	struct budget budget = {};
+	int64_t *needs = xcalloc(forest->process_count + 1, sizeof(*needs));
+	AUTO_VEC struct heap alive = {};
 
 	for (uint32_t id = forest->process_count; id; id--) {
 		const struct place *place = &steps->places[id];
@@ -41,17 +50,55 @@ struct budget budget_plan(const struct steps *steps, int64_t budget_bytes)
 			needs[place->parent_id] = MAX(needs[place->parent_id], needs[id]);
 		} else if (place->scheduled) {
 			needs[id] = subtree_bytes(steps, needs, id, &alive);
-			if (steps->places[place->parent_id].has_scheduler && place->selected)
-				heap_push(&jobs, -needs[id], id);
 		}
 	}
+	return needs;
+}
+
+/* Returns the fewest jobs that were running when the kernel killed a process, or 0. */
+static uint32_t jobs_at_kill(const struct steps *steps)
+{
+	uint32_t fewest = 0;
+
+	forest_for_each(victim, steps->forest) {
+		if (victim->oom_killed <= 0 || !steps->places[victim->id].scheduled)
+			continue;
+
+		int64_t time_ns = steps_end_ns(steps, victim->id);
+		uint32_t running = 0;
+
+		for (uint32_t id = 1; id <= steps->forest->process_count; id++)
+			running += steps_start_ns(steps, id) < time_ns &&
+				   steps_end_ns(steps, id) >= time_ns && is_job(steps, id);
+		if (running && (!fewest || running < fewest))
+			fewest = running;
+	}
+	return fewest;
+}
+
+struct budget budget_plan(const struct steps *steps, int64_t budget_bytes)
+{
+	AUTO_FREE int64_t *needs = find_needs(steps);
+	AUTO_VEC struct heap jobs = {};
+	struct budget budget = { .killed_among = jobs_at_kill(steps) };
+
+	for (uint32_t id = steps->forest->process_count; id; id--)
+		if (is_job(steps, id))
+			heap_push(&jobs, -needs[id], id);
 	budget.jobs = jobs.count;
 	if (!jobs.count)
 		return budget;
 	budget.largest_id = jobs.items[0].value;
 	budget.largest_bytes = needs[budget.largest_id];
 	budget.needed_bytes = needs[0] + budget.largest_bytes;
-	for (int64_t sum = needs[0]; jobs.count; budget.safe_jobs++) {
+
+	/* A killed job never reached its peak, but that many jobs are known not to fit. */
+	uint32_t most = budget.killed_among &&
+					budget_bytes <= run_usable_memory_bytes(steps->scope->run) ?
+				budget.killed_among - 1 :
+				budget.jobs;
+
+	for (int64_t sum = needs[0]; budget.safe_jobs < most; budget.safe_jobs++) {
 		sum += needs[heap_pop(&jobs)];
 		if (sum > budget_bytes)
 			break;

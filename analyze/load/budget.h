@@ -3,15 +3,17 @@
 
 #include "analyze/graph/steps.h"
 
-#define BUDGET_FOREST_PARTS (STEPS_FOREST_PARTS | FOREST_MEMORY)
+#define BUDGET_FOREST_PARTS (STEPS_FOREST_PARTS | FOREST_MEMORY | FOREST_STATUS)
 
 struct budget {
-	uint32_t jobs; /* that the selected schedulers ran */
-	/* The most that fit even if the largest run at once; 0 if the largest alone does not. */
+	uint32_t jobs; /* how many the selected schedulers ran in all */
+	/* How many fit at once even if they are the largest. 0 if the largest alone does not. */
 	uint32_t safe_jobs;
-	int64_t needed_bytes; /* by that many, or by one if it is 0, along with their drivers */
-	uint32_t largest_id; /* the step that needs the most */
+	int64_t needed_bytes; /* by that many jobs, or by one if none fits, and their drivers */
+	uint32_t largest_id; /* the job that needs the most */
 	int64_t largest_bytes;
+	/* The fewest jobs that were running when one was killed for want of memory; or 0. */
+	uint32_t killed_among;
 };
 
 struct budget budget_plan(const struct steps *steps, int64_t budget_bytes);

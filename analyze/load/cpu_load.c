@@ -64,21 +64,23 @@ static struct error *read_bursts(const struct scope *scope, struct cpu_load *loa
 	return NULL;
 }
 
-static void spread(struct cpu_load *load, const struct burst *burst, double queued_share)
+/* Passes to another slice the CPU time for which one has no room. */
+static void pass_excess(struct cpu_load *load, size_t from, size_t to, double cpus)
 {
-	const struct slices *slices = &load->slices;
-	double rate = (double)burst->cpu_ns / (burst->end_ns - burst->start_ns);
-	size_t last = slice_at(slices, burst->end_ns);
+	double excess = MAX(load->busy[from] - cpus, 0);
 
-	for (size_t i = slice_at(slices, burst->start_ns); i <= last; i++) {
-		int64_t inside_ns = overlap_ns(burst->start_ns, burst->end_ns,
-					       slice_start_ns(slices, i),
-					       slice_start_ns(slices, i + 1));
-		double threads = rate * inside_ns / slice_length_ns(slices, i);
+	load->busy[from] -= excess;
+	load->busy[to] += excess * slice_length_ns(&load->slices, from) /
+			  slice_length_ns(&load->slices, to);
+}
 
-		load->busy[i] += threads;
-		load->queued[i] += threads * queued_share;
-	}
+/* Bursts are placed only roughly, so together they may seem to use more CPUs than there are. */
+static void fit_to_machine(struct cpu_load *load, int64_t cpus)
+{
+	for (size_t i = 1; cpus > 0 && i < load->slices.count; i++)
+		pass_excess(load, i - 1, i, cpus);
+	for (size_t i = load->slices.count - 1; cpus > 0 && i; i--)
+		pass_excess(load, i, i - 1, cpus);
 }
 
 void cpu_load_reslice(struct cpu_load *load, const struct scope *scope, size_t slice_count)
@@ -86,8 +88,15 @@ void cpu_load_reslice(struct cpu_load *load, const struct scope *scope, size_t s
 	load->slices = slices_of(scope, slice_count);
 	free(TAKE(load->busy, xcalloc(load->slices.count, sizeof(*load->busy))));
 	free(TAKE(load->queued, xcalloc(load->slices.count, sizeof(*load->queued))));
-	vec_for_each(burst, &load->bursts)
-		spread(load, burst, queued_per_cpu(&scope->forest->processes[burst->process_id]));
+	vec_for_each(burst, &load->bursts) {
+		double threads = (double)burst->cpu_ns / (burst->end_ns - burst->start_ns);
+		double queued = threads *
+				queued_per_cpu(&scope->forest->processes[burst->process_id]);
+
+		slices_add(&load->slices, load->busy, burst->start_ns, burst->end_ns, threads);
+		slices_add(&load->slices, load->queued, burst->start_ns, burst->end_ns, queued);
+	}
+	fit_to_machine(load, scope->run->cpus);
 }
 
 struct error *cpu_load_read(const struct scope *scope, size_t slice_count, struct cpu_load *out)

@@ -4,6 +4,7 @@
  */
 #include "analyze/load/memory_load.h"
 #include "schema/read/tables.h"
+#include "schema/run_facts.h"
 
 /* No sum of such readings overflows, whatever a damaged file holds. */
 #define MAX_RSS_BYTES (INT64_C(1) << 42)
@@ -93,8 +94,8 @@ static void note_total(struct memory_load *load, int64_t bytes, int64_t start_ns
 		return;
 	for (size_t i = slice_at(slices, start_ns); i <= slice_at(slices, end_ns - 1); i++)
 		load->rss_bytes[i] = MAX(load->rss_bytes[i], bytes);
-	if (bytes > load->peak_bytes) {
-		load->peak_bytes = bytes;
+	if (bytes > load->summed_bytes) {
+		load->summed_bytes = bytes;
 		load->peak_ns = MAX(start_ns, slices->from_ns);
 	}
 }
@@ -116,6 +117,14 @@ struct error *memory_load_read(const struct scope *scope, size_t slice_count,
 		now[level->process_id] = level->rss_bytes;
 		since_ns = level->time_ns;
 	}
+
+	int64_t limit_bytes = run_usable_memory_bytes(scope->run) > 0 ?
+				      run_usable_memory_bytes(scope->run) :
+				      INT64_MAX;
+
+	out->peak_bytes = MIN(out->summed_bytes, limit_bytes);
+	for (size_t i = 0; i < out->slices.count; i++)
+		out->rss_bytes[i] = MIN(out->rss_bytes[i], limit_bytes);
 
 	/* Every process has ended, so `now` is all zeros again. */
 	vec_for_each(level, &levels)

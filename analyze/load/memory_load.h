@@ -15,6 +15,9 @@ struct memory_load {
 	struct slices slices;
 	int64_t *rss_bytes; /* by slice: the most at any time in it */
 	int64_t peak_bytes, peak_ns;
+	/* The peak before it, like each slice, was cut down to the memory that the run could use.
+	 */
+	int64_t summed_bytes;
 	VEC(struct resident) at_peak; /* largest first */
 };
 

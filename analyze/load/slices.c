@@ -14,3 +14,15 @@ struct slices slices_of(const struct scope *scope, size_t count)
 	slices.count = (length_ns - 1) / slices.slice_ns + 1;
 	return slices;
 }
+
+void slices_add(const struct slices *slices, double *averages, int64_t start_ns, int64_t end_ns,
+		double level)
+{
+	size_t last = slice_at(slices, end_ns);
+
+	for (size_t i = slice_at(slices, start_ns); i <= last; i++)
+		averages[i] += level *
+			       overlap_ns(start_ns, end_ns, slice_start_ns(slices, i),
+					  slice_start_ns(slices, i + 1)) /
+			       slice_length_ns(slices, i);
+}

@@ -15,6 +15,10 @@ struct slices {
 /* Cuts the selected part of the recording into at most `count` slices. */
 struct slices slices_of(const struct scope *scope, size_t count);
 
+/* Adds a level that held from one time to another to an array of averages, one for each slice. */
+void slices_add(const struct slices *slices, double *averages, int64_t start_ns, int64_t end_ns,
+		double level);
+
 /* `index` may be the count, which gives the end of the span. */
 static inline int64_t slice_start_ns(const struct slices *slices, size_t index)
 {

@@ -18,7 +18,7 @@ static int64_t length_ns(const struct stretch *stretch)
 
 static void classify(struct stretch *stretch)
 {
-	double threads = stretch->busy + stretch->queued;
+	double threads = stretch->ready;
 
 	stretch->kind = threads < IDLE_THREADS	 ? STRETCH_IDLE :
 			threads < SERIAL_THREADS ? STRETCH_SERIAL :
@@ -32,6 +32,7 @@ static void join_next(stretch_vec *stretches, size_t index)
 
 	first->busy += (second->busy - first->busy) * share;
 	first->queued += (second->queued - first->queued) * share;
+	first->ready += (second->ready - first->ready) * share;
 	first->end_ns = second->end_ns;
 	classify(first);
 	vec_splice(stretches, index + 1, 1, 0);
@@ -116,13 +117,15 @@ static void find_worker(const struct steps *steps, const struct cpu_load *load,
 stretch_vec stretches_find(const struct steps *steps, const struct cpu_load *load)
 {
 	const struct slices *slices = &load->slices;
+	AUTO_FREE double *ready = ready_threads(steps, load);
 	stretch_vec stretches = {};
 
 	for (size_t i = 0; i < slices->count; i++) {
 		vec_push(&stretches, (struct stretch){ .start_ns = slice_start_ns(slices, i),
 						       .end_ns = slice_start_ns(slices, i + 1),
 						       .busy = load->busy[i],
-						       .queued = load->queued[i] });
+						       .queued = load->queued[i],
+						       .ready = ready[i] });
 		classify(&vec_last(&stretches));
 	}
 	while (join_one(&stretches, MAX((slices->to_ns - slices->from_ns) * MIN_SHARE, MIN_NS)))

@@ -1,8 +1,7 @@
 /* The run as a sequence of idle, serial and parallel stretches, and what ran in each. */
 #pragma once
 
-#include "analyze/graph/steps.h"
-#include "analyze/load/cpu_load.h"
+#include "analyze/load/ready.h"
 
 /* A load with this many slices places the ends of stretches well enough. */
 #define STRETCH_SLICES 400
@@ -13,7 +12,7 @@ enum stretch_kind { STRETCH_IDLE, STRETCH_SERIAL, STRETCH_PARALLEL };
 struct stretch {
 	enum stretch_kind kind;
 	int64_t start_ns, end_ns;
-	double busy, queued; /* threads, on average */
+	double busy, queued, ready; /* threads, on average */
 	/* The step or driver that holds most of its CPU time; if idle, the one waited for. Or 0. */
 	uint32_t process_id;
 	uint32_t processes; /* that used a CPU in it */

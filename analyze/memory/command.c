@@ -5,6 +5,7 @@
 #include "analyze/load/memory_load.h"
 #include "analyze/options.h"
 #include "base/escape.h"
+#include "schema/run_facts.h"
 
 #define DEFAULT_ROWS 15
 
@@ -32,7 +33,7 @@ static const struct argp argp = {
 	.options =
 		(const struct argp_option[]){
 			{ "budget", OPTION_BUDGET, "SIZE",
-			  .doc = "find the largest -j that fits in SIZE (default: all memory)" },
+			  .doc = "find the largest -j that fits in SIZE (default: the run's)" },
 			{ "slices", OPTION_SLICES, "N",
 			  .doc = "list the total in N equal slices instead" },
 			{},
@@ -70,7 +71,7 @@ static struct table *resident_table(const struct steps *steps, const struct memo
 
 		table_int(table, process->id);
 		table_int(table, resident->rss_bytes);
-		table_percent(table, resident->rss_bytes, load->peak_bytes);
+		table_percent(table, resident->rss_bytes, load->summed_bytes);
 		table_int(table, MAX(process->max_rss_bytes, resident->rss_bytes));
 		table_int(table, process->pid);
 		table_text(table, name);
@@ -117,6 +118,20 @@ static void print_chart(const struct memory_load *load)
 	putchar('\n');
 }
 
+static void print_peak(const struct scope *scope, const struct memory_load *load)
+{
+	const struct run_row *run = scope->run;
+
+	printf("Peak: %s at %s, as summed RSS; pages that processes share count in each.\n",
+	       format_size(load->peak_bytes).text, format_duration(load->peak_ns).text);
+	if (load->summed_bytes > load->peak_bytes)
+		printf("That is all that the run could use. The rows below add up to %s.\n",
+		       format_size(load->summed_bytes).text);
+	if (run->oom_kills > 0)
+		printf("The kernel killed %s process%s for want of memory, so the build may need more.\n",
+		       format_count(run->oom_kills).text, run->oom_kills == 1 ? "" : "es");
+}
+
 static void print_budget(const struct steps *steps, const struct budget *budget, int64_t bytes)
 {
 	struct figure size = format_size(bytes), needed = format_size(budget->needed_bytes);
@@ -124,7 +139,9 @@ static void print_budget(const struct steps *steps, const struct budget *budget,
 	AUTO_TEXT struct text name = {};
 
 	escape_terminal(&name, largest);
-	if (!budget->safe_jobs)
+	if (!budget->safe_jobs && budget->needed_bytes <= bytes)
+		printf("No -j fits in %s: a job was killed even when it ran alone.\n", size.text);
+	else if (!budget->safe_jobs)
 		printf("No -j fits in %s: one job alone needs an estimated %s.\n", size.text,
 		       needed.text);
 	else if (budget->safe_jobs == budget->jobs)
@@ -151,7 +168,7 @@ static struct error *run(int argc, char **argv, int *status)
 	TRY(memory_load_read(scope, request.slices ?: (int64_t)chart_width(), &load));
 	steps_init(&steps, scope);
 
-	int64_t bytes = known_or(request.budget_bytes, scope->run->memory_bytes);
+	int64_t bytes = known_or(request.budget_bytes, run_usable_memory_bytes(scope->run));
 	struct budget budget = known(bytes) ? budget_plan(&steps, bytes) : (struct budget){};
 	AUTO_TABLE struct table *table =
 		request.slices ?
@@ -161,8 +178,7 @@ static struct error *run(int argc, char **argv, int *status)
 	if (!load.peak_bytes) {
 		program_note("no memory figure was recorded for these processes");
 	} else if (!request.slices && options.output.format == TABLE_TEXT) {
-		printf("Peak: %s at %s, as summed RSS; pages that processes share count in each.\n",
-		       format_size(load.peak_bytes).text, format_duration(load.peak_ns).text);
+		print_peak(scope, &load);
 		if (budget.jobs)
 			print_budget(&steps, &budget, bytes);
 		print_chart(&load);

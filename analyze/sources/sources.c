@@ -1,8 +1,9 @@
 /* Adding up the cost of source files and directories. */
 #include "analyze/sources/sources.h"
 
-#include "analyze/sources/steps.h"
+#include "analyze/graph/sources.h"
 #include "schema/read/counters.h"
+#include "tree/totals.h"
 #include "tree/weights.h"
 
 struct source_cost {
@@ -30,13 +31,26 @@ static void costs_deinit(struct costs *costs)
 	vec_deinit(&costs->by_counter);
 }
 
-/* A driver waits for its helpers, so its wall time already holds theirs. */
-static bool helps_parent(const struct costs *costs, const struct process_row *process)
+/* A process waits for its descendants, so only the outermost of each source adds its wall time. */
+static void add_wall_times(struct costs *costs)
 {
-	const uint32_t *numbers = costs->index.by_process;
+	const struct forest *forest = costs->scope->forest;
+	AUTO_FREE uint32_t *ancestors = xcalloc(forest->process_count + 1, sizeof(*ancestors));
+	AUTO_FREE uint32_t *last_counted = xcalloc(costs->rows.count, sizeof(*last_counted));
 
-	return selection_has(&costs->scope->selection, process->parent_id) &&
-	       numbers[process->parent_id] == numbers[process->id];
+	forest_for_each_descendant(id, forest, 0) {
+		const struct process_row *process = &forest->processes[id];
+		uint32_t number = costs->index.by_process[id];
+		const struct process_row *last = &forest->processes[last_counted[number]];
+
+		ancestors[process->depth] = id;
+		if (!selection_has(&costs->scope->selection, id) ||
+		    (last->id && last->depth < process->depth &&
+		     ancestors[last->depth] == last->id))
+			continue;
+		last_counted[number] = id;
+		costs->rows.items[number].wall_ns += forest_wall_ns(forest, process);
+	}
 }
 
 static void add_process(struct costs *costs, const struct process_row *process)
@@ -47,8 +61,6 @@ static void add_process(struct costs *costs, const struct process_row *process)
 
 	row->processes++;
 	row->max_rss_bytes = MAX(row->max_rss_bytes, process->max_rss_bytes);
-	if (!helps_parent(costs, process))
-		row->wall_ns += forest_wall_ns(costs->scope->forest, process);
 	vec_for_each(counter, &costs->counters.all) {
 		*count = known_sum(*count, counter->values[process->id]);
 		count++;
@@ -57,7 +69,7 @@ static void add_process(struct costs *costs, const struct process_row *process)
 
 static void add_processes(struct costs *costs)
 {
-	AUTO_FREE int64_t *cpu_ns = steps_cpu_in_scope(&costs->scope->selection);
+	AUTO_FREE int64_t *cpu_ns = totals_cpu_by_process(&costs->scope->selection);
 
 	for (uint32_t number = 0; number < costs->index.names.entries.count; number++)
 		vec_push(&costs->rows, (struct source_cost){ number, UNKNOWN, 0, UNKNOWN });
@@ -164,6 +176,7 @@ struct error *sources_table(struct scope *scope, struct phases *phases, enum sou
 	source_index_init(&costs.index, scope->forest, by == SOURCES_BY_DIRECTORY);
 	TRY(counters_load(scope->db, scope->forest->process_count, &costs.counters));
 	add_processes(&costs);
+	add_wall_times(&costs);
 	vec_resize(&costs.by_phase, costs.rows.count * phases_count(phases));
 	TRY(weights_scan(scope, WEIGHT_SAMPLED, add_sample, &costs));
 	vec_sort(&costs.rows, compare_costs);

@@ -1,8 +1,10 @@
 /* stackpulse-analyze timeline. */
 #include "analyze/command.h"
 #include "analyze/load/chart.h"
+#include "analyze/load/limits.h"
 #include "analyze/load/stretches.h"
 #include "analyze/options.h"
+#include "schema/run_facts.h"
 
 /* The run queue is drawn if it held this many threads for each one on a CPU. */
 #define MIN_QUEUED_SHARE 0.1
@@ -111,10 +113,7 @@ static struct table *slice_table(const struct cpu_load *load)
 
 static struct figure label_cpus(double cpus)
 {
-	struct figure figure;
-
-	snprintf(figure.text, sizeof(figure.text), "%g", cpus);
-	return figure;
+	return figure_printf("%.4g", cpus);
 }
 
 static void print_chart(const struct scope *scope, struct cpu_load *load)
@@ -122,7 +121,8 @@ static void print_chart(const struct scope *scope, struct cpu_load *load)
 	cpu_load_reslice(load, scope, chart_width());
 
 	const struct slices *slices = &load->slices;
-	struct chart chart = { slices, load->busy, .top = scope_cpus(scope), .label = label_cpus };
+	struct chart chart = { slices, load->busy, .top = run_usable_cpus(scope->run),
+			       .label = label_cpus };
 	double busy = 0, queued = 0;
 
 	for (size_t i = 0; i < slices->count; i++) {
@@ -132,14 +132,17 @@ static void print_chart(const struct scope *scope, struct cpu_load *load)
 		busy += load->busy[i] * share;
 		queued += load->queued[i] * share;
 	}
-	printf("%.1f of %d CPU%s busy over %s", busy, scope_cpus(scope), plural(scope_cpus(scope)),
+	printf("%.*f of %s busy over %s", chart.top < 1 ? 2 : 1, busy,
+	       describe_cpus(chart.top).text,
 	       format_duration(slices->to_ns - slices->from_ns).text);
 	if (queued > busy * MIN_QUEUED_SHARE) {
 		printf(", and %.1f threads in the run queue (%s)", queued, chart_shade());
 		chart.above = load->queued;
 		chart.top *= busy + queued > 1.25 * chart.top ? 2 : 1;
 	}
-	puts(".\n");
+	puts(".");
+	limits_print(scope->run);
+	putchar('\n');
 	chart_print(&chart);
 	putchar('\n');
 }
@@ -152,7 +155,7 @@ static struct error *run(int argc, char **argv, int *status)
 	AUTO_CPU_LOAD struct cpu_load load = {};
 
 	(void)status;
-	TRY(scope_open(options.path, &options.filter, STEPS_FOREST_PARTS, &scope));
+	TRY(scope_open(options.path, &options.filter, READY_FOREST_PARTS, &scope));
 	TRY(cpu_load_read(scope, slices ?: STRETCH_SLICES, &load));
 
 	AUTO_TABLE struct table *table = slices ? slice_table(&load) : stretch_table(scope, &load);

@@ -10,11 +10,6 @@ build() {
 	set_cpus 2
 }
 
-# finding KIND FIELD [OPTION...]
-finding() {
-	report advice ".[] | select(.kind == \"$1\") | .$2" "${@:3}"
-}
-
 even_jobs() {
 	makefile <<-'EOF'
 		all: a b c d e f ; job link 10 1 a b c d e f
@@ -25,8 +20,8 @@ even_jobs() {
 @test "a healthy build gets no advice" {
 	even_jobs
 	build 2
-	equal "$(stackpulse-analyze advice --format json | jq -c .)" "[]"
-	contains "$(stackpulse-analyze advice)" "No advice"
+	equal "$(report advice length)" 0
+	says "No advice" advice
 }
 
 @test "serial: make runs without -j" {
@@ -35,7 +30,7 @@ even_jobs() {
 	equal "$(report advice '.[0].kind')" serial
 	between "$(finding serial gain_ns)" 3.5e8 7e8
 	equal "$(finding serial next_step)" "Run make with -j 2."
-	contains "$(stackpulse-analyze advice)" "1. serial: an estimated"
+	says "1. serial: an estimated" advice
 }
 
 @test "serial: not when the steps depend on each other, nor on one CPU" {
@@ -51,6 +46,40 @@ even_jobs() {
 	build 1
 	set_cpus 1
 	equal "$(finding serial kind)" ""
+}
+
+# directories RECIPE...: two directories with one job each, which those lines build.
+directories() {
+	mkdir -p left right
+	for name in left right; do echo "all: ; job $name 150 >out" >$name/Makefile; done
+	printf 'all:\n' >Makefile
+	printf '\t%s\n' "$@" >>Makefile
+}
+
+@test "serial: a recursive make builds its directories one at a time" {
+	directories 'for d in left right; do $(MAKE) -C $$d || exit 1; done'
+	build 2
+	equal "$(finding serial message)" "The makefile in $PWD builds 2 directories one at a time."
+	between "$(finding serial gain_ns)" 1.2e8 2e8
+	directories '$(MAKE) -C left' '$(MAKE) -C right'
+	build 2
+	between "$(finding serial gain_ns)" 1.2e8 2e8
+}
+
+@test "serial: not if one directory needs what the other made" {
+	directories 'for d in left right; do $(MAKE) -C $$d || exit 1; done'
+	echo 'all: ; job right 150 1 ../left/out >out' >right/Makefile
+	build 2
+	equal "$(finding serial kind)" ""
+}
+
+@test "serial: a nested make is cut off from the job slots" {
+	mkdir sub
+	printf 'all: a b c d\na b c d: ; job $@ 80 >$@\n' >sub/Makefile
+	echo 'all: ; make -C sub 2>/dev/null' >Makefile
+	build 2
+	contains "$(finding serial message)" "The make in $PWD/sub ran its 4 jobs one at a time"
+	between "$(finding serial gain_ns)" 1.2e8 2.2e8
 }
 
 @test "oversubscribed: 16 jobs share a CPU" {
@@ -86,11 +115,13 @@ even_jobs() {
 	equal "$(finding long-pole message)" "A long step starts late: job big 600."
 }
 
-@test "repeated: one source is compiled three times, unlike a probe" {
+@test "repeated: one source is compiled three times, unlike a configure check" {
 	mkdir bin
 	ln -s "$SHARED/bin/job" bin/cc
 	record -F 0 -- sh -c 'for n in 1 2 3; do bin/cc -I 150 1 -c same.c -o $n.o; done'
 	equal "$(finding repeated message)" "same.c was compiled 3 times."
+	equal "$(finding repeated command)" "stackpulse-analyze sources --repeated"
+	equal "$(report sources '.[] | .source, .runs' --repeated)" "$PWD/same.c 3"
 	record -F 0 -- sh -c 'for n in 1 2 3; do bin/cc -I 150 1 -c conftest.c; done'
 	equal "$(finding repeated kind)" ""
 }
@@ -115,6 +146,16 @@ even_jobs() {
 	contains "$(finding spawn-storm evidence)" " x true"
 }
 
+@test "spawn-storm: many runs of a script count together, and the next step shows one run" {
+	printf '#!/bin/sh\nfor n in $(seq $1); do /bin/true "$n"; done\n' >lines
+	chmod +x lines
+	record -F 0 -o 'my run.db' -- sh -c './lines 200; ./lines 400; :'
+	equal "$(finding spawn-storm message 'my run.db')" "2 runs of lines started 602 tiny processes."
+	contains "$(finding spawn-storm next_step 'my run.db')" "To see the 401 of one run:"
+	run -0 sh -c "$(finding spawn-storm command 'my run.db')"
+	contains "$output" 400
+}
+
 @test "idle: the build sleeps, which matters only on the critical path" {
 	record -F 0 -- sh -c 'job before 20; sleep 0.6; job after 20'
 	contains "$(finding idle message)" "sleep 0.6"
@@ -126,39 +167,6 @@ even_jobs() {
 @test "idle: not for a command that waits for its input in a pipeline" {
 	record -F 0 -- sh -c 'job source 400 | { cat; exec job sink 60; }'
 	equal "$(finding idle kind)" ""
-}
-
-failure_among_probes() {
-	echo 'int main(void) { return missing; }' >broken.c
-	makefile <<-'EOF'
-		PROBE := $(shell cc -no-such-flag 2>&1)
-		broken.o: tolerated ; cc -c broken.c
-		tolerated: ; -false
-	EOF
-	run -2 record -F 0 -- make -s
-	equal "$(report advice '.[0] | .kind, .message')" "failed The build failed in cc broken.c."
-	contains "$(finding failed evidence)" "cc1 (pid "
-	contains "$(finding failed evidence)" "exited with code 1"
-	contains "$(finding failed next_step)" "cc -c broken.c"
-}
-
-@test "failed: the failure that ended the build is told from probes" {
-	each_mode failure_among_probes bpf ptrace
-}
-
-@test "failed: not for probes alone, and a script may fail by itself" {
-	record -F 0 -- sh -c '/bin/false; /bin/true'
-	equal "$(finding failed kind)" ""
-	run -3 record -F 0 -- sh -c '/bin/false; exit 3'
-	contains "$(finding failed evidence)" "exited with code 3"
-	contains "$(finding failed evidence)" "1 other failure"
-}
-
-@test "failed: a killed step points to memory" {
-	echo 'all: ; kill -9 $$$$; :' >Makefile
-	run -2 record -F 0 -- make -s
-	contains "$(finding failed evidence)" "killed by SIGKILL"
-	contains "$(finding failed next_step)" "for want of memory"
 }
 
 @test "memory: the jobs together come close to the budget" {

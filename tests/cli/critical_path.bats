@@ -193,7 +193,8 @@ seconds() {
 @test "no report recurses on a chain 10,000 deep" {
 	seq 10000 | awk '{ print $1, $1 - 1, $1, 20001 - $1, 1, 1, $1 % 2 ? "make" : "sh" }' | invent
 	sqlite3 run.db "UPDATE recording SET files_recorded = 1;
-		INSERT INTO file_access SELECT id, start_ns, 1, id % 2, NULL FROM process"
+		INSERT INTO file_access (process_id, time_ns, path_id, access, old_path_id)
+		SELECT id, start_ns, 1, id % 2, NULL FROM process"
 	ulimit -s 256
 	equal "$(report critical-path '.[].process_id')" 10000
 	equal "$(report critical-path '.[].process_id' --jobs 2)" 10000

@@ -17,14 +17,31 @@ small_project() {
 
 NAME='(.path | sub(".*/"; ""))'
 
-@test "headers are ranked by the CPU time of the steps that read them" {
+@test "headers are ranked by the CPU time of the steps that would run again" {
 	small_project
 	equal "$(report files ".[] | $NAME, .readers" --headers)" "common.h 2 rare.h 1"
 	equal "$(report files '.[1].cpu_ns' --headers)" \
-		"$(query "SELECT sum(cpu_ns) FROM processes WHERE source LIKE '%/other.c'")"
+		"$(query "SELECT sum(cpu_ns) FROM processes
+			WHERE source LIKE '%/other.c' OR output LIKE '%/app'")"
 	contains "$(report files ".[] | $NAME" --headers --system)" stdio.h
 	equal "$(report files '.[] | select(.path | endswith("/main.o")) | .writer')" "cc main.c"
 	equal "$(report files length --races)" 0
+}
+
+@test "a header costs all that make would run again, through a precompiled header too" {
+	need_command gcc
+	touch core.h half.h two.c three.c
+	echo '#include "core.h"' >all.h
+	echo '#include "half.h"' >one.c
+	makefile <<-'EOF'
+		lib.a: one.o two.o three.o ; ar cr $@ $^
+		all.h.gch: all.h core.h ; gcc -x c-header all.h -o $@
+		%.o: %.c all.h.gch ; gcc -include all.h -c $<
+		one.o: half.h
+	EOF
+	record -F 0 --files -- make -s
+	equal "$(report files ".[] | select($NAME != \"all.h\") | $NAME, .jobs" --headers)" \
+		"core.h $(make -n -W core.h | wc -l) half.h $(make -n -W half.h | wc -l)"
 }
 
 @test "--file lists the producer and the consumers" {

@@ -12,13 +12,34 @@ makefile() {
 }
 
 # report COMMAND FILTER [OPTION...]: the rows of a report on run.db, through jq, on one line.
+# A command substitution loses the exit status, so a failure is also printed, and equals nothing.
 report() {
-	stackpulse-analyze "$1" --format json "${@:3}" | jq -r "$2" | paste -sd ' '
+	local rows
+	rows=$(stackpulse-analyze "$1" --format json "${@:3}") && rows=$(jq -r "$2" <<<"$rows") ||
+		{ echo "REPORT FAILED with status $?" && return 1; }
+	paste -sd ' ' <<<"$rows"
+}
+
+# finding KIND FIELD [OPTION...]
+finding() {
+	report advice ".[] | select(.kind == \"$1\") | .$2" "${@:3}"
+}
+
+# says TEXT ARGUMENT...: stackpulse-analyze must succeed, and print the text.
+says() {
+	local said
+	said=$(stackpulse-analyze "${@:2}" 2>&1) || fail "status $?: $said" || return
+	contains "$said" "$1"
+}
+
+# lacks OUTPUT TEXT
+lacks() {
+	[[ $1 != *"$2"* && $1 != *"REPORT FAILED"* ]] || fail "got $1, which should not hold $2"
 }
 
 # Makes the recording say that it had this many CPUs, so that advice is the same on any machine.
 set_cpus() {
-	sqlite3 run.db "UPDATE recording SET cpus = $1"
+	sqlite3 run.db "UPDATE recording SET cpus = $1, cpu_quota = 0"
 }
 
 # Makes run.db from lines of "ID PARENT START_MS END_MS CPU_MS RSS_MIB ARGUMENT...", on 4 CPUs.
@@ -39,7 +60,7 @@ invent() {
 			line = line " " $i
 		raw = line
 		gsub(/ /, q " || char(0) || " q, raw)
-		print "INSERT INTO command VALUES (" $1 ", " q line q ", NULL,"
+		print "INSERT INTO command (id, cmdline, argv, argv_raw) VALUES (" $1 ", " q line q ", NULL,"
 		print "CAST(" q raw q " || char(0) AS BLOB));"
 		print "INSERT INTO process (id, parent_id, depth, pid, start_ns, end_ns, cpu_ns,"
 		print "queued_ns, max_rss_bytes, tool_id, command_id, samples, execs, partial, cwd_id)"
@@ -50,7 +71,9 @@ invent() {
 	END {
 		print "INSERT INTO exec (id, process_id, tool_id, seq) SELECT id, id, tool_id, 1"
 		print "FROM process;"
-		print "UPDATE recording SET cpus = 4, wall_ns = (SELECT max(end_ns) FROM process);"
+		print "UPDATE recording SET cpus = 4, cpu_quota = 0, throttled_ns = NULL,"
+		print "memory_limit_bytes = NULL, memory_bytes = 64 << 30, oom_kills = 0,"
+		print "wall_ns = (SELECT max(end_ns) FROM process);"
 		print "COMMIT;"
 	}' | sqlite3 -bail run.db
 }

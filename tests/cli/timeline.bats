@@ -57,10 +57,10 @@ phases() {
 	equal "$(report memory '.[].cmdline')" "cc c cc b cc a make -j4"
 	equal "$(report memory '.[0].safe_jobs' --budget 1201M)" 3
 	equal "$(report memory '.[0].safe_jobs' --budget 1200M)" 2
-	contains "$(stackpulse-analyze memory --budget 1G)" "The largest safe -j for 1.0 GiB is 2"
-	contains "$(stackpulse-analyze memory --budget 400M)" "No -j fits"
-	contains "$(stackpulse-analyze memory --budget 2G)" "Any -j fits"
-	contains "$(stackpulse-analyze memory)" "summed RSS"
+	says "The largest safe -j for 1.0 GiB is 2" memory --budget 1G
+	says "No -j fits" memory --budget 400M
+	says "Any -j fits" memory --budget 2G
+	says "summed RSS" memory
 }
 
 one_after_another() {
