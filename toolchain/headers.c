@@ -42,3 +42,26 @@ size_t header_precompiled_length(const char *path)
 			return strlen(path_base(path)) - strlen(precompiled_suffixes[i]);
 	return 0;
 }
+
+bool header_is_implicit(const char *path)
+{
+	return !strcmp(path_base(path), "stdc-predef.h");
+}
+
+bool flag_must_match_precompiled(const char *option)
+{
+	static const char *const free_prefixes[] = {
+		"-D", "-U", "-I", "-isystem",	   "-iquote",  "-W",
+		"-M", "-l", "-L", "-frandom-seed", "-dumpbase"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(free_prefixes); i++)
+		if (starts_with(option, free_prefixes[i]))
+			return false;
+	return true;
+}
+
+bool flag_only_preprocesses(const char *option)
+{
+	return !strcmp(option, "-E") || !strcmp(option, "-M") || !strcmp(option, "-MM");
+}

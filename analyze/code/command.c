@@ -83,7 +83,7 @@ static struct compiler_time compiler_time(const struct code_costs *costs)
 			continue;
 		time.all_ns += MAX(process->cpu_ns, 0);
 		if (!was_read[process->id] &&
-		    strstr(db_string(scope->db, process->exe_id) ?: "", "clang"))
+		    string_equal(tool_family(db_string(scope->db, process->exe_id)), "clang"))
 			time.unread_clang_ns += MAX(process->cpu_ns, 0);
 	}
 	return time;

@@ -25,7 +25,7 @@ struct table *code_table_create(enum frame_kind kind)
 		{ "readings", COLUMN_COUNT, FOR_PROGRAMS },
 		{ "through", COLUMN_TEXT, FOR_PROGRAMS },
 		{ code_kind_names[kind], header ? COLUMN_PATH : COLUMN_TEXT, FOR_PEOPLE },
-		{ header ? "mostly through" : "defined at", header ? COLUMN_TEXT : COLUMN_PATH,
+		{ header ? "included through" : "defined at", header ? COLUMN_TEXT : COLUMN_PATH,
 		  for_people_if(!pass) },
 		{},
 	});
@@ -37,7 +37,8 @@ static void add_text(struct table *table, struct text *text)
 	text_truncate(text, 0);
 }
 
-static void add_row(struct table *table, const struct code_costs *costs, const struct code_row *row)
+static void add_row(struct table *table, const struct code_costs *costs, const struct code_row *row,
+		    enum route_style style)
 {
 	AUTO_TEXT struct text text = {};
 
@@ -51,12 +52,12 @@ static void add_row(struct table *table, const struct code_costs *costs, const s
 	table_percent(table, row->self_ns, costs->weights.total);
 	table_int(table, row->total.processes);
 	table_int(table, row->total.readings);
-	code_add_route(&text, costs, row->dearest_chain, true);
+	code_add_route(&text, costs, row->dearest_chain, ROUTE_ABSOLUTE);
 	add_text(table, &text);
 	if (row->kind == FRAME_HEADER) {
 		code_add_header(&text, costs->scope, row->name);
 		add_text(table, &text);
-		code_add_route(&text, costs, row->dearest_chain, false);
+		code_add_route(&text, costs, row->dearest_chain, style);
 	} else {
 		table_text(table, row->name);
 		code_add_place(&text, costs->scope, row->file, row->line);
@@ -70,7 +71,7 @@ size_t code_table_add_kind(struct table *table, const struct code_costs *costs,
 	AUTO_VEC code_row_vec rows = code_ranked_rows(costs, kind);
 
 	for (size_t i = 0; i < MIN(rows.count, limit ?: SIZE_MAX); i++)
-		add_row(table, costs, rows.items[i]);
+		add_row(table, costs, rows.items[i], ROUTE_BRIEF);
 	return rows.count;
 }
 
@@ -116,6 +117,6 @@ struct error *code_chains_table(const struct code_costs *costs, const char *name
 	vec_sort(&rows, compare_totals);
 	*out = code_table_create(FRAME_HEADER);
 	vec_for_each(row, &rows)
-		add_row(*out, costs, row);
+		add_row(*out, costs, row, ROUTE_WHOLE);
 	return NULL;
 }

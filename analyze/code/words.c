@@ -18,8 +18,10 @@ void code_add_header(struct text *out, const struct scope *scope, const char *pa
 {
 	if (code_is_installed(scope, path))
 		text_printf(out, "<%s>", header_included_name(path));
-	else
+	else if (path_below(scope->run->cwd, path) != path)
 		text_add(out, path_below(scope->run->cwd, path));
+	else
+		text_add(out, header_included_name(path) ?: path);
 }
 
 void code_add_place(struct text *out, const struct scope *scope, const char *file, uint32_t line)
@@ -30,7 +32,8 @@ void code_add_place(struct text *out, const struct scope *scope, const char *fil
 		text_printf(out, ":%u", line);
 }
 
-void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain, bool in_full)
+void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain,
+		    enum route_style style)
 {
 	AUTO_VEC u32_vec links = {};
 
@@ -39,7 +42,11 @@ void code_add_route(struct text *out, const struct code_costs *costs, uint32_t c
 		const char *header = code_chain_header(costs, links.items[i]);
 		uint32_t line = costs->chains.items[links.items[i - 1]].line;
 
-		if (in_full)
+		if (style == ROUTE_BRIEF && i > 1 && i < links.count - 1) {
+			text_add(out, i == 2 ? "... > " : "");
+			continue;
+		}
+		if (style == ROUTE_ABSOLUTE)
 			text_add(out, header);
 		else
 			code_add_header(out, costs->scope, header);

@@ -3,16 +3,18 @@
 
 #include "analyze/code/costs.h"
 
-/* An installed header as it is included, such as <regex>; any other below the command's directory.
+/* A path below the command's directory, or else as it is included: <regex>, gtest/gtest.h.
  */
 void code_add_header(struct text *out, const struct scope *scope, const char *path);
+
+enum route_style { ROUTE_WHOLE, ROUTE_BRIEF /* the first and the last */, ROUTE_ABSOLUTE };
 
 /*
  * Appends the headers through which the chain's own header is reached, from the outermost, each
  * with the line of its #include: "app.h:3 > util.h:12". Nothing if the source includes it itself.
- * `in_full` gives absolute paths.
  */
-void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain, bool in_full);
+void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain,
+		    enum route_style style);
 
 /* Appends "FILE:LINE", or as much of that as is known. */
 void code_add_place(struct text *out, const struct scope *scope, const char *file, uint32_t line);

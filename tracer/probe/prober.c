@@ -12,12 +12,15 @@
 static const struct probe *const probes[] = { &gcc_probe, &clang_probe };
 
 /* The period is set so that the probed processes use this many times the CPU that reading does. */
-#define WORK_PER_COST 550
+#define WORK_PER_COST 600
 #define MIN_PERIOD_NS (10 * NS_PER_MS)
 #define MAX_PERIOD_NS (200 * NS_PER_MS)
 
-/* The weight of the latest round in the averages that set the period. */
-#define SMOOTHING (1.0 / 32)
+/*
+ * The weight of the latest round in the averages that set the period. The cost starts from zero, so
+ * a short recording is read more finely, at the price of about 1 / SMOOTHING more rounds.
+ */
+#define SMOOTHING (1.0 / 160)
 
 /* A round that finds less at work than this says nothing of what readings cost. */
 #define IDLE_CPUS 0.05

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "toolchain/toolchain.h"
+#include "toolchain/tools.h"
 #include "tracer/probe/clang/readings.h"
 
 #define TRACE_OPTION "-ftime-trace"
@@ -22,7 +23,8 @@ static const char *trace_option(const char *argv_raw, size_t size)
 
 static bool clang_wants(const char *program, const struct event_exec *exec)
 {
-	return strstr(program, "clang") && trace_option(exec->argv_raw, exec->argv_size);
+	return trace_option(exec->argv_raw, exec->argv_size) &&
+	       string_equal(tool_family(program), "clang");
 }
 
 /* The object file, even if it is a temporary one. The caller frees it. */

@@ -1,0 +1,11 @@
+/* The flags and programs whose cost a build can choose not to pay. */
+#pragma once
+
+#include "base/macros.h"
+
+/* Whether a C or C++ compiler's command line asks for full debug information, as -g does. */
+bool command_asks_debug_information(const char *argv_raw, size_t size);
+
+/* Each takes the path of a binary, or NULL. */
+bool program_is_gnu_ld(const char *exe);
+bool program_optimizes_at_link_time(const char *exe);
