@@ -26,7 +26,11 @@ CREATE TABLE IF NOT EXISTS run (
 	attached_pid Nullable(UInt32),
 	kernel_sampled Nullable(UInt8),
 	files_recorded Nullable(UInt8),
-	off_cpu_recorded Nullable(UInt8)
+	off_cpu_recorded Nullable(UInt8),
+	cpu_quota Nullable(Float64),
+	throttled_ns Nullable(Int64),
+	memory_limit_bytes Nullable(Int64),
+	oom_kills Nullable(Int64)
 ) ENGINE = MergeTree ORDER BY run_id;
 
 CREATE TABLE IF NOT EXISTS notes (
@@ -64,7 +68,10 @@ CREATE TABLE IF NOT EXISTS processes (
 	signal Nullable(Int64),
 	samples Int64,
 	observed String,
-	blocked_ns Nullable(Int64)
+	blocked_ns Nullable(Int64),
+	held_ns Nullable(Int64),
+	oom_killed Nullable(UInt8),
+	target Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, id);
 
 CREATE TABLE IF NOT EXISTS execs (
@@ -79,7 +86,9 @@ CREATE TABLE IF NOT EXISTS execs (
 	cmdline Nullable(String),
 	argv Nullable(String),
 	argv_raw Nullable(String),
-	cwd Nullable(String)
+	cwd Nullable(String),
+	resolved_cmdline Nullable(String),
+	variables Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, id);
 
 CREATE TABLE IF NOT EXISTS threads (
@@ -172,7 +181,8 @@ CREATE TABLE IF NOT EXISTS stack_frames (
 	function Nullable(String),
 	module Nullable(String),
 	file Nullable(String),
-	line Nullable(UInt32)
+	line Nullable(UInt32),
+	kind String
 ) ENGINE = MergeTree ORDER BY (run_id, stack_id, depth);
 
 CREATE TABLE IF NOT EXISTS samples (
@@ -197,5 +207,17 @@ CREATE TABLE IF NOT EXISTS waits (
 	time_ns Int64,
 	wait_ns Int64,
 	stack_id Nullable(UInt32),
+	tool Nullable(String)
+) ENGINE = MergeTree ORDER BY (run_id, process_id, time_ns);
+
+CREATE TABLE IF NOT EXISTS code_samples (
+	run_id UUID,
+	process_id UInt32,
+	thread_id Nullable(UInt32),
+	time_ns Int64,
+	cpu_ns Int64,
+	wall_ns Nullable(Int64),
+	stack_id Nullable(UInt32),
+	exec_id Nullable(UInt32),
 	tool Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, process_id, time_ns);

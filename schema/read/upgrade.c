@@ -10,15 +10,21 @@
 
 /*
  * Run while every table of the newest format exists as a temporary one. For each of them that the
- * file has too, this gives the SQL that lets the file's rows show.
+ * file has too, this gives the SQL that lets the file's rows show. A column that cannot be NULL is
+ * not made up, so that reading it fails.
  */
 static const char uncover_tables_sql[] =
 	"SELECT 'DROP TABLE temp.' || t.name || ';' || CASE WHEN count(old.name) = count(*) THEN ''"
 	"  ELSE printf('CREATE TEMP VIEW %s AS SELECT *, %s FROM main.%s;', t.name,"
-	"    group_concat(CASE WHEN old.name ISNULL THEN 'NULL AS ' || new.name END), t.name) END "
+	"    group_concat(CASE WHEN old.name NOTNULL THEN NULL WHEN new.[notnull] THEN new.name"
+	"      ELSE 'NULL AS ' || new.name END), t.name) END "
 	"FROM sqlite_temp_master t, pragma_table_info(t.name, 'temp') new "
 	"LEFT JOIN pragma_table_info(t.name, 'main') old ON old.name = new.name "
 	"GROUP BY t.name HAVING count(old.name)";
+
+/* Fails if the file lacks a table that its own views use: it is then damaged, not old. */
+static const char check_own_views_sql[] =
+	"SELECT count(*) FROM sqlite_temp_master v, pragma_table_info(v.name, 'main')";
 
 static int create_temporary(sqlite3 *sqlite, const char *statements)
 {
@@ -48,5 +54,6 @@ int upgrade_connection(sqlite3 *sqlite)
 	return create_temporary(sqlite, schema_tables_sql)				     ?:
 		       sqlite3_exec(sqlite, uncover_tables_sql, collect_sql, &uncover, NULL) ?:
 		       sqlite3_exec(sqlite, text_string(&uncover), NULL, NULL, NULL)	     ?:
-		       create_temporary(sqlite, schema_views_sql);
+		       create_temporary(sqlite, schema_views_sql)			     ?:
+		       sqlite3_exec(sqlite, check_own_views_sql, NULL, NULL, NULL);
 }

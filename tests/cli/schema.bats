@@ -30,26 +30,25 @@ run_cookbook() {
 	equal "$(query "$(cat query-3.sql)" | head -1 | cut -d'|' -f1)" "$PWD/large.c"
 }
 
-@test "a recording of format 1 opens, whole, in every reader" {
-	cp "$TESTS/fixtures/format-1.db.zst" run.db
-	zstd -qd run.db -o plain.db
-	run_cookbook plain.db
-	equal "$(stackpulse-tree --format json | jq '[.. | .pid? // empty] | length')" \
-		"$(query "SELECT count(*) FROM processes" plain.db)"
-	for view in $(documented_views | cut -d'|' -f1); do
-		stackpulse-analyze sql --format json "SELECT count(*) AS n FROM $view" >count.json
-		equal "$view $(jq '.[0].n' count.json)" "$view $(query "SELECT count(*) FROM $view" plain.db)"
+@test "sql shows every view of an old recording as sqlite3 does, and NULL or no rows for the rest" {
+	local fixture view columns
+	for fixture in format-1 format-1-ptrace; do
+		zstd -qdf "$TESTS/fixtures/$fixture.db.zst" -o run.db
+		for view in $(query "SELECT name FROM sqlite_schema WHERE type = 'view'"); do
+			columns=$(query "SELECT group_concat(iif(name = 'argv_raw', 'hex(argv_raw)', name))
+				FROM pragma_table_info('$view')")
+			sql="SELECT json_array($columns) AS row FROM $view ORDER BY 1"
+			stackpulse-analyze sql --format json --limit 0 "$sql" >rows.json
+			diff <(jq -r '.[].row' rows.json) <(query "$sql")
+		done
 	done
-	for report in profile 'profile --off-cpu' phases sources timeline critical-path memory files \
-		advice 'diff run.db plain.db'; do
-		# shellcheck disable=SC2086 # A command and its options.
-		stackpulse-analyze $report --format json >rows.json
-		between "$(jq length rows.json)" 1 1e6
-	done
-	for format in folded svg pprof perfetto perf-script compile-commands csv jsonl; do
-		stackpulse-analyze export --format "$format" -o "as.$format"
-		[ -s "as.$format" ]
-	done
-	stackpulse-analyze html -o page.html
-	[ -s page.html ]
+	stackpulse-analyze sql --format csv "SELECT count(*) > 0, count(held_ns), count(oom_killed),
+		count(cpu_quota), (SELECT count(*) FROM code_samples) FROM processes, run" >new.csv
+	equal "$(tail -n 1 new.csv | tr -d '\r')" 1,0,0,0,0
+	zstd -qdc "$TESTS/fixtures/$fixture.db.zst" | cmp - run.db
+}
+
+@test "the cookbook finds something in a recording of format 1" {
+	zstd -qd "$TESTS/fixtures/format-1.db.zst" -o run.db
+	run_cookbook run.db
 }

@@ -162,10 +162,16 @@ static void keep_facts(void *context, const struct process *process)
 	};
 }
 
+static void keep_changed_facts(void *context, const struct process *process, bool execs_final)
+{
+	assert_true(execs_final);
+	keep_facts(context, process);
+}
+
 /* Reads the rings in bursts of any length and in any order, flushing the model as it goes. */
 static void replay_history(struct history *history, struct replay *replay)
 {
-	struct model_sink sink = { replay, check_thread, keep_facts, keep_facts };
+	struct model_sink sink = { replay, check_thread, keep_changed_facts, keep_facts };
 	struct inbox *inbox = inbox_create();
 	size_t next[CPUS] = {};
 

@@ -134,7 +134,8 @@ TEST(a_process_that_perf_had_to_leave_is_partial_and_not_finished)
 
 TEST(an_exec_that_was_found_before_it_was_reported_counts_once)
 {
-	const struct event found = { EVENT_EXEC, 1, 1, .exec = { "cc", 3, .found_ns = 1 } };
+	const struct event found = { EVENT_EXEC, 1, 1,
+				     .exec = { "cc", 3, .found_running = true, .read_ns = 1 } };
 	struct event reports[][4] = { { FORK(0, 1), found, MAP(1, 0x1000), EXEC(1, "cc", 0) },
 				      { FORK(0, 1), found, BEGIN(1, "cc"), EXEC(1, "cc", 0) } };
 
@@ -147,9 +148,22 @@ TEST(an_exec_that_was_found_before_it_was_reported_counts_once)
 	}
 }
 
+TEST(a_found_program_that_runs_itself_again_later_makes_a_second_exec)
+{
+	PLAY(FORK(0, 1),
+	     { EVENT_EXEC, 1, 1, .exec = { "cc", 3, .found_running = true, .read_ns = 2 } });
+	struct event again = EXEC(1, "cc", 0);
+
+	again.time_ns = 1000000000;
+	assert_false(process_awaits_exec_report(PROCESS(1), again.time_ns));
+	model_apply(&model, &again);
+	assert_int_equal(PROCESS(1)->execs.count, 2);
+}
+
 TEST(an_exec_that_began_before_it_was_found_counts_once_with_no_other_report)
 {
-	PLAY(FORK(0, 1), { EVENT_EXEC, 1, 1, .exec = { "cc", 3, .found_ns = INT64_MAX } },
+	PLAY(FORK(0, 1),
+	     { EVENT_EXEC, 1, 1, .exec = { "cc", 3, .found_running = true, .read_ns = INT64_MAX } },
 	     BEGIN(1, "cc"));
 
 	assert_int_equal(PROCESS(1)->execs.count, 1);
@@ -161,9 +175,9 @@ static void ignore_thread(void *context, const struct thread *thread)
 	(void)context, (void)thread;
 }
 
-static void ignore_process(void *context, const struct process *process)
+static void ignore_process(void *context, const struct process *process, bool execs_final)
 {
-	(void)context, (void)process;
+	(void)context, (void)process, (void)execs_final;
 }
 
 static void keep_counter(void *totals, const struct process *process)
@@ -193,5 +207,6 @@ RUN_TESTS(cmocka_unit_test(mappings_are_copied_at_fork_and_cleared_at_exec),
 	  cmocka_unit_test(a_late_second_report_of_a_fork_makes_no_process),
 	  cmocka_unit_test(a_process_that_perf_had_to_leave_is_partial_and_not_finished),
 	  cmocka_unit_test(an_exec_that_was_found_before_it_was_reported_counts_once),
+	  cmocka_unit_test(a_found_program_that_runs_itself_again_later_makes_a_second_exec),
 	  cmocka_unit_test(an_exec_that_began_before_it_was_found_counts_once_with_no_other_report),
 	  cmocka_unit_test(counts_add_up_over_cpus_and_are_scaled_when_multiplexed))

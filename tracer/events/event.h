@@ -67,10 +67,7 @@ struct event_exec {
 	int64_t cpu_ns; /* the process's so far, or UNKNOWN */
 	/* We missed the exec itself, and read this from procfs. It may repeat what is known. */
 	bool found_running;
-	union {
-		int64_t read_ns; /* when procfs was read; only set with found_running */
-		int64_t found_ns;
-	};
+	int64_t read_ns; /* when procfs was read; only set with found_running */
 
 	/* Only for compilers, linkers and the like. Both are laid out like argv_raw. */
 	const char *resolved_raw; /* with response files expanded; NULL if that changes nothing */

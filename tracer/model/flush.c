@@ -31,6 +31,8 @@ static void flush_threads(struct model *model, struct process *process, int64_t 
 		/* The main thread stays: an exec from any other is reported under its number. */
 		if (now_ns == MODEL_END || (thread->current_tid != process->pid &&
 					    ended_before(thread->end_ns, now_ns, LINGER_NS))) {
+			if (sink->thread_retired)
+				sink->thread_retired(sink->context, thread);
 			forget(&model->by_tid, thread->current_tid, thread);
 			thread_retire(thread);
 		} else {
@@ -46,12 +48,14 @@ void model_flush(struct model *model, int64_t now_ns, const struct model_sink *s
 
 	vec_for_each(item, &model->processes) {
 		struct process *process = *item;
-		bool over = ended_before(process->end_ns, now_ns,
-					 process->reaped ? REAPED_LINGER_NS : LINGER_NS);
+		bool over = ended_before(
+			process->end_ns, now_ns,
+			process->reaped && !process->readings_due ? REAPED_LINGER_NS : LINGER_NS);
+		bool execs_final = over || !process_awaits_exec_report(process, now_ns);
 
 		flush_threads(model, process, over ? MODEL_END : now_ns, sink);
-		if (TAKE(process->changed, false))
-			sink->process_changed(sink->context, process);
+		if (TAKE(process->changed, !execs_final))
+			sink->process_changed(sink->context, process, execs_final);
 		if (over) {
 			sink->process_retired(sink->context, process);
 			forget(&model->by_pid, process->pid, process);

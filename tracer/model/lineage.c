@@ -83,7 +83,7 @@ static bool is_same_birth(const struct model *model, const struct thread *holder
 		return true;
 	/* Both sources report a fork before the child has run, but a search may find it later. */
 	return holder->process->parent_id == (parent ? parent->id : 0) &&
-	       (holder->process->found || !holder->process->execs.count);
+	       (holder->process->found_running || !holder->process->execs.count);
 }
 
 /* The kernel gives the age of a task that was found only to the tick. */
@@ -118,7 +118,7 @@ static struct thread *fork_process(struct model *model, const struct event *even
 					      parent ? parent->process : NULL);
 	struct thread *thread = add_thread(model, process, event->tid, process->start_ns);
 
-	process->found = fork->born_ns;
+	process->found_running = fork->born_ns;
 	thread->name = parent ? xstrdup(parent->name) : NULL;
 	return thread;
 }

@@ -27,7 +27,6 @@ static struct thread *begin_exec(struct model *model, struct thread *leader, int
 	address_space_destroy(process->space);
 	process->space = address_space_create();
 	process->max_rss_bytes = UNKNOWN;
-	process->searched_for_servers = false;
 
 	struct thread *caller = lineage_keep_one_thread(model, leader, time_ns);
 
@@ -56,15 +55,17 @@ static bool runs_already(const struct process *process, const struct event_exec 
 }
 
 /* Whether this is the report of an exec whose result was found in procfs a moment before. */
-static bool overtaken(const struct exec *first, const struct event_exec *told)
+static bool repeats_found_exec(const struct process *process, const struct event *event)
 {
-	return first->found_ns && !first->stored.valid && same_arguments(first, told);
+	return process_awaits_exec_report(process, event->time_ns) &&
+	       same_arguments(process->execs.items[0], &event->exec);
 }
 
 /* Whether the only exec that is known of a process was read from procfs after this time. */
 static bool found_after(const struct process *process, int64_t time_ns)
 {
-	return process->execs.count == 1 && process->execs.items[0]->found_ns > time_ns;
+	return process->execs.count == 1 && process->execs.items[0]->found_running &&
+	       process->execs.items[0]->read_ns > time_ns;
 }
 
 static struct thread *apply_exec(struct model *model, struct thread *thread,
@@ -74,22 +75,22 @@ static struct thread *apply_exec(struct model *model, struct thread *thread,
 	struct process *process = thread->process;
 	bool begun = process->execs.count && !vec_last(&process->execs)->described;
 
-	if (told->found_ns && runs_already(process, told))
+	if (told->found_running && runs_already(process, told))
 		return thread;
-	if (process->execs.count == 1u + begun && overtaken(process->execs.items[0], told)) {
+	if (process->execs.count == 1u + begun && repeats_found_exec(process, event)) {
 		if (!begun)
 			return thread;
 		exec_release(process->execs.items[0]);
 		vec_splice(&process->execs, 0, 1, 0);
 	}
 	if (!begun) {
-		bool from_birth = told->found_ns && !process->execs.count;
+		bool from_birth = told->found_running && !process->execs.count;
 
 		thread = begin_exec(model, thread,
 				    from_birth ? known_or(process->start_ns, event->time_ns) :
 						 event->time_ns,
 				    NULL);
-	} else if (!told->found_ns) {
+	} else if (!told->found_running) {
 		lineage_revive(thread);
 	}
 

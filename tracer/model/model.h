@@ -32,8 +32,11 @@ static inline struct process *model_live_process(const struct model *model, pid_
 struct model_sink {
 	void *context;
 	void (*thread_changed)(void *context, const struct thread *thread);
-	void (*process_changed)(void *context, const struct process *process);
+	/* Without `execs_final`, one of its execs may yet be withdrawn, and another call follows.
+	 */
+	void (*process_changed)(void *context, const struct process *process, bool execs_final);
 	void (*process_retired)(void *context, const struct process *process);
+	void (*thread_retired)(void *context, const struct thread *thread); /* may be NULL */
 };
 
 /*

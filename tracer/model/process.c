@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+#include "base/units.h"
+
+#define EXEC_REPORT_DELAY_NS (500 * NS_PER_MS)
+
 struct process *process_create(uint32_t id, pid_t pid, int64_t start_ns,
 			       const struct process *parent)
 {
@@ -20,6 +24,7 @@ struct process *process_create(uint32_t id, pid_t pid, int64_t start_ns,
 		.flushed = THREAD_EXIT_UNKNOWN,
 		.gauge_cpu_ns = UNKNOWN,
 		.max_rss_bytes = UNKNOWN,
+		.oom_killed = UNKNOWN,
 	};
 	if (parent) {
 		process->parent_id = parent->id;
@@ -44,7 +49,6 @@ void process_destroy(struct process *process)
 	vec_deinit(&process->threads);
 	vec_deinit(&process->execs);
 	vec_deinit(&process->counters);
-	dict_deinit(&process->files);
 	free(process->target);
 	free(process);
 }
@@ -102,6 +106,13 @@ static void add_counter(struct process *process, const struct event_counter *cou
 		}
 	}
 	vec_push(&process->counters, (struct counter_total){ count->name, value, scaled });
+}
+
+bool process_awaits_exec_report(const struct process *process, int64_t now_ns)
+{
+	const struct exec *first = process->execs.count ? process->execs.items[0] : NULL;
+
+	return first && first->found_running && now_ns - EXEC_REPORT_DELAY_NS < first->read_ns;
 }
 
 bool process_is_partial(const struct process *process)

@@ -1,7 +1,7 @@
 /* A process and its threads as the model knows them, and the figures that follow from that. */
 #pragma once
 
-#include "base/dict.h"
+#include "base/map.h"
 #include "tracer/model/exec.h"
 #include "tracer/module/address_space.h"
 
@@ -23,9 +23,6 @@ struct thread {
 	int64_t counted_cpu_ns;
 	VEC(struct event_counter) counters;
 	bool changed; /* since the last flush */
-
-	/* Where it is blocked, for the recorder's use. Nowhere if process_id is 0. */
-	struct sample_row wait;
 };
 
 struct process {
@@ -34,9 +31,10 @@ struct process {
 	char *target; /* whose recipe it was started for, or NULL */
 	int64_t start_ns, end_ns;
 	bool reaped; /* the end is certain; an end that only its threads told may be taken back */
+	bool readings_due; /* a probe will report on it after its end */
 	bool partial, unwatched; /* as in EVENT_PARTIAL */
-	bool found; /* running, rather than seen to start */
-	bool changed;
+	bool found_running; /* as in struct event_fork */
+	bool changed; /* since the last flush */
 
 	struct exec *inherited;
 	VEC(struct exec *) execs;
@@ -51,9 +49,7 @@ struct process {
 	VEC(struct counter_total) counters; /* likewise */
 	int64_t gauge_cpu_ns, max_rss_bytes;
 	int64_t held_ns;
-
-	struct dict files; /* the accesses so far, for the recorder's use */
-	bool searched_for_servers; /* likewise */
+	int64_t oom_killed; /* 1, 0 or UNKNOWN */
 };
 
 struct process *process_create(uint32_t id, pid_t pid, int64_t start_ns,
@@ -74,6 +70,12 @@ static inline struct exec *process_exec(const struct process *process)
 {
 	return process->execs.count ? vec_last(&process->execs) : process->inherited;
 }
+
+/*
+ * Whether its first exec was found in procfs so shortly before `now_ns` that a capture may yet
+ * report the same exec. That report can replace it, so until then its execs are not final.
+ */
+bool process_awaits_exec_report(const struct process *process, int64_t now_ns);
 
 /* Whether something of it may have been missed, such as the command line of an exec. */
 bool process_is_partial(const struct process *process);

@@ -9,6 +9,9 @@
 /* With very many processes, polls grow rarer, so as to take this fraction of a CPU at most. */
 #define REST_FACTOR 200
 
+/* Under ptrace alone, each process is searched for untraced children once in this many polls. */
+#define CHILD_SEARCH_POLLS 3
+
 /* Stamped after the reading, so that a real report of the exit comes first. */
 static void post_gone(const struct discovery *discovery, pid_t pid)
 {
@@ -16,8 +19,17 @@ static void post_gone(const struct discovery *discovery, pid_t pid)
 							  .process_exit = PROCESS_EXIT_UNKNOWN });
 }
 
+/* An idle process may be waiting for a server. */
+static void search_sockets_once(struct poller *poller, const struct process *process)
+{
+	const struct exec *exec = process_exec(process);
+
+	if (exec && TAKE(map_at(&poller->searched, process->id)->number, exec->id) != exec->id)
+		servers_search(poller->servers, process);
+}
+
 static void read_gauges(struct poller *poller, const struct discovery *discovery,
-			struct process *process)
+			const struct process *process)
 {
 	pid_t pid = process->pid;
 	int64_t cpu_ns = process_cpu_ns(pid);
@@ -29,8 +41,8 @@ static void read_gauges(struct poller *poller, const struct discovery *discovery
 		inbox_post(discovery->inbox,
 			   &(struct event){ EVENT_GAUGE, pid, pid, discovery->time_ns,
 					    .gauge = { cpu_ns, procfs_rss_bytes(pid) } });
-	else if (!TAKE(process->searched_for_servers, true))
-		servers_search(poller->servers, process);
+	else
+		search_sockets_once(poller, process);
 }
 
 /* Describes the process, and those of its descendants that the model does not know. */
@@ -55,6 +67,33 @@ static void search_below(const struct discovery *discovery, const struct model *
 	}
 }
 
+/* A child that has a tracer is only waiting for its fork to be taken from the inbox. */
+static void find_untraced_children(const struct discovery *discovery, const struct model *model,
+				   pid_t parent)
+{
+	AUTO_VEC pid_vec children = {};
+	struct proc_status status;
+
+	procfs_children(parent, &children);
+	vec_for_each(child, &children)
+		if (!model_live_process(model, *child) && procfs_status(*child, &status) &&
+		    !status.tracer_tid && discover_process(discovery, *child, parent))
+			inbox_post(discovery->inbox,
+				   &(struct event){ EVENT_PARTIAL, *child, *child,
+						    discovery->time_ns, .unwatched = true });
+}
+
+void poller_deinit(struct poller *poller)
+{
+	servers_destroy(poller->servers);
+	map_deinit(&poller->searched);
+}
+
+void poller_forget_process(struct poller *poller, const struct process *process)
+{
+	map_remove(&poller->searched, process->id);
+}
+
 int64_t poller_poll(struct poller *poller, const struct model *model)
 {
 	struct discovery discovery = { poller->inbox, poller->resync ? poller->pins : NULL,
@@ -73,9 +112,13 @@ int64_t poller_poll(struct poller *poller, const struct model *model)
 			process->partial = process->changed = true;
 		if (poller->resync || process->unwatched)
 			search_below(&discovery, model, pid);
+		else if (poller->ptrace_alone &&
+			 !((poller->polls + process->id) % CHILD_SEARCH_POLLS))
+			find_untraced_children(&discovery, model, pid);
 		read_gauges(poller, &discovery, process);
 	}
 	poller->resync = false;
+	poller->polls++;
 
 	int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 

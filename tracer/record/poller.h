@@ -13,10 +13,16 @@ struct poller {
 	struct file_pins *pins;
 	struct servers *servers;
 	bool perf_alone; /* what perf loses, no other source reports */
+	bool ptrace_alone; /* no source reports a child that was made with CLONE_UNTRACED */
 	bool resync; /* set it after a loss: the next poll describes every process afresh */
 	int64_t next_ns;
+	uint32_t polls; /* so far */
+	struct map searched; /* process id -> the exec in which its sockets were searched */
 	uint32_t newest_read; /* the id of the last process that poller_stop knew */
 };
+
+void poller_deinit(struct poller *poller);
+void poller_forget_process(struct poller *poller, const struct process *process);
 
 /* Does nothing if it is too early. Returns the time of its events, or else UNKNOWN. */
 int64_t poller_poll(struct poller *poller, const struct model *model);

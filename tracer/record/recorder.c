@@ -6,7 +6,10 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "tracer/record/activity.h"
+#include "tracer/record/limits.h"
 #include "tracer/record/poller.h"
+#include "tracer/record/readings.h"
 #include "tracer/record/rows.h"
 #include "tracer/stuck/watchdog.h"
 
@@ -16,12 +19,18 @@
 /* How long after an exec begins its command line may still come. */
 #define DESCRIBE_NS (200 * NS_PER_MS)
 
+/* CPU time that no process accounts for gets a note from 50 ms plus 2% of the total. */
+#define UNEXPLAINED_MIN_NS (50 * NS_PER_MS)
+#define UNEXPLAINED_MIN_PART 50
+
 struct recorder {
 	struct recorder_config config;
 	struct thread_handle thread;
 	atomic_bool stop;
 	struct model model;
 	struct rows rows;
+	struct activity activity;
+	struct limits limits;
 	struct resolver *resolver;
 	struct address_space *no_mappings;
 	struct poller poller;
@@ -47,26 +56,6 @@ static struct resolved_stack resolve(struct recorder *recorder, const struct pro
 	return resolver_resolve(recorder->resolver, process->space ?: recorder->no_mappings,
 				process->pid, known_or(process->start_ns, recorder->rows.start_ns),
 				&event->sample);
-}
-
-static void end_wait(struct recorder *recorder, struct thread *thread, int64_t time_ns)
-{
-	struct sample_row wait = TAKE(thread->wait, (struct sample_row){});
-
-	wait.weight = rows_time(&recorder->rows, time_ns) - wait.time_ns;
-	if (wait.process_id && wait.weight > 0)
-		writer_add_wait(recorder->rows.writer, &wait);
-}
-
-static void store_file_access(struct rows *rows, struct process *process, const struct event *event)
-{
-	int64_t *kinds_seen = &dict_at_string(&process->files, event->file.path)->value.number;
-	int64_t kind = 1 << event->file.access;
-
-	if (!(*kinds_seen & kind))
-		writer_add_file(rows->writer, process->id, rows_time(rows, event->time_ns),
-				event->file.path, event->file.access, event->file.old_path);
-	*kinds_seen |= kind;
 }
 
 static void store_gauge(struct rows *rows, const struct process *process, const struct event *event)
@@ -97,21 +86,24 @@ static void store_thread_event(struct recorder *recorder, struct thread *thread,
 	struct rows *rows = &recorder->rows;
 	struct process *process = thread->process;
 	struct resolved_stack stack;
+	struct sample_row wait;
 
 	switch (event->type) {
 	case EVENT_SAMPLE:
 		stack = resolve(recorder, process, event);
-		coverage_add_samples(&recorder->tally.coverage, stack.end, 1, event->sample.weight);
+		coverage_add_samples(&recorder->tally.coverage, stack.end, 1, 0);
 		rows_hold_sample(rows, thread, event, stack);
 		break;
 	case EVENT_BLOCK:
-		thread->wait = rows_sample(rows, thread, event, resolve(recorder, process, event));
+		wait = rows_sample(rows, thread, event, resolve(recorder, process, event));
+		activity_begin_wait(&recorder->activity, &wait);
 		break;
 	case EVENT_RESUME:
-		end_wait(recorder, thread, event->preempted ? rows->start_ns : event->time_ns);
+		activity_end_wait(&recorder->activity, thread,
+				  event->preempted ? rows->start_ns : event->time_ns);
 		break;
 	case EVENT_FILE:
-		store_file_access(rows, process, event);
+		activity_add_file(&recorder->activity, process, event);
 		break;
 	case EVENT_GAUGE:
 		store_gauge(rows, process, event);
@@ -121,13 +113,32 @@ static void store_thread_event(struct recorder *recorder, struct thread *thread,
 	}
 }
 
-/* A task that came and went while perf was put on its parent, CPU by CPU, is known only in part. */
-static bool is_stray(const struct recorder *recorder, const struct event *event)
+/*
+ * Attaching puts perf on a process one CPU at a time. A child that started and ended meanwhile was
+ * seen on only some of them, so its events are left out.
+ */
+static bool is_half_attached(const struct recorder *recorder, const struct event *event)
 {
 	pid_t pid = event->type == EVENT_FORK ? event->fork.parent_pid : event->pid;
 
 	return pid && event->time_ns > recorder->rows.start_ns &&
 	       event->time_ns < recorder->joined_ns && !map_get(&recorder->model.by_pid, pid);
+}
+
+static void take_reading(struct recorder *recorder, const struct event *event)
+{
+	recorder->tally.readings++;
+	store_reading(&recorder->rows, &recorder->model, event);
+}
+
+static void store_exit(struct recorder *recorder, const struct event *event)
+{
+	struct process *process = map_get(&recorder->model.by_pid, event->pid);
+
+	model_apply(&recorder->model, event);
+	if (process && !known(process->oom_killed))
+		process->oom_killed = limits_judge_exit(&recorder->limits,
+							process->usage.wait_status);
 }
 
 static void consume(void *context, const struct event *event)
@@ -143,8 +154,12 @@ static void consume(void *context, const struct event *event)
 		recorder->config.run->lost_records += event->lost;
 	else if (event->type == EVENT_NOTE)
 		store_note(recorder, event);
-	else if (is_stray(recorder, event))
+	else if (is_half_attached(recorder, event))
 		event_discard(event);
+	else if (event->type == EVENT_READING)
+		take_reading(recorder, event);
+	else if (event->type == EVENT_PROCESS_EXIT)
+		store_exit(recorder, event);
 	else if (event_has_stack(event) &&
 		 (event->time_ns <= recorder->doubt_until_ns || recorder->failure))
 		recorder->config.run->lost_records++;
@@ -157,9 +172,17 @@ static void on_thread_changed(void *recorder, const struct thread *thread)
 	rows_put_thread(&((struct recorder *)recorder)->rows, thread);
 }
 
-static void on_process_changed(void *recorder, const struct process *process)
+static void on_thread_retired(void *context, const struct thread *thread)
 {
-	rows_put_process(&((struct recorder *)recorder)->rows, process);
+	struct recorder *recorder = context;
+
+	activity_end_wait(&recorder->activity, thread,
+			  known_or(thread->end_ns, recorder->rows.end_ns));
+}
+
+static void on_process_changed(void *recorder, const struct process *process, bool execs_final)
+{
+	rows_put_process(&((struct recorder *)recorder)->rows, process, execs_final);
 }
 
 static void on_process_retired(void *context, const struct process *process)
@@ -168,6 +191,8 @@ static void on_process_retired(void *context, const struct process *process)
 
 	rows_put_counters(&recorder->rows, process);
 	servers_check_names(recorder->poller.servers, process);
+	activity_forget_process(&recorder->activity, process);
+	poller_forget_process(&recorder->poller, process);
 	tally_add_process(&recorder->tally, process);
 }
 
@@ -175,8 +200,9 @@ static void flush(struct recorder *recorder, int64_t horizon_ns)
 {
 	model_flush(&recorder->model, horizon_ns,
 		    &(struct model_sink){ recorder, on_thread_changed, on_process_changed,
-					  on_process_retired });
+					  on_process_retired, on_thread_retired });
 	rows_release_samples(&recorder->rows, horizon_ns - DESCRIBE_NS);
+	rows_forget_unused_execs(&recorder->rows);
 }
 
 static void commit(struct recorder *recorder, int64_t horizon_ns)
@@ -185,6 +211,7 @@ static void commit(struct recorder *recorder, int64_t horizon_ns)
 
 	run->wall_ns = MAX(rows_time(&recorder->rows, horizon_ns), 0);
 	run->recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+	limits_update_run(&recorder->limits, run, horizon_ns);
 	writer_put_run(recorder->rows.writer, run);
 	if (!recorder->failure)
 		recorder->failure = writer_commit(recorder->rows.writer);
@@ -225,6 +252,7 @@ static struct error *start(struct recorder *recorder)
 
 	if (choice->shortfall)
 		writer_add_note(config->writer, 0, "fallback", choice->shortfall);
+	limits_update_run(&recorder->limits, config->run, clock_now_ns());
 	writer_put_run(config->writer, config->run);
 	TRY(writer_commit(config->writer));
 	recorder->rows = (struct rows){ config->writer, choice->start_ns ?: clock_now_ns(),
@@ -244,10 +272,14 @@ struct error *recorder_create(const struct recorder_config *config, struct recor
 	recorder->config = *config;
 	recorder->model.read_file = read_response_file;
 	recorder->resolver = resolver_create(config->symbols, config->writer);
+	recorder->activity.rows = &recorder->rows;
+	recorder->limits.cgroup = cgroup_open(config->root);
 	recorder->no_mappings = address_space_create();
 	recorder->poller = (struct poller){ config->inbox, config->choice->pins,
 					    servers_create(&recorder->model, config->root),
-					    config->choice->capture == CAPTURE_PROC };
+					    config->choice->capture == CAPTURE_PROC,
+					    config->choice->capture == CAPTURE_PTRACE &&
+						    config->choice->sampler != SAMPLER_PERF };
 
 	struct error *error = start(recorder);
 
@@ -263,12 +295,12 @@ void recorder_destroy(struct recorder *recorder)
 	stop_thread(recorder);
 	if (recorder->resolver)
 		resolver_destroy(recorder->resolver);
-	vec_for_each(held, &recorder->rows.held)
-		exec_release(held->exec);
-	vec_deinit(&recorder->rows.held);
+	activity_deinit(&recorder->activity);
+	rows_deinit(&recorder->rows);
+	cgroup_close(recorder->limits.cgroup);
 	model_deinit(&recorder->model);
 	address_space_destroy(recorder->no_mappings);
-	servers_destroy(recorder->poller.servers);
+	poller_deinit(&recorder->poller);
 	tally_deinit(&recorder->tally);
 	dict_deinit(&recorder->stored_notes);
 	error_destroy(recorder->failure);
@@ -285,13 +317,27 @@ static void take_last_events(struct recorder *recorder, const struct workload_ou
 					    outcome->root_end_ns, .process_exit = outcome->root });
 	inbox_take_rest(config->inbox, consume, recorder);
 	poller_finish(&recorder->poller, &recorder->model);
-	vec_for_each(process, &recorder->model.processes) {
+	vec_for_each(process, &recorder->model.processes)
 		servers_check_names(recorder->poller.servers, *process);
-		vec_for_each(thread, &(*process)->threads)
-			end_wait(recorder, *thread, known_or((*thread)->end_ns, outcome->end_ns));
-	}
 	servers_report(recorder->poller.servers, config->inbox);
 	inbox_take_rest(config->inbox, consume, recorder);
+}
+
+/* A process that no source saw still counts in the total that the kernel gives for the command. */
+static void note_unexplained_cpu(struct recorder *recorder, const struct workload_outcome *outcome)
+{
+	int64_t missing_ns = known_or(outcome->tree_cpu_ns, 0) - recorder->tally.cpu_ns;
+
+	if (missing_ns < UNEXPLAINED_MIN_NS + recorder->tally.cpu_ns / UNEXPLAINED_MIN_PART)
+		return;
+
+	AUTO_FREE char *message = xasprintf(
+		"%s of the command's %s of CPU time belongs to no recorded process; "
+		"the recording lacks some processes, or the end of some",
+		format_duration(missing_ns).text, format_duration(outcome->tree_cpu_ns).text);
+
+	store_note(recorder, &(struct event){ EVENT_NOTE, .time_ns = outcome->end_ns,
+					      .note = { "missing", message } });
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -307,6 +353,7 @@ struct error *recorder_finish(struct recorder *recorder, const struct workload_o
 	recorder->rows.end_ns = outcome->end_ns;
 	take_last_events(recorder, outcome);
 	flush(recorder, MODEL_END);
+	note_unexplained_cpu(recorder, outcome);
 	resolver_destroy(TAKE_PTR(recorder->resolver));
 	split_wait_status(outcome->root.wait_status, &run->exit_code, &run->signal);
 	run->command_cpu_ns = outcome->tree_cpu_ns;

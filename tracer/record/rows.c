@@ -16,21 +16,75 @@ void split_wait_status(int64_t wait_status, int64_t *exit_code, int64_t *signal)
 	*signal = known(wait_status) && WIFSIGNALED(status) ? WTERMSIG(status) : UNKNOWN;
 }
 
-static struct exec_ids stored_ids(struct writer *writer, struct exec *exec)
+/* What the recording holds of an exec. It is kept for as long as anything else refers to that. */
+struct stored_exec {
+	struct exec *exec;
+	unsigned int revision; /* of the exec, when these ids were taken */
+	uint32_t tool, command, resolved_command, variables, exe, cwd, source, output;
+	bool superseded; /* its row was written after the next exec, and so has its CPU time */
+};
+
+static struct stored_exec store_strings(struct writer *writer, struct exec *exec)
 {
-	if (!exec)
-		return (struct exec_ids){};
-	if (!exec->stored.valid)
-		exec->stored = (struct exec_ids){
-			.valid = true,
-			.tool = writer_tool(writer, exec->tool),
-			.command = writer_command(writer, exec->argv_raw, exec->argv_size),
-			.exe = writer_string(writer, exec->exe),
-			.cwd = writer_string(writer, exec->cwd),
-			.source = writer_string(writer, exec->paths.source),
-			.output = writer_string(writer, exec->paths.output),
-		};
-	return exec->stored;
+	return (struct stored_exec){
+		.exec = exec,
+		.revision = exec->revision,
+		.tool = writer_tool(writer, exec->tool),
+		.command = writer_command(writer, exec->argv_raw, exec->argv_size),
+		.resolved_command = writer_command(writer, exec->resolved_raw, exec->resolved_size),
+		.variables = writer_command(writer, exec->variables_raw, exec->variables_size),
+		.exe = writer_string(writer, exec->exe),
+		.cwd = writer_string(writer, exec->cwd),
+		.source = writer_string(writer, exec->paths.source),
+		.output = writer_string(writer, exec->paths.output),
+	};
+}
+
+static struct stored_exec *stored_exec(struct rows *rows, struct exec *exec)
+{
+	union map_value *slot = map_at(&rows->stored_execs, exec->id);
+	struct stored_exec *stored = slot->pointer;
+
+	if (!stored) {
+		stored = slot->pointer = NEW(struct stored_exec);
+		*stored = store_strings(rows->writer, exec_share(exec));
+	} else if (stored->revision != exec->revision) {
+		*stored = store_strings(rows->writer, exec);
+	}
+	return stored;
+}
+
+/* All 0 for NULL. */
+static struct stored_exec stored_ids(struct rows *rows, struct exec *exec)
+{
+	return exec ? *stored_exec(rows, exec) : (struct stored_exec){};
+}
+
+static void stored_exec_destroy(struct stored_exec *stored)
+{
+	exec_release(stored->exec);
+	free(stored);
+}
+
+void rows_forget_unused_execs(struct rows *rows)
+{
+	AUTO_VEC u32_vec unused = {};
+
+	map_for_each(slot, &rows->stored_execs)
+		if (((struct stored_exec *)slot->value.pointer)->exec->references == 1)
+			vec_push(&unused, slot->key);
+	vec_for_each(id, &unused)
+		stored_exec_destroy(map_remove(&rows->stored_execs, *id).pointer);
+}
+
+void rows_deinit(struct rows *rows)
+{
+	vec_for_each(held, &rows->held)
+		exec_release(held->exec);
+	vec_deinit(&rows->held);
+	map_for_each(slot, &rows->stored_execs)
+		stored_exec_destroy(slot->value.pointer);
+	map_deinit(&rows->stored_execs);
 }
 
 void rows_put_thread(struct rows *rows, const struct thread *thread)
@@ -51,7 +105,7 @@ void rows_put_thread(struct rows *rows, const struct thread *thread)
 static void put_exec(struct rows *rows, const struct process *process, size_t seq, int64_t cpu_ns)
 {
 	struct exec *exec = process->execs.items[seq - 1];
-	struct exec_ids ids = stored_ids(rows->writer, exec);
+	struct stored_exec ids = stored_ids(rows, exec);
 	struct cpu_time part = process_cpu_part(process, cpu_ns, seq);
 	struct exec_row row = {
 		.id = exec->id,
@@ -59,6 +113,8 @@ static void put_exec(struct rows *rows, const struct process *process, size_t se
 		.seq = seq,
 		.tool_id = ids.tool,
 		.command_id = ids.command,
+		.resolved_command_id = ids.resolved_command,
+		.variables_id = ids.variables,
 		.exe_id = ids.exe,
 		.cwd_id = ids.cwd,
 		.start_ns = rows_time(rows, exec->start_ns),
@@ -69,18 +125,32 @@ static void put_exec(struct rows *rows, const struct process *process, size_t se
 	writer_put_exec(rows->writer, &row);
 }
 
-void rows_put_process(struct rows *rows, const struct process *process)
+/* A process may exec thousands of times, so until it ends only the rows that can change are put. */
+static void put_execs(struct rows *rows, const struct process *process, int64_t cpu_ns)
+{
+	struct exec *const *execs = process->execs.items;
+	size_t count = process->execs.count, settled = known(process->end_ns) ? 0 : count;
+
+	while (settled && !stored_exec(rows, execs[settled - 1])->superseded)
+		settled--;
+	for (size_t i = settled; i < count; i++) {
+		put_exec(rows, process, i + 1, cpu_ns);
+		stored_exec(rows, execs[i])->superseded = i + 1 < count && execs[i + 1]->described;
+	}
+}
+
+void rows_put_process(struct rows *rows, const struct process *process, bool with_execs)
 {
 	struct event_thread_exit totals = process_totals(process);
 	struct cpu_time before_exec = process_cpu_part(process, totals.cpu_ns, 0);
-	struct exec_ids ids = stored_ids(rows->writer, process_exec(process));
+	struct stored_exec ids = stored_ids(rows, process_exec(process));
 	struct process_row row = {
 		.id = process->id,
 		.parent_id = process->parent_id,
 		.depth = process->depth,
 		.pid = process->pid,
 		.tool_id = ids.tool,
-		.fork_tool_id = stored_ids(rows->writer, process->inherited).tool,
+		.fork_tool_id = stored_ids(rows, process->inherited).tool,
 		.command_id = ids.command,
 		.exe_id = ids.exe,
 		.cwd_id = ids.cwd,
@@ -102,12 +172,12 @@ void rows_put_process(struct rows *rows, const struct process *process)
 		.threads = process->all_threads,
 		.samples = process->samples,
 		.held_ns = process->held_ns,
-		.oom_killed = UNKNOWN,
+		.oom_killed = process->oom_killed,
 	};
 
 	split_wait_status(process->usage.wait_status, &row.exit_code, &row.signal);
-	for (size_t i = 0; i < process->execs.count; i++)
-		put_exec(rows, process, i + 1, totals.cpu_ns);
+	if (with_execs)
+		put_execs(rows, process, totals.cpu_ns);
 	writer_put_process(rows->writer, &row);
 }
 
@@ -150,8 +220,8 @@ void rows_release_samples(struct rows *rows, int64_t give_up_ns)
 		if (held->exec && !held->exec->described &&
 		    held->row.time_ns > rows_time(rows, give_up_ns))
 			break;
-		writer_add_sample(rows->writer, &held->row,
-				  stored_ids(rows->writer, held->exec).tool, held->leaf_frame_id);
+		writer_add_sample(rows->writer, &held->row, stored_ids(rows, held->exec).tool,
+				  held->leaf_frame_id);
 		exec_release(held->exec);
 		written++;
 	}

@@ -16,13 +16,19 @@ struct rows {
 	int64_t start_ns; /* the event time that is stored as 0 */
 	int64_t end_ns; /* later times are stored as this; INT64_MAX while recording */
 	VEC(struct held_sample) held;
+	struct map stored_execs; /* by id */
 };
+
+void rows_deinit(struct rows *rows);
+
+/* Call it now and then, after a flush of the model. */
+void rows_forget_unused_execs(struct rows *rows);
 
 /* An event's time as it is stored. */
 int64_t rows_time(const struct rows *rows, int64_t event_ns);
 
 void rows_put_thread(struct rows *rows, const struct thread *thread);
-void rows_put_process(struct rows *rows, const struct process *process);
+void rows_put_process(struct rows *rows, const struct process *process, bool with_execs);
 void rows_put_counters(struct rows *rows, const struct process *process);
 
 /* A sample or a wait of this thread, in what it runs now. */

@@ -2,6 +2,7 @@
 #include "tracer/record/servers.h"
 
 #include "base/clock.h"
+#include "base/dict.h"
 #include "toolchain/tools.h"
 #include "tracer/capture/proc/discover.h"
 #include "tracer/procfs/procfs.h"

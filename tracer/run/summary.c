@@ -19,6 +19,15 @@ static void print_time(const struct run_row *run, const struct tally *tally)
 		     processes == 1 ? "" : "es");
 }
 
+static void print_limits(const struct run_row *run)
+{
+	AUTO_TEXT struct text line = {};
+
+	run_describe_limits(&line, run);
+	if (line.count)
+		program_note("limits: %s", line.items);
+}
+
 static int compare_cpu(const void *a, const void *b)
 {
 	const struct dict_entry *const *left = a, *const *right = b;
@@ -69,6 +78,7 @@ void summary_print(const struct run_options *options, const struct source_choice
 	AUTO_TEXT struct text path = {};
 
 	print_time(run, tally);
+	print_limits(run);
 	print_tools(tally);
 	print_coverage(run, tally);
 	if (choice->why_not_bpf)
@@ -80,4 +90,6 @@ void summary_print(const struct run_options *options, const struct source_choice
 		program_note("note: %s", (*note)->key);
 	escape_shell_word(&path, options->output);
 	program_note("next: stackpulse-tree --summary %s", path.items);
+	if (tally->readings)
+		program_note("next: stackpulse-analyze code %s", path.items);
 }
