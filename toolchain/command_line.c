@@ -160,8 +160,7 @@ const char *command_line_value(const struct command_line *line, const char *opti
 {
 	const char *found = NULL;
 
-	command_line_for_each(arg, line)
-	{
+	command_line_for_each(arg, line) {
 		const char *value = option_value(options, arg);
 
 		/* A longer option may start with a short one's letter: -objcmt-migrate-all. */
@@ -173,7 +172,9 @@ const char *command_line_value(const struct command_line *line, const char *opti
 
 bool command_line_has(const struct command_line *line, const char *options)
 {
-	command_line_for_each(arg, line) if (words_include(options, *arg)) return true;
+	command_line_for_each(arg, line)
+		if (words_include(options, *arg))
+			return true;
 	return false;
 }
 
@@ -181,9 +182,10 @@ enum compiler_stage command_line_stage(const struct command_line *line)
 {
 	enum compiler_stage stage = line->tool->preprocessor ? STAGE_PREPROCESS : STAGE_LINK;
 
-	command_line_for_each(arg, line) for (enum compiler_stage earlier = 0; earlier < stage;
-					      earlier++) if (words_include(stages[earlier].options,
-									   *arg)) stage = earlier;
+	command_line_for_each(arg, line)
+		for (enum compiler_stage earlier = 0; earlier < stage; earlier++)
+			if (words_include(stages[earlier].options, *arg))
+				stage = earlier;
 	return stage;
 }
 

@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "toolchain/files.h"
+#include "toolchain/temporary.h"
 
 #define LANGUAGE_OPTIONS "-x --language"
 #define FRONT_END_OPTIONS "-cc1 -cc1as -fc1"
@@ -104,8 +105,7 @@ struct compilation compilation_parse(const struct invocation *invocation)
 	compilation.front_end = command_line_has(line, FRONT_END_OPTIONS);
 	if (compilation.stage <= STAGE_PREPROCESS)
 		return compilation;
-	command_line_for_each(arg, line)
-	{
+	command_line_for_each(arg, line) {
 		const char *stated = option_value(LANGUAGE_OPTIONS, arg);
 
 		if (stated)
@@ -128,19 +128,35 @@ void compilation_deinit(struct compilation *compilation)
 	command_line_deinit(&compilation->line);
 }
 
-bool compilation_keeps_output(const struct compilation *compilation)
+/* A link that lacks the other sources would fail. */
+static bool drops_link(const struct compilation *compilation)
 {
-	return compilation->stage != STAGE_LINK || compilation->files.count == 1 ||
-	       compilation->unread_response_file;
+	return compilation->stage == STAGE_LINK && compilation->files.count > 1 &&
+	       !compilation->unread_response_file;
 }
 
-static bool is_for_link(const struct command_line *line, const char *const *arg)
+bool compilation_keeps_output(const struct compilation *compilation)
+{
+	const char *output = compilation->line.output;
+
+	return !drops_link(compilation) && !(output && temporary_is_intermediate(output));
+}
+
+static bool is_for_link(const char *word)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(link_option_prefixes); i++)
-		if (starts_with(*arg, link_option_prefixes[i]))
+		if (starts_with(word, link_option_prefixes[i]))
 			return true;
-	return !is_option(*arg) || words_include(LINK_OPTIONS, *arg) ||
-	       option_value(line->tool->output_options, arg);
+	return !is_option(word) || words_include(LINK_OPTIONS, word);
+}
+
+/* For any argument but a source. */
+static bool is_dropped(const struct compilation *compilation, const char *const *arg)
+{
+	if (option_value(compilation->line.tool->output_options, arg))
+		return !compilation_keeps_output(compilation);
+	return words_include(LAUNCHER_OPTIONS, *arg) ||
+	       (drops_link(compilation) && is_for_link(*arg));
 }
 
 static const char *find_variable(const struct invocation *invocation, const char *name)
@@ -166,7 +182,7 @@ static void add_directories(const struct path_variable *variable, const char *li
 static void add_variables(const struct compilation *compilation, const struct compiled_file *file,
 			  string_vec *out)
 {
-	bool links = compilation->stage == STAGE_LINK && compilation_keeps_output(compilation);
+	bool links = compilation->stage == STAGE_LINK && !drops_link(compilation);
 
 	for (size_t i = 0; !compilation->front_end && i < ARRAY_SIZE(path_variables); i++) {
 		const struct path_variable *variable = &path_variables[i];
@@ -184,19 +200,16 @@ void compilation_command(const struct compilation *compilation, const struct com
 	const struct command_line *line = &compilation->line;
 	const struct compiled_file *next = compilation->files.items;
 	const struct compiled_file *end = next + compilation->files.count;
-	bool drops_link = !compilation_keeps_output(compilation), ended = false;
+	bool ended = false;
 
 	vec_push(out, xstrdup(line->words.items[line->program]));
-	if (drops_link)
+	if (drops_link(compilation))
 		vec_push(out, xstrdup("-c"));
-	command_line_for_each(arg, line)
-	{
+	command_line_for_each(arg, line) {
 		bool at_source = next < end && next->word == arg;
 
 		next += at_source;
-		if (at_source ? arg != file->word :
-				words_include(LAUNCHER_OPTIONS, *arg) ||
-					(drops_link && is_for_link(line, arg)))
+		if (at_source ? arg != file->word : is_dropped(compilation, arg))
 			continue;
 		/* Only operands may follow. */
 		if (!strcmp(*arg, "--") && !TAKE(ended, true))

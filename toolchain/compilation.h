@@ -30,5 +30,8 @@ void compilation_deinit(struct compilation *compilation);
 void compilation_command(const struct compilation *compilation, const struct compiled_file *file,
 			 string_vec *out);
 
-/* Whether that command writes the file's `output`. It does not if it leaves out a link. */
+/*
+ * Whether that command writes the file's `output`. It does not if it leaves out a link, or if the
+ * output was in a tool's temporary directory.
+ */
 bool compilation_keeps_output(const struct compilation *compilation);

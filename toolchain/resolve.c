@@ -137,8 +137,7 @@ static void resolve_paths(struct resolver *resolver)
 	const struct command_line *line = &resolver->line;
 	size_t paths_left = MAX_RESOLVED_PATHS;
 
-	command_line_for_each(arg, line)
-	{
+	command_line_for_each(arg, line) {
 		const char **word = arg +
 				    (arg[1] && words_include(line->tool->output_options, *arg));
 

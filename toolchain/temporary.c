@@ -52,6 +52,7 @@ static const struct temporary {
 	{ "=################" },
 	/* Go */
 	{ "/go-build%", INTERMEDIATE },
+	{ "/cgo-gcc-input-%", INTERMEDIATE },
 	{ "/go-link-%", INTERMEDIATE },
 	/* CMake */
 	{ "/cmTC_#####" },
