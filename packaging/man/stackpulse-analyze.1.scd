@@ -116,6 +116,9 @@ What each source file cost, with a compiler driver's helpers counted in.
 *--by* file|directory
 	What a row is.
 
+*--repeated*
+	List only the sources that were compiled more than once, with their runs.
+
 *--rules* _file_
 	As for *phases*.
 
@@ -141,7 +144,8 @@ The chain of steps that set the wall time, and what each one waited for.
 The peak of all processes' resident memory together, and who was alive at it.
 
 *--budget* _size_
-	Find the most jobs that fit in _size_, by default the machine's memory.
+	Find the most jobs that fit in _size_, by default the memory that the run
+	could use: its cgroup's limit, or else the machine's.
 
 *--slices* _n_
 	List the total in _n_ equal slices instead.
@@ -168,7 +172,7 @@ must have been made with *--files*.
 What to fix first, ranked by an estimate of the wall time at stake.
 
 *--budget* _size_
-	The memory that the build may use, by default the machine's.
+	The memory that the build may use, by default what the run could use.
 
 ## diff
 

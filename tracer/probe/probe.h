@@ -46,7 +46,7 @@ struct probe {
 	struct error *(*read_afterwards)(const struct probed_process *process, double cpu_share);
 };
 
-extern const struct probe gcc_probe, clang_probe;
+extern const struct probe gcc_probe, clang_probe, make_probe;
 
 static inline void probe_post(const struct probed_process *process, const struct text *reading)
 {

@@ -9,7 +9,7 @@
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/task_memory.h"
 
-static const struct probe *const probes[] = { &gcc_probe, &clang_probe };
+static const struct probe *const probes[] = { &gcc_probe, &clang_probe, &make_probe };
 
 /* The period is set so that the probed processes use this many times the CPU that reading does. */
 #define WORK_PER_COST 600

@@ -25,11 +25,13 @@ static uint32_t store_stack(struct writer *writer, struct cursor *frames)
 
 void store_reading(struct rows *rows, const struct model *model, const struct event *event)
 {
-	const struct process *process = map_get(&model->by_pid, event->pid);
+	struct process *process = map_get(&model->by_pid, event->pid);
 	const struct thread *thread = map_get(&model->by_tid, event->tid);
 	struct cursor reading = cursor_over(event->reading.bytes, event->reading.size);
 	struct reading_times times = cursor_read(&reading, struct reading_times);
 
+	if (process && !event->reading.size)
+		process->readings_due = true;
 	if (!process || reading.overrun)
 		return;
 
