@@ -111,13 +111,13 @@ static void read_archiver(struct reading *reading)
 		else if (arg[1] && words_include(reading->line->tool->valued, *arg))
 			arg++;
 	}
-	if (*arg && strpbrk(letters.items, "abi")) /* a position comes first */
+	if (*arg && strpbrk(text_string(&letters), "abi")) /* a position comes first */
 		arg++;
-	if (*arg && strchr(letters.items, 'N')) /* and so does a count */
+	if (*arg && strchr(text_string(&letters), 'N')) /* and so does a count */
 		arg++;
 	if (!*arg || **arg == '@')
 		return;
-	if (strpbrk(letters.items, "ptx")) {
+	if (strpbrk(text_string(&letters), "ptx")) {
 		reading->source = *arg;
 	} else {
 		reading->output = *arg;

@@ -48,13 +48,12 @@ static void replace(char **field, const char *string)
 
 void exec_note_mapping(struct exec *exec, const char *path)
 {
-	if (exec->exe || exec->found_ns || *path != '/')
+	if (exec->exe || exec->found_running || *path != '/')
 		return;
 	exec->exe = xstrdup(path);
 	if (!exec->described && exec->tool && strlen(exec->tool) == SHORT_NAME_BYTES &&
 	    starts_with(path_base(path), exec->tool))
 		replace(&exec->tool, path_base(path));
-	exec->stored.valid = false;
 	exec->revision++;
 }
 
@@ -115,9 +114,7 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 				       told->filename ?: short_name, exec->exe);
 	exec->paths = find_paths(exec, previous, read_file);
 	exec->described = true;
-	exec->found_ns = told->read_ns;
 	exec->found_running = told->found_running;
 	exec->read_ns = told->read_ns;
-	exec->stored.valid = false;
 	exec->revision++;
 }

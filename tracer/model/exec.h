@@ -13,7 +13,6 @@ struct exec {
 
 	/* False while only perf has seen it, which gives just a short name and `exe`. */
 	bool described;
-	int64_t found_ns; /* 0, or when it was described from a process that ran it already */
 	bool found_running; /* as in struct event_exec, and so is read_ns */
 	int64_t read_ns;
 	char *tool, *exe, *cwd;
@@ -22,12 +21,6 @@ struct exec {
 	char *resolved_raw, *variables_raw; /* as in struct event_exec */
 	size_t resolved_size, variables_size;
 	struct step_paths paths;
-
-	/* The ids of the above in the database. Whatever changes one of them clears `valid`. */
-	struct exec_ids {
-		bool valid;
-		uint32_t tool, command, exe, cwd, source, output;
-	} stored;
 };
 
 /* `short_name` is the kernel's, of at most 15 bytes, or NULL. */
