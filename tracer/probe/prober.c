@@ -22,8 +22,10 @@ static const struct probe *const probes[] = { &gcc_probe, &clang_probe, &make_pr
  */
 #define SMOOTHING (1.0 / 160)
 
-/* A round that finds less at work than this says nothing of what readings cost. */
+/* A round that finds less at work says nothing of what readings cost, and a longer pause follows.
+ */
 #define IDLE_CPUS 0.05
+#define IDLE_PAUSE_NS (40 * NS_PER_MS)
 
 #define WALKS_PER_READING 3
 #define MAX_OPEN_ATTEMPTS 4
@@ -57,6 +59,7 @@ struct prober {
 	struct map symbol_cache;
 	struct text reading;
 	int64_t period_ns;
+	int64_t pause_ns; /* before this round: the period, or more after an idle round */
 	int64_t counted_ns; /* the part of the thread's CPU time that the period has allowed for */
 	double average_cost_ns; /* of a round */
 	double average_cpus; /* that the probed processes keep busy */
@@ -205,8 +208,8 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t *wo
 
 	/* One reading cannot speak for a long time before the process was noticed. */
 	if (!TAKE(watch->was_read, true)) {
-		times.cpu_ns = MIN(times.cpu_ns, 2 * prober->period_ns);
-		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * prober->period_ns);
+		times.cpu_ns = MIN(times.cpu_ns, 2 * prober->pause_ns);
+		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * prober->pause_ns);
 		meet_process(watch);
 	}
 	watch->read_ns = now_ns;
@@ -264,26 +267,29 @@ static int64_t run_round(struct prober *prober)
 /* It changes slowly, so that what a reading costs has no say in the weight of the next. */
 static void adjust_period(struct prober *prober, int64_t cost_ns, int64_t work_ns)
 {
-	double cpus = (double)work_ns / prober->period_ns;
+	double cpus = (double)work_ns / prober->pause_ns;
 
-	if (cpus < IDLE_CPUS)
+	if (cpus < IDLE_CPUS) {
+		prober->pause_ns = prober->watches.count ? MAX(prober->period_ns, IDLE_PAUSE_NS) :
+							   prober->period_ns;
 		return;
+	}
 	prober->average_cost_ns += (cost_ns - prober->average_cost_ns) * SMOOTHING;
 	prober->average_cpus += (cpus - prober->average_cpus) * SMOOTHING;
 
 	double period_ns = prober->average_cost_ns * WORK_PER_COST / prober->average_cpus;
 
-	prober->period_ns = MAX(MIN(period_ns, MAX_PERIOD_NS), MIN_PERIOD_NS);
+	prober->pause_ns = prober->period_ns = MAX(MIN(period_ns, MAX_PERIOD_NS), MIN_PERIOD_NS);
 }
 
-/* Sleeps for a period, after waiting for something to watch. Returns false when it is to stop. */
+/* Pauses, after waiting for something to watch. Returns false when it is to stop. */
 static bool await_round(struct prober *prober)
 {
 	pthread_mutex_lock(&prober->lock);
 	while (!prober->stopping && !prober->watches.count && !prober->arrivals.count)
 		pthread_cond_wait(&prober->changed, &prober->lock);
 
-	struct timespec deadline = timespec_from_ns(clock_now_ns() + prober->period_ns);
+	struct timespec deadline = timespec_from_ns(clock_now_ns() + prober->pause_ns);
 
 	while (!prober->stopping &&
 	       !pthread_cond_timedwait(&prober->changed, &prober->lock, &deadline))
@@ -320,7 +326,7 @@ struct error *prober_create(struct inbox *inbox, struct prober **out)
 
 	prober->inbox = inbox;
 	prober->memory.read = read_process;
-	prober->period_ns = MIN_PERIOD_NS;
+	prober->pause_ns = prober->period_ns = MIN_PERIOD_NS;
 	prober->average_cpus = 1;
 	pthread_mutex_init(&prober->lock, NULL);
 	pthread_condattr_init(&monotonic);

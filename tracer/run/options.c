@@ -18,6 +18,7 @@ enum {
 	OPTION_COUNTERS,
 	OPTION_FILES,
 	OPTION_OFF_CPU,
+	OPTION_NO_PROBES,
 	OPTION_STUCK_AFTER,
 	OPTION_WAIT_ALL,
 	OPTION_DEBUG_DIR,
@@ -40,6 +41,8 @@ static const struct argp_option option_table[] = {
 	  "Exact counts per process: instructions,cycles,page-faults..." },
 	{ "files", OPTION_FILES, NULL, 0, "Record the files that each process reads and writes" },
 	{ "off-cpu", OPTION_OFF_CPU, NULL, 0, "Also record the stacks at which threads block" },
+	{ "no-probes", OPTION_NO_PROBES, NULL, 0,
+	  "Do not read from the memory of compilers what they are working on" },
 	{ "stuck-after", OPTION_STUCK_AFTER, "TIME", 0,
 	  "Report who is stuck, with stacks, when the tree stands still that long" },
 	{ "wait-all", OPTION_WAIT_ALL, NULL, 0,
@@ -207,6 +210,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		break;
 	case OPTION_OFF_CPU:
 		options->sources.off_cpu = true;
+		break;
+	case OPTION_NO_PROBES:
+		options->no_probes = true;
 		break;
 	case OPTION_WAIT_ALL:
 		options->wait_all = true;

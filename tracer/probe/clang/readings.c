@@ -83,24 +83,26 @@ static void add_function(const char *symbol_or_name, struct text *reading)
 
 /*
  * LLVM's older pass manager has spans for a function and for a pass, named in their details. The
- * newer one names a span after its pass, and gives what it runs on as the detail.
+ * newer one names a span after its pass, and gives what it runs on as the detail. In both, the
+ * outermost detail names the module.
  */
 static void add_back_end(const struct moment *moment, struct text *reading)
 {
-	const char *function = NULL, *pass = NULL;
+	const char *module = NULL, *function = NULL, *pass = NULL;
 	bool in_back_end = false;
 
 	for (size_t i = 0; i < moment->count; i++) {
 		const struct clang_span *span = moment->spans[i];
 
 		in_back_end |= is_named(span, "Backend");
-		if (!in_back_end || !*span->detail || is_named(span, "OptModule"))
+		if (!in_back_end || !*span->detail)
 			continue;
+		module = module ?: span->detail;
 		if (is_named(span, "RunPass") || is_named(span, "RunLoopPass")) {
 			pass = span->detail;
 			continue;
 		}
-		if (!function && !strchr("[(<", *span->detail))
+		if (!function && strcmp(span->detail, module) && !strchr("[(<", *span->detail))
 			function = span->detail;
 		if (ends_with(span->name, "Pass"))
 			pass = span->name;

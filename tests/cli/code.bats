@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# The probes under each way of recording, clang's traces, and the reports and advice on readings.
+load common
+load code
+
+HEADERS_ONLY=(-DNO_TEMPLATE -DNO_FUNCTION -fsyntax-only planted.cc)
+
+readings() {
+	query 'SELECT count(*) FROM code_samples'
+}
+
+# finding KIND FIELD: that field of each finding of the kind.
+finding() {
+	stackpulse-analyze advice --format json >advice.json
+	jq -r ".[] | select(.kind == \"$1\") | .$2" advice.json
+}
+
+reads_headers() {
+	plant 3
+	record "$@" -- g++ "${HEADERS_ONLY[@]}"
+	equal "$(names header | head -n 1)" "$PWD/large.h"
+}
+
+@test "every capture and user gets readings" {
+	each_mode reads_headers
+}
+
+@test "readings need no samples, and no process_vm_readv" {
+	reads_headers -F 0
+	workload deny
+	deny process_vm_readv stackpulse-run -q -- g++ "${HEADERS_ONLY[@]}"
+	has_name header "$PWD/large.h"
+}
+
+@test "--no-probes takes none, and the report says how to get them" {
+	plant 2
+	record --no-probes -- g++ "${HEADERS_ONLY[@]}"
+	equal "$(readings)" 0
+	run -1 stackpulse-analyze code
+	contains "$output" --no-probes
+}
+
+# Runs a copy of the system's cc1plus from a directory of this name, twice.
+record_as_release() {
+	mkdir "$1"
+	cp "$(g++ -print-prog-name=cc1plus)" "$1"
+	record -- sh -c 'g++ "$@" && g++ "$@"' - "-B$PWD/$1" "${HEADERS_ONLY[@]}"
+	equal "$(query "SELECT count(*) FROM code_samples JOIN stack_frames USING (stack_id)
+		WHERE function != 'start-up'")" 0
+	query "SELECT message FROM notes WHERE kind = 'probe'" >note
+	equal "$(wc -l <note)" 1
+}
+
+@test "an unknown release, and one that is not what it seems, give one note and no names" {
+	plant 2
+	record_as_release 99
+	contains "$(<note)" "only releases 9 to"
+	run -1 stackpulse-analyze code
+	contains "$output" "$(<note)"
+	record_as_release "$(($(g++ -dumpversion | cut -d. -f1) < 15 ? 16 : 9))"
+}
+
+@test "clang's traces give the same rows, and without them the report says how" {
+	need_command clang++
+	plant 2
+	mkdir objects
+	record -- clang++ -O1 -ftime-trace -c planted.cc -o objects/any.o
+	equal "$(names header | head -n 1)" "$PWD/large.h"
+	equal "$(field_of header "$PWD/small.h" through)" "$PWD/outer.h"
+	equal "$(names template | head -n 1)" plant::Tree
+	equal "$(names function | head -n 1)" plant::Mill::grind
+	# The trace is now stale, and this compile fails before it writes another.
+	record -- clang++ -ftime-trace -c missing.cc -o objects/any.o 2>errors || true
+	equal "$(readings)" 0
+	record -- clang++ "${HEADERS_ONLY[@]}"
+	run -1 stackpulse-analyze code
+	contains "$output" -ftime-trace
+}
+
+# Records four sources that include util.h, which brings in <regex> if $1 is `with`.
+record_project() {
+	printf '%s\n' '#include <cstddef>' "$([ "$1" != with ] || echo '#include <regex>')" >util.h
+	for name in a b c d; do printf '#include "util.h"\nint %s;\n' $name >$name.cc; done
+	record -o "$1.db" -- sh -c 'for name in a b c d; do g++ -c $name.cc; done'
+}
+
+with_regex() {
+	once code-with-regex record_project with
+	cp "$SHARED/code-with-regex/with.db" run.db
+}
+
+@test "a header's row has its whole cost, its compiles and its chain" {
+	with_regex
+	local util=$SHARED/code-with-regex/util.h regex
+	regex=$(g++ -H -E -x c++ - <<<'#include <regex>' 2>&1 >/dev/null | sed -n 's/^\. //p')
+	equal "$(code '.[] | "\(.name) \(.processes) \(.through)"' --header regex)" "$regex 4 $util:2"
+	equal "$(field_of header "$regex" total_ns)" "$(query "SELECT sum(cpu_ns) FROM code_samples
+		WHERE stack_id IN (SELECT stack_id FROM stack_frames WHERE function = '$regex')")"
+	equal "$(code '[.[].self_ns] | add' --by header)" "$(query "SELECT sum(cpu_ns) FROM code_samples
+		WHERE stack_id IN (SELECT stack_id FROM stack_frames WHERE kind = 'header')")"
+	equal "$(code '.[0].processes' --by header --match 'a\.cc')" 1
+	stackpulse-analyze code >report
+	grep -E ' 4  <regex> +util.h:2$' report
+	stackpulse-analyze export --code --format folded >folded
+	grep -F "$util;$regex" folded
+	run -1 stackpulse-analyze code --header egex
+	run -2 stackpulse-analyze code --header regex --by pass
+}
+
+@test "advice: cut the include that nobody uses" {
+	with_regex
+	contains "$(finding header message)" "util.h:2 brings <regex> into 4 compiles."
+}
+
+@test "advice: precompile, and then mend a precompiled header that is not used" {
+	plant 2
+	for name in a b c d e f g h; do echo '#include "large.h"' >$name.cc; done
+	record -- g++ -fsyntax-only ./?.cc
+	equal "$(finding header message)" "Precompile large.h."
+	record -- sh -c 'g++ -x c++-header large.h -o large.h.gch && g++ -fsyntax-only ?.cc'
+	equal "$(finding header message)" ""
+	record -- g++ -fno-exceptions -fsyntax-only a.cc b.cc
+	contains "$(finding header message)" "large.h was precompiled, but 2 compiles rejected"
+}
+
+@test "advice: a dear function with its size and pass, and a template that is repeated" {
+	plant 6
+	record -- g++ -O2 -DNO_LARGE -DNO_SMALL -DNO_TEMPLATE -c planted.cc
+	contains "$(finding function message)" "plant::Mill::grind (planted.cc:21) is slow to compile."
+	contains "$(finding function evidence)" ' for 604 lines. The dearest pass was "'
+	record -- g++ -DNO_LARGE -DNO_SMALL -DNO_FUNCTION -fsyntax-only planted.cc planted.cc planted.cc
+	contains "$(finding template message)" "is instantiated again in each of 3 compiles."
+}
+
+@test "advice: link-time optimization" {
+	plant 6
+	g++ -O2 -flto -DNO_LARGE -DNO_SMALL -DNO_TEMPLATE -fPIC -c planted.cc
+	record -- g++ -O2 -flto -shared -o planted.so planted.o
+	contains "$(finding flag message)" "Link-time optimization (-flto)"
+}
