@@ -12,7 +12,7 @@
 #include "base/map.h"
 #include "base/program.h"
 #include "tracer/capture/perf/perf.h"
-#include "tracer/symbol/resolver.h"
+#include "tracer/record/resolver.h"
 
 #define SOURCES "/usr/src/googletest/"
 #define SAMPLE_HZ 3999
@@ -75,8 +75,8 @@ static struct error *store(struct compilation *compilation, struct resolver *res
 
 	vec_for_each(item, &compilation->samples) {
 		const struct event *event = *item;
-		struct resolved_stack stack = resolver_resolve(
-			resolver, space_of(compilation, event->pid), event->pid, 0, &event->sample);
+		struct resolved_stack stack =
+			resolver_stack(resolver, space_of(compilation, event->pid), 0, event);
 		struct sample_row row = {
 			1, 1, 1, stack.stack_id, event->time_ns, event->sample.weight, stack.end
 		};
@@ -105,7 +105,7 @@ static struct error *measure(const char *database)
 	struct perf *perf;
 	double rate = 0;
 
-	TRY(perf_rights_probe(&rights));
+	TRY(perf_rights_find(&rights));
 	TRY(perf_create(&request, rights, &perf));
 	TRY(perf_watch(perf, getpid(), getpid()));
 	TRY(sample_compiler(perf, SOURCES "googlemock/src/gmock-spec-builders.cc", &first));

@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_PTR(modules_destroy)
 	struct modules *modules = modules_create(&(struct symbol_options){});
 	AUTO(source_frames_deinit) source_frames named = {};
-	AUTO_VEC unwound_frames frames = {};
+	AUTO(unwound_stack_deinit) struct unwound_stack unwound = {};
 	uint64_t stack[SAMPLES];
 	struct event_sample sample = { .has_registers = true,
 				       .stack = stack,
@@ -47,8 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		stack[i] = LOAD_ADDRESS + 0x600 + i * 0x11;
 	for (int i = 0; i < SAMPLES; i++) {
 		sample.registers.pc = stack[i];
-		unwind(modules, space, &sample, &frames);
-		vec_for_each(frame, &frames) {
+		unwind(modules, space, &sample, NULL, &unwound);
+		vec_for_each(frame, &unwound.frames) {
 			symbolize(frame->module, frame->address, &named);
 			assert(vec_last(&named).function);
 		}

@@ -35,7 +35,7 @@ TEST(mappings_overlay_each_other_as_in_a_page_table)
 	}
 }
 
-/* A copy of the shell, padded to `size` if that is not 0. */
+/* A copy of the shell. With a size, it is padded and has no sections, so all of it is needed. */
 struct scratch {
 	char path[32];
 	int fd;
@@ -50,6 +50,8 @@ static void scratch_init(struct scratch *scratch, off_t size)
 	strcpy(scratch->path, "/tmp/stackpulse-test-XXXXXX");
 	scratch->fd = mkstemp(scratch->path);
 	assert_true(text_read_file(&program, "/bin/sh", SIZE_MAX));
+	if (size)
+		((Elf64_Ehdr *)program.items)->e_shstrndx = SHN_UNDEF;
 	assert_int_equal(write(scratch->fd, program.items, program.count), program.count);
 	assert_false(size && ftruncate(scratch->fd, size));
 	assert_false(fstat(scratch->fd, &status));
@@ -148,6 +150,7 @@ TEST(files_that_nothing_maps_are_let_go)
 		assert_true(module_readable(modules_get(modules, file)));
 		pinned_file_release(file);
 		modules_trim(modules);
+		file_pins_tidy(pins);
 	}
 	assert_in_range(open_descriptors(), 0, 256);
 }

@@ -31,7 +31,7 @@ struct subject {
 	unw_addr_space_t oracle;
 	void *oracle_context;
 	struct event_sample sample;
-	unwound_frames frames;
+	struct unwound_stack unwound;
 	char stack[MAX_STACK_BYTES];
 };
 
@@ -85,7 +85,7 @@ static void subject_destroy(struct subject *subject)
 	waitpid(subject->pid, NULL, 0);
 	_UPT_destroy(subject->oracle_context);
 	unw_destroy_addr_space(subject->oracle);
-	vec_deinit(&subject->frames);
+	unwound_stack_deinit(&subject->unwound);
 	modules_destroy(subject->modules);
 	address_space_destroy(subject->space);
 	file_pins_destroy(subject->pins);
@@ -108,9 +108,9 @@ static void take_sample(struct subject *subject)
 	sample->stack_full = size == sizeof(subject->stack);
 }
 
-static enum stack_end unwind_sample(struct subject *subject)
+static enum unwind_end unwind_sample(struct subject *subject)
 {
-	return unwind(subject->modules, subject->space, &subject->sample, &subject->frames);
+	return unwind(subject->modules, subject->space, &subject->sample, NULL, &subject->unwound);
 }
 
 /* A module is loaded at a multiple of the page size, so the low bits of an address stay. */
@@ -125,8 +125,8 @@ static bool is_same_place(const struct subject *subject, const struct unwound_fr
 
 static void print_frames(const struct subject *subject)
 {
-	for (size_t i = 0; i < subject->frames.count; i++) {
-		const struct unwound_frame *frame = &subject->frames.items[i];
+	for (size_t i = 0; i < subject->unwound.frames.count; i++) {
+		const struct unwound_frame *frame = &subject->unwound.frames.items[i];
 
 		print_message("# %zu: %s 0x%" PRIx64 "\n", i, module_path(frame->module),
 			      frame->address);
@@ -148,12 +148,12 @@ static void assert_libunwind_agrees(struct subject *subject)
 	unw_word_t address;
 
 	assert_int_equal(unw_init_remote(&cursor, subject->oracle, subject->oracle_context), 0);
-	vec_for_each(frame, &subject->frames) {
+	vec_for_each(frame, &subject->unwound.frames) {
 		unw_get_reg(&cursor, UNW_REG_IP, &address);
 		if (!is_same_place(subject, frame, address)) {
 			print_frames(subject);
 			fail_msg("libunwind has 0x%" PRIx64 " as frame %td", address,
-				 frame - subject->frames.items);
+				 frame - subject->unwound.frames.items);
 		}
 		if (misleads_libunwind(frame))
 			break;
@@ -171,8 +171,8 @@ static bool is_in(const struct unwound_frame *frame, const char *function)
 
 static bool stack_holds(const struct subject *subject, const char *function)
 {
-	for (size_t i = 0; i < subject->frames.count; i++)
-		if (is_in(&subject->frames.items[i], function))
+	for (size_t i = 0; i < subject->unwound.frames.count; i++)
+		if (is_in(&subject->unwound.frames.items[i], function))
 			return true;
 	return false;
 }
@@ -212,15 +212,16 @@ TEST(every_instruction_unwinds_as_by_libunwind)
 
 	for (int signal = SIGTRAP; signal; signal = wait_for_stop(subject->pid), steps++) {
 		take_sample(subject);
-		if (unwind_sample(subject) == STACK_COMPLETE &&
+		if (unwind_sample(subject) == UNWIND_COMPLETE &&
 		    stack_holds(subject, "take_every_kind_of_frame")) {
 			assert_libunwind_agrees(subject);
 		} else if (++broken > STEPS_WITH_WRONG_CFI) {
 			print_frames(subject);
 			fail_msg("the stack is not whole at step %d", steps);
 		}
-		in_callback += is_in(subject->frames.items, "compare_with_a_variable_frame");
-		in_stubs += is_in(subject->frames.items, "getpgrp@plt");
+		in_callback += is_in(subject->unwound.frames.items,
+				     "compare_with_a_variable_frame");
+		in_stubs += is_in(subject->unwound.frames.items, "getpgrp@plt");
 		ptrace(PTRACE_SINGLESTEP, subject->pid, NULL, signal == SIGTRAP ? 0 : signal);
 	}
 	assert_true(steps > 100 && in_callback > 10 && in_stubs > 0);
@@ -265,7 +266,7 @@ TEST(a_real_compiler_unwinds_as_by_libunwind)
 	for (; samples < 300 && run_for_a_moment(subject); samples++) {
 		procfs_each_mapping(subject->pid, add_mapping, subject);
 		take_sample(subject);
-		if (unwind_sample(subject) != STACK_COMPLETE)
+		if (unwind_sample(subject) != UNWIND_COMPLETE)
 			continue;
 		assert_libunwind_agrees(subject);
 		complete++;
@@ -280,11 +281,11 @@ TEST(a_short_copy_gives_the_first_frames_and_says_so)
 	struct subject *subject = subject_create(take_every_kind_of_frame);
 
 	take_sample(subject);
-	assert_int_equal(unwind_sample(subject), STACK_COMPLETE);
+	assert_int_equal(unwind_sample(subject), UNWIND_COMPLETE);
 
-	size_t count = subject->frames.count, last_count = 1;
-	AUTO_FREE struct unwound_frame *whole = xmemdup(subject->frames.items,
-							count * vec_item_size(&subject->frames));
+	size_t count = subject->unwound.frames.count, last_count = 1;
+	AUTO_FREE struct unwound_frame *whole = xmemdup(
+		subject->unwound.frames.items, count * vec_item_size(&subject->unwound.frames));
 
 	for (size_t size = 0; last_count < count; size += 4) {
 		AUTO_FREE void *exact = xmemdup(subject->stack, size);
@@ -292,13 +293,14 @@ TEST(a_short_copy_gives_the_first_frames_and_says_so)
 		subject->sample.stack = exact;
 		subject->sample.stack_size = size;
 
-		enum stack_end end = unwind_sample(subject);
+		enum unwind_end end = unwind_sample(subject);
 
-		assert_in_range(subject->frames.count, last_count, count);
-		last_count = subject->frames.count;
-		assert_int_equal(end, last_count == count ? STACK_COMPLETE : STACK_TRUNCATED);
+		assert_in_range(subject->unwound.frames.count, last_count, count);
+		last_count = subject->unwound.frames.count;
+		assert_int_equal(end, last_count == count ? UNWIND_COMPLETE : UNWIND_TRUNCATED);
 		for (size_t i = 0; i < last_count; i++)
-			assert_int_equal(subject->frames.items[i].address, whole[i].address);
+			assert_int_equal(subject->unwound.frames.items[i].address,
+					 whole[i].address);
 	}
 	subject_destroy(subject);
 }
@@ -311,7 +313,7 @@ TEST(a_corrupt_stack_ends_the_walk_and_keeps_the_leaf)
 	take_sample(subject);
 	unwind_sample(subject);
 
-	struct unwound_frame leaf = subject->frames.items[0];
+	struct unwound_frame leaf = subject->unwound.frames.items[0];
 	size_t count = MIN(subject->sample.stack_size / sizeof(*words), 512);
 
 	for (int round = 0; round < 2000; round++) {
@@ -319,9 +321,9 @@ TEST(a_corrupt_stack_ends_the_walk_and_keeps_the_leaf)
 		for (int i = 0; i < 50; i++)
 			words[random_below(&seed, count)] = words[random_below(&seed, count)] +
 							    random_below(&seed, 3) * 8;
-		assert_int_not_equal(unwind_sample(subject), STACK_KERNEL);
-		assert_in_range(subject->frames.count, 1, subject->sample.stack_size);
-		assert_int_equal(subject->frames.items[0].address, leaf.address);
+		assert_int_not_equal(unwind_sample(subject), UNWIND_NO_STACK);
+		assert_in_range(subject->unwound.frames.count, 1, subject->sample.stack_size);
+		assert_int_equal(subject->unwound.frames.items[0].address, leaf.address);
 	}
 	subject_destroy(subject);
 }

@@ -22,5 +22,8 @@ DEFINE_AUTO_PTR(struct address_space, address_space_destroy)
 /* Puts the mapping over whatever was there, and takes over its `pinned` reference. */
 void address_space_map(struct address_space *space, const struct mapped_file *mapped);
 
+/* Two spaces, or one at two times, have the same mappings if this is equal. It is never 0. */
+uint64_t address_space_version(const struct address_space *space);
+
 /* Returns the mapping that holds the address, valid until the space changes, or NULL. */
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address);

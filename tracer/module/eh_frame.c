@@ -66,9 +66,6 @@ struct eh_frame *eh_frame_create(const struct elf_file *file)
 	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &header); i++)
 		if (header.p_type == PT_GNU_EH_FRAME)
 			read_header(eh_frame, header.p_vaddr);
-	if (eh_frame->rows)
-		hide_section(file);
-	eh_frame->cfi = dwarf_getcfi_elf(file->elf);
 	return eh_frame;
 }
 
@@ -86,7 +83,10 @@ Dwarf_Frame *eh_frame_row(struct eh_frame *eh_frame, uint64_t elf_vaddr)
 	Dwarf_Frame *row;
 
 	/* libdw files each entry that it reads in a tree, which soon is slower than the table. */
-	if (eh_frame->rows && !(++eh_frame->lookups % LOOKUPS_PER_RESTART)) {
+	if (!eh_frame->lookups++ ||
+	    (eh_frame->rows && !(eh_frame->lookups % LOOKUPS_PER_RESTART))) {
+		if (eh_frame->rows)
+			hide_section(eh_frame->file);
 		dwarf_cfi_end(eh_frame->cfi);
 		eh_frame->cfi = dwarf_getcfi_elf(eh_frame->file->elf);
 	}
@@ -162,11 +162,26 @@ bool eh_frame_find(struct eh_frame *eh_frame, uint64_t elf_vaddr, struct eh_fram
 	uint64_t field = entry->entry_vaddr + 2 * sizeof(uint32_t);
 	struct cursor body = elf_file_bytes_at(eh_frame->file, field);
 
-	if (field + cursor_read(&body, int32_t) == entry->start)
-		return elf_vaddr - entry->start < cursor_read(&body, uint32_t);
+	if (field + cursor_read(&body, int32_t) == entry->start) {
+		entry->end = entry->start + cursor_read(&body, uint32_t);
+		return elf_vaddr < entry->end;
+	}
 
 	/* They have a rare encoding, which libdw knows. */
 	AUTO_FREE Dwarf_Frame *row = eh_frame_row(eh_frame, elf_vaddr);
 
 	return row;
+}
+
+bool eh_frame_has_table(const struct eh_frame *eh_frame)
+{
+	return eh_frame->rows;
+}
+
+bool eh_frame_is_gap(struct eh_frame *eh_frame, uint64_t first, uint64_t last)
+{
+	struct eh_frame_entry entry;
+
+	return !find_nearest(eh_frame, last, &entry) ||
+	       (entry.start < first && !eh_frame_find(eh_frame, first, &entry));
 }

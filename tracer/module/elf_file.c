@@ -2,7 +2,6 @@
 #include "tracer/module/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -39,7 +38,7 @@ static void survive_truncation(void)
 	pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
 }
 
-char *build_id_to_hex(const void *bytes, size_t size)
+static char *build_id_to_hex(const void *bytes, size_t size)
 {
 	struct text hex = {};
 
@@ -78,6 +77,20 @@ static void read_plts(struct elf_file *file)
 	}
 }
 
+static void save_section_headers(struct elf_file *file)
+{
+	struct cursor bytes = cursor_over(file->bytes, file->size);
+	size_t count = 0;
+
+	elf_getshdrnum(file->elf, &count);
+	cursor_take(&bytes, file->header.e_shoff);
+
+	size_t size = MIN(bytes.left, gelf_fsize(file->elf, ELF_T_SHDR, count, EV_CURRENT));
+
+	if (size)
+		file->first_section_headers = cursor_over(xmemdup(bytes.at, size), size);
+}
+
 struct elf_file *elf_file_from_image(const struct image *image)
 {
 	if (image->size < sizeof(Elf64_Ehdr) || image_changed(image))
@@ -87,9 +100,10 @@ struct elf_file *elf_file_from_image(const struct image *image)
 	const void *build_id;
 
 	survive_truncation();
+	file->own_image = IMAGE_EMPTY;
 	file->size = image->size;
 	if (image->copy) {
-		file->bytes = xmemdup(image->copy, image->size);
+		file->bytes = image->copy;
 	} else {
 		void *bytes = mmap(NULL, image->size, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_NORESERVE, image->fd, 0);
@@ -103,6 +117,8 @@ struct elf_file *elf_file_from_image(const struct image *image)
 	file->elf = elf_memory((char *)file->bytes, file->size);
 	if (!gelf_getehdr(file->elf, &file->header) || file->header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return NULL;
+	if (!file->mapped)
+		save_section_headers(file);
 	read_segments(file);
 	read_plts(file);
 
@@ -113,17 +129,23 @@ struct elf_file *elf_file_from_image(const struct image *image)
 	return TAKE_PTR(file);
 }
 
+struct elf_file *elf_file_from_own_image(struct image image)
+{
+	struct elf_file *file = elf_file_from_image(&image);
+
+	if (file)
+		file->own_image = image;
+	else
+		image_deinit(&image);
+	return file;
+}
+
 struct elf_file *elf_file_from_path(const char *path)
 {
 	struct stat status;
-	int fd = open_regular(AT_FDCWD, path, 0, &status);
+	int fd = open_regular(path, &status);
 
-	if (fd < 0)
-		return NULL;
-
-	AUTO(image_deinit) struct image image = image_hold(fd, &status);
-
-	return elf_file_from_image(&image);
+	return fd < 0 ? NULL : elf_file_from_own_image(image_hold(fd, &status, MOUNT_LASTING));
 }
 
 void elf_file_destroy(struct elf_file *file)
@@ -133,8 +155,11 @@ void elf_file_destroy(struct elf_file *file)
 	elf_end(file->elf);
 	if (file->mapped)
 		munmap(file->bytes, file->size);
-	else
-		free(file->bytes);
+	if (file->first_section_headers.left)
+		memcpy(file->bytes + file->header.e_shoff, file->first_section_headers.at,
+		       file->first_section_headers.left);
+	free((void *)file->first_section_headers.at);
+	image_deinit(&file->own_image);
 	vec_deinit(&file->segments);
 	vec_deinit(&file->plts);
 	free(file->build_id);
@@ -184,10 +209,44 @@ struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t elf_vaddr)
 	return (struct cursor){};
 }
 
+struct cursor elf_file_bytes_between(const struct elf_file *file, uint64_t start, uint64_t end)
+{
+	struct cursor bytes = elf_file_bytes_at(file, start);
+
+	if (!bytes.left || end - start > bytes.left)
+		return (struct cursor){ .overrun = true };
+	return cursor_over(bytes.at, end - start);
+}
+
 const struct plt *elf_file_plt(const struct elf_file *file, uint64_t elf_vaddr)
 {
 	for (size_t i = 0; i < file->plts.count; i++)
 		if (elf_vaddr - file->plts.items[i].elf_vaddr < file->plts.items[i].size)
 			return &file->plts.items[i];
 	return NULL;
+}
+
+const char *elf_file_shared_link(const struct elf_file *file, char **build_id)
+{
+	struct cursor section = elf_file_section_bytes(file, ".gnu_debugaltlink");
+	const char *link = cursor_string(&section);
+
+	if (!link || section.left < 2)
+		return NULL;
+	*build_id = build_id_to_hex(section.at, section.left);
+	return link;
+}
+
+uint64_t elf_file_pointer_at(const struct elf_file *file, uint64_t elf_vaddr)
+{
+	struct cursor bytes = elf_file_bytes_at(file, elf_vaddr);
+	uint64_t stored = cursor_read(&bytes, uint64_t);
+
+	for (struct cursor all = elf_file_section_bytes(file, ".rela.dyn"); !stored && all.left;) {
+		Elf64_Rela relocation = cursor_read(&all, Elf64_Rela);
+
+		if (relocation.r_offset == elf_vaddr && !ELF64_R_SYM(relocation.r_info))
+			return relocation.r_addend;
+	}
+	return stored;
 }

@@ -23,14 +23,22 @@ struct elf_file {
 	char *build_id; /* in hexadecimal, or NULL */
 	VEC(struct segment) segments;
 	VEC(struct plt) plts;
-	/* Private to this object, since libelf writes to section headers as it decompresses. */
+	/* The image's copy, or a private mapping of its file. libelf writes to section headers. */
 	unsigned char *bytes;
 	size_t size;
 	bool mapped;
+	struct cursor first_section_headers; /* of a copy, to be put back for its next reader */
+	struct image own_image; /* empty unless it was taken over */
 };
 
-/* Each returns NULL for what is not ELF in this machine's byte order. The image may go first. */
+/*
+ * Each returns NULL for what is not ELF in this machine's byte order. The image that the first is
+ * lent must outlive the file, and serve one at a time. The second takes over its image.
+ */
 struct elf_file *elf_file_from_image(const struct image *image);
+struct elf_file *elf_file_from_own_image(struct image image);
+
+/* For a path that the user or the system chose, not the workload. */
 struct elf_file *elf_file_from_path(const char *path);
 
 /* Accepts NULL. */
@@ -50,8 +58,14 @@ struct cursor elf_file_section_bytes(const struct elf_file *file, const char *na
 /* The bytes from the address to the end of its segment, or none. */
 struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t elf_vaddr);
 
+/* The bytes from `start` up to `end`. It has overrun if they are not all in one segment. */
+struct cursor elf_file_bytes_between(const struct elf_file *file, uint64_t start, uint64_t end);
+
 /* Returns the section of stubs that holds the address, or NULL. */
 const struct plt *elf_file_plt(const struct elf_file *file, uint64_t elf_vaddr);
 
-/* Returns the bytes as a build ID is written. The caller frees it. */
-char *build_id_to_hex(const void *bytes, size_t size);
+/* Returns the path of the file that dwz made, and its build ID, to be freed; or NULL. */
+const char *elf_file_shared_link(const struct elf_file *file, char **build_id);
+
+/* The pointer that is stored at an address, or that the loader will put there; or 0. */
+uint64_t elf_file_pointer_at(const struct elf_file *file, uint64_t elf_vaddr);

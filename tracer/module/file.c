@@ -1,278 +1,378 @@
-/* Pinning mapped files, so that a build may delete or overwrite what it has just run. */
+/* The cache of pinned files, and when and on which thread a new one is opened. */
 #include "tracer/module/file.h"
 
 #include <elf.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <sys/auxv.h>
-#include <xxhash.h>
 
 #include "base/clock.h"
+#include "base/deadline.h"
 #include "base/map.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "tracer/module/image.h"
 #include "tracer/module/locate.h"
+#include "tracer/module/pin.h"
 
-#define VDSO_PATH "[vdso]"
-
-/* A copy survives overwriting, and keeps no file system busy. Larger files are held open. */
-#define MAX_COPY_BYTES (8 * MIB)
-#define MAX_TOTAL_COPY_BYTES (32 * MIB)
-/* Past this many, the files that only the cache refers to are dropped. */
+/* After this many new files, those that only the cache refers to are dropped. */
 #define MAX_CACHED_FILES 128
-#define SIGHTINGS 64
+#define MAX_NOT_ELF_FILES 1024
+#define HEAD_BYTES 4096
 
-/* What a build does not overwrite or unmount, and so is not worth a copy. */
+/* What a build does not overwrite, and so is not worth a copy. Containers build in /usr/src. */
 static const char *const system_prefixes[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
-
-/* The names that the kernel gives to memory that is shared through a file in no directory. */
-static const char *const memory_prefixes[] = { "//anon", "/memfd:", "/dev/zero", "/SYSV",
-					       "/anon_hugepage" };
-
-struct pin {
-	struct pinned_file file;
-	atomic_bool cached;
-	uint64_t key;
-	struct image image;
-	char *path;
-};
-
-/* A file that was found to be the same from when it was mapped until it was looked at. */
-struct sighting {
-	uint64_t mapping_key, file_key;
-	int64_t from_ns, until_ns;
-};
+#define SOURCE_PREFIX "/usr/src/"
 
 struct file_pins {
-	pthread_mutex_t lock;
-	struct sighting sightings[SIGHTINGS];
-	struct map by_key;
-	size_t copied_bytes;
+	atomic_uint references; /* a call that hangs, or is postponed, outlives the owner */
+	pthread_mutex_t lock; /* never held during a call into a file system that may hang */
+	struct map by_mapping; /* pin_key_of_mapping -> struct pin */
+	struct map not_elf; /* a set of the same keys */
 	size_t sweep_at;
 };
 
-static bool has_prefix(const char *path, const char *const *prefixes, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (starts_with(path, prefixes[i]))
-			return true;
-	return false;
-}
-
-static uint64_t key_of_facts(const char *path, const void *facts, size_t size)
-{
-	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(facts, size));
-}
-
-static uint64_t key_of(const char *path, const struct stat *status)
-{
-	const uint64_t facts[] = { status->st_dev,	    status->st_ino,
-				   status->st_size,	    status->st_mtim.tv_sec,
-				   status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
-				   status->st_ctim.tv_nsec };
-
-	return key_of_facts(path, facts, sizeof(facts));
-}
-
-#define PIN(file) ((struct pin *)(file))
-
-static void pin_destroy(struct pinned_file *file)
-{
-	image_deinit(&PIN(file)->image);
-	free(PIN(file)->path);
-	free(file);
-}
-
-static struct pinned_file *pinned_file_create(const char *path, uint64_t key, struct image image)
-{
-	struct pin *pin = NEW(struct pin);
-
-	*pin = (struct pin){ { 1, pin_destroy }, false, key, image, xstrdup(path) };
-	return &pin->file;
-}
-
-struct pinned_file *pinned_file_missing(const struct mapped_file *mapping)
-{
-	const char *path = mapping->path ?: "";
-	struct stat status = { .st_dev = mapping->device, .st_ino = mapping->inode };
-
-	if ((path[0] != '/' && strcmp(path, VDSO_PATH)) ||
-	    has_prefix(path, memory_prefixes, ARRAY_SIZE(memory_prefixes)))
-		return NULL;
-	return pinned_file_create(path, key_of(path, &status), IMAGE_EMPTY);
-}
-
-const char *pinned_file_path(const struct pinned_file *file)
-{
-	return PIN(file)->path;
-}
-
-uint64_t pinned_file_key(const struct pinned_file *file)
-{
-	return PIN(file)->key;
-}
-
-const struct image *pinned_file_image(const struct pinned_file *file)
-{
-	return &PIN(file)->image;
-}
-
-bool pinned_file_shared(const struct pinned_file *file)
-{
-	return file->references > 1u + PIN(file)->cached;
-}
+/* The opening of one file, with all that it needs to go on after its caller has left. */
+struct file_opening {
+	struct file_pins *pins;
+	pid_t pid;
+	struct mapped_file mapping;
+	enum mount_kind mount;
+	bool may_postpone;
+	bool must_postpone;
+	struct pin *found;
+};
 
 struct file_pins *file_pins_create(void)
 {
 	struct file_pins *pins = NEW(struct file_pins);
 
+	pins->references = 1;
 	pthread_mutex_init(&pins->lock, NULL);
 	pins->sweep_at = MAX_CACHED_FILES;
 	return pins;
 }
 
+static void uncache(struct pin *pin)
+{
+	if (pin) {
+		pin->cached = false;
+		pinned_file_release(&pin->file);
+	}
+}
+
 void file_pins_destroy(struct file_pins *pins)
 {
-	map_for_each(slot, &pins->by_key) {
-		struct pinned_file *file = slot->value.pointer;
-
-		PIN(file)->cached = false;
-		pinned_file_release(file);
-	}
-	map_deinit(&pins->by_key);
+	if (--pins->references)
+		return;
+	map_for_each(slot, &pins->by_mapping)
+		uncache(slot->value.pointer);
+	map_deinit(&pins->by_mapping);
+	map_deinit(&pins->not_elf);
 	pthread_mutex_destroy(&pins->lock);
 	free(pins);
 }
 
-static void drop_unused(struct file_pins *pins)
+static void drop_unused(struct file_pins *pins, bool (*is_unwanted)(const struct image *image))
 {
-	struct map kept = {};
+	AUTO_VEC VEC(uint64_t) keys = {};
 
-	map_for_each(slot, &pins->by_key) {
-		struct pinned_file *file = slot->value.pointer;
+	map_for_each(slot, &pins->by_mapping) {
+		const struct pin *pin = slot->value.pointer;
 
-		if (file->references > 1) {
-			map_at(&kept, slot->key)->pointer = file;
-			continue;
-		}
-		if (PIN(file)->image.copy)
-			pins->copied_bytes -= PIN(file)->image.size;
-		pinned_file_release(file);
+		if (pin->file.references == 1 && (!is_unwanted || is_unwanted(&pin->image)))
+			vec_push(&keys, slot->key);
 	}
-	map_deinit(&pins->by_key);
-	pins->by_key = kept;
-	pins->sweep_at = kept.count + MAX_CACHED_FILES;
+	vec_for_each(key, &keys)
+		uncache(map_remove(&pins->by_mapping, *key).pointer);
 }
 
-/* Returns the cache's own reference. */
-static struct pinned_file *add(struct file_pins *pins, const char *path, uint64_t key,
-			       struct image image)
+static bool is_unwanted(const struct image *image)
 {
-	struct pinned_file *file = pinned_file_create(path, key, image);
-
-	if (pins->by_key.count >= pins->sweep_at)
-		drop_unused(pins);
-	if (image.copy)
-		pins->copied_bytes += image.size;
-	PIN(file)->cached = true;
-	map_at(&pins->by_key, key)->pointer = file;
-	return file;
+	return image->copy ? image_copies_are_many() : image_is_in_the_way(image);
 }
 
-static bool should_copy(struct file_pins *pins, const char *path, size_t size)
+void file_pins_tidy(struct file_pins *pins)
 {
-	if (size > MAX_COPY_BYTES || has_prefix(path, system_prefixes, ARRAY_SIZE(system_prefixes)))
-		return false;
-	if (pins->copied_bytes + size > MAX_TOTAL_COPY_BYTES)
-		drop_unused(pins);
-	return pins->copied_bytes + size <= MAX_TOTAL_COPY_BYTES;
+	pthread_mutex_lock(&pins->lock);
+	drop_unused(pins, is_unwanted);
+	pthread_mutex_unlock(&pins->lock);
 }
 
-static bool is_elf(int fd)
+static void add(struct file_pins *pins, const struct mapped_file *mapping, struct pin *pin)
 {
-	char magic[SELFMAG];
+	pthread_mutex_lock(&pins->lock);
+	if (pins->by_mapping.count >= pins->sweep_at) {
+		drop_unused(pins, NULL);
+		pins->sweep_at = 2 * pins->by_mapping.count + MAX_CACHED_FILES;
+	}
+	pin->cached = true;
+	pinned_file_retain(&pin->file);
 
-	return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+	union map_value *entry = map_at(&pins->by_mapping, pin_key_of_mapping(mapping));
+
+	uncache(TAKE(entry->pointer, pin));
+	pthread_mutex_unlock(&pins->lock);
 }
 
-static struct pinned_file *find_file(struct file_pins *pins, pid_t pid,
-				     const struct mapped_file *mapping)
+static void note_not_elf(struct file_pins *pins, const struct mapped_file *mapping)
 {
-	struct pinned_file *file;
-	struct stat status;
-
-	if (locate_by_name(mapping, &status) &&
-	    (file = map_get(&pins->by_key, key_of(mapping->path, &status))))
-		return file;
-
-	AUTO_CLOSE int fd = locate_and_open(pid, mapping, &status);
-
-	if (fd < 0 || !is_elf(fd))
-		return NULL;
-
-	uint64_t key = key_of(mapping->path, &status);
-
-	if ((file = map_get(&pins->by_key, key)))
-		return file;
-
-	struct image image = image_hold(TAKE_FD(fd), &status);
-
-	if (should_copy(pins, mapping->path, image.size))
-		image_detach(&image);
-	return add(pins, mapping->path, key, image);
+	pthread_mutex_lock(&pins->lock);
+	if (pins->not_elf.count == MAX_NOT_ELF_FILES)
+		map_clear(&pins->not_elf);
+	map_at(&pins->not_elf, pin_key_of_mapping(mapping));
+	pthread_mutex_unlock(&pins->lock);
 }
 
-/* Nearly every exec maps the loader and libc, so mappings that are read together share one look. */
-static struct pinned_file *find_file_once(struct file_pins *pins, pid_t pid,
-					  const struct mapped_file *mapping)
+static bool is_known_not_elf(struct file_pins *pins, const struct mapped_file *mapping)
 {
-	const uint64_t facts[] = { mapping->device, mapping->inode, mapping->inode_generation };
-	uint64_t key = key_of_facts(mapping->path, facts, sizeof(facts));
-	struct sighting *last = &pins->sightings[key % SIGHTINGS];
-	struct pinned_file *file;
+	pthread_mutex_lock(&pins->lock);
 
-	if (last->mapping_key == key && last->from_ns && last->from_ns <= mapping->time_ns &&
-	    mapping->time_ns <= last->until_ns && (file = map_get(&pins->by_key, last->file_key)))
-		return file;
+	bool found = map_find(&pins->not_elf, pin_key_of_mapping(mapping));
 
-	int64_t now_ns = clock_now_ns();
+	pthread_mutex_unlock(&pins->lock);
+	return found;
+}
 
-	if ((file = find_file(pins, pid, mapping)))
-		*last = (struct sighting){ key, PIN(file)->key, mapping->time_ns, now_ns };
-	return file;
+/*
+ * Returns a reference to what was pinned for the last mapping like this one, or NULL. Nearly every
+ * exec maps the loader and libc, so mappings that are read together share one look at the file.
+ */
+static struct pin *find_earlier(struct file_pins *pins, const struct mapped_file *mapping,
+				bool *is_same)
+{
+	pthread_mutex_lock(&pins->lock);
+
+	struct pin *pin = map_get(&pins->by_mapping, pin_key_of_mapping(mapping));
+
+	*is_same = pin && pin->same_from_ns && pin->same_from_ns <= mapping->time_ns &&
+		   mapping->time_ns <= pin->same_until_ns;
+	if (pin)
+		pinned_file_retain(&pin->file);
+	pthread_mutex_unlock(&pins->lock);
+	return pin;
+}
+
+static void note_same(struct file_pins *pins, struct pin *pin, int64_t from_ns, int64_t until_ns)
+{
+	pthread_mutex_lock(&pins->lock);
+	pin->same_from_ns = from_ns;
+	pin->same_until_ns = until_ns;
+	pthread_mutex_unlock(&pins->lock);
 }
 
 /* Every 64-bit process has the vdso that we have. A 32-bit one has another, below 4 GiB. */
 static struct pinned_file *find_vdso(struct file_pins *pins, const struct mapped_file *mapping)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	uint64_t key = XXH3_64bits(VDSO_PATH, strlen(VDSO_PATH));
+	const struct mapped_file ours = { .path = VDSO_PATH };
+	bool is_same;
 
 	if (!header || mapping->start <= UINT32_MAX)
 		return NULL;
 
-	struct pinned_file *file = map_get(&pins->by_key, key);
-	size_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
+	struct pin *pin = find_earlier(pins, &ours, &is_same);
 
-	if (file)
-		return file;
-	return add(pins, VDSO_PATH, key,
-		   (struct image){ .copy = xmemdup(header, size), .fd = -1, .size = size });
+	if (!pin) {
+		pin = pin_create(VDSO_PATH, 0,
+				 image_allocate(header->e_shoff +
+						(size_t)header->e_shnum * header->e_shentsize));
+		if (pin->image.copy)
+			memcpy(pin->image.copy, header, pin->image.size);
+		add(pins, &ours, pin);
+	}
+	return &pin->file;
+}
+
+static bool is_of_file(const struct mapped_file *mapping)
+{
+	return mapping->path && mapping->path[0] == '/' && mapping->inode;
+}
+
+struct pinned_file *file_pins_find(struct file_pins *pins, const struct mapped_file *mapping)
+{
+	if (!is_of_file(mapping))
+		return string_equal(mapping->path, VDSO_PATH) ? find_vdso(pins, mapping) : NULL;
+
+	bool is_same;
+	struct pin *pin = find_earlier(pins, mapping, &is_same);
+	int64_t now_ns = clock_now_ns();
+	struct stat status;
+
+	if (!pin || is_same)
+		return pin ? &pin->file : NULL;
+	if (mount_kind_of(mapping->path) == MOUNT_FUSE || stat(mapping->path, &status) ||
+	    pin_key_of_status(mapping->path, &status) != pin->key ||
+	    locate_was_rewritten(mapping, &status)) {
+		pinned_file_release(&pin->file);
+		return NULL;
+	}
+	note_same(pins, pin, mapping->time_ns, now_ns);
+	return &pin->file;
+}
+
+static bool is_in_system_directory(const char *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(system_prefixes); i++)
+		if (starts_with(path, system_prefixes[i]))
+			return !starts_with(path, SOURCE_PREFIX);
+	return false;
+}
+
+/* Go's linker writes a note of this owner and type near the start of every program. */
+static bool has_go_note(const char *head, size_t size)
+{
+	static const char note[] = "\4\0\0\0Go\0";
+
+	return memmem(head, size, note, sizeof(note));
+}
+
+/* Takes over the descriptor. `rights` is NULL if the file was found by its name. */
+static struct pin *pin_open_file(const struct file_opening *opening, int opened_fd,
+				 const struct stat *status, const struct process_rights *rights)
+{
+	AUTO_CLOSE int fd = opened_fd;
+	const struct mapped_file *mapping = &opening->mapping;
+	uint64_t key = pin_key_of_status(mapping->path, status);
+	bool is_same;
+	struct pin *pin = find_earlier(opening->pins, mapping, &is_same);
+
+	if (pin && pin->key == key)
+		return pin;
+	pinned_file_release(pin ? &pin->file : NULL);
+
+	char head[HEAD_BYTES];
+	ssize_t head_size = pread(fd, head, sizeof(head), 0);
+
+	if (head_size < SELFMAG || memcmp(head, ELFMAG, SELFMAG)) {
+		if (is_memory_path(mapping->path))
+			note_not_elf(opening->pins, mapping);
+		return NULL;
+	}
+
+	struct image_request request = {
+		.mount = rights ? mount_kind_of_open_file(fd, rights) : opening->mount,
+	};
+	bool is_system = request.mount == MOUNT_LASTING && is_in_system_directory(mapping->path);
+
+	if (request.mount == MOUNT_REMOVABLE && opening->may_postpone)
+		request.while_running = opening->pid;
+
+	struct image image = is_system ? image_hold(TAKE_FD(fd), status, request.mount) :
+					 image_take(TAKE_FD(fd), status, &request);
+
+	if (!image.size)
+		return NULL;
+	pin = pin_create(mapping->path, key, image);
+	pin->is_go = has_go_note(head, head_size);
+	if (!is_system || status->st_uid) {
+		pin->rights = NEW(struct process_rights);
+		*pin->rights = rights ? *rights : process_rights_read(opening->pid);
+		/* The process sees this file where we do, and so its debug file too. */
+		pin->rights->in_our_root |= !rights;
+	}
+	add(opening->pins, mapping, pin);
+	return pin;
+}
+
+static void open_by_name(struct file_opening *opening)
+{
+	struct stat status;
+	int fd = locate_by_name(&opening->mapping, &status);
+
+	if (fd >= 0)
+		opening->found = pin_open_file(opening, fd, &status, NULL);
+}
+
+/*
+ * While a process runs, it keeps its files' mounts busy itself. Once it has ended an unmount may
+ * follow at any moment, and most processes that are so short have no sample anyway.
+ */
+static bool should_postpone(const struct file_opening *opening)
+{
+	return opening->may_postpone && opening->mount != MOUNT_LASTING &&
+	       !process_has_memory(opening->pid);
+}
+
+static void open_in_any_way(void *context)
+{
+	struct file_opening *opening = context;
+
+	if (opening->mount != MOUNT_LASTING && !should_postpone(opening))
+		open_by_name(opening);
+	if (opening->found || (opening->must_postpone = should_postpone(opening)))
+		return;
+
+	struct process_rights rights = process_rights_read(opening->pid);
+	struct stat status;
+	int fd = locate_through_process(&rights, &opening->mapping, &status);
+
+	if (fd >= 0)
+		opening->found = pin_open_file(opening, fd, &status, &rights);
+	else if (is_memory_path(opening->mapping.path))
+		note_not_elf(opening->pins, &opening->mapping);
+}
+
+static void opening_destroy(struct file_opening *opening)
+{
+	pinned_file_release(opening->found ? &opening->found->file : NULL);
+	file_pins_destroy(opening->pins);
+	free((char *)opening->mapping.path);
+	free(opening);
+}
+
+static void discard_opening(void *opening)
+{
+	opening_destroy(opening);
+}
+
+/* Takes over the opening. */
+static struct pinned_file *open_file(struct file_opening *opening)
+{
+	int64_t now_ns = clock_now_ns();
+
+	opening->mount = mount_kind_of(opening->mapping.path);
+	if (opening->mount == MOUNT_LASTING)
+		open_by_name(opening);
+	if (!opening->found &&
+	    !call_with_deadline(&(struct deadline_call){ open_in_any_way, discard_opening, opening,
+							 opening->mapping.device }))
+		return NULL;
+
+	struct pin *pin = TAKE_PTR(opening->found);
+
+	if (opening->must_postpone) {
+		pin = pin_create(opening->mapping.path, pin_key_of_mapping(&opening->mapping),
+				 IMAGE_EMPTY);
+		opening->may_postpone = opening->must_postpone = false;
+		pin->postponed = opening;
+		pin->destroy_postponed = opening_destroy;
+		return &pin->file;
+	}
+	if (pin)
+		note_same(opening->pins, pin, opening->mapping.time_ns, now_ns);
+	opening_destroy(opening);
+	return pin ? &pin->file : NULL;
 }
 
 struct pinned_file *file_pins_open(struct file_pins *pins, pid_t pid,
 				   const struct mapped_file *mapping)
 {
-	struct pinned_file *file = NULL;
+	struct pinned_file *file = file_pins_find(pins, mapping);
 
-	pthread_mutex_lock(&pins->lock);
-	if (string_equal(mapping->path, VDSO_PATH))
-		file = find_vdso(pins, mapping);
-	else if (mapping->path && mapping->path[0] == '/' && mapping->inode)
-		file = find_file_once(pins, pid, mapping);
-	pinned_file_retain(file);
-	pthread_mutex_unlock(&pins->lock);
-	return file;
+	if (file || !is_of_file(mapping) || is_known_not_elf(pins, mapping))
+		return file;
+
+	struct file_opening *opening = NEW(struct file_opening);
+
+	pins->references++;
+	*opening = (struct file_opening){ pins, pid, *mapping, .may_postpone = true };
+	opening->mapping.path = xstrdup(mapping->path);
+	return open_file(opening);
+}
+
+struct pinned_file *pinned_file_resolve(struct pinned_file *file)
+{
+	struct pin *pin = pin_of(file);
+
+	if (pin->postponed)
+		pin->resolved = open_file(TAKE_PTR(pin->postponed));
+	return pin->resolved ?: file;
 }

@@ -2,6 +2,8 @@
 #include "tracer/module/go_table.h"
 
 #include "base/search.h"
+#include "base/text.h"
+#include "tracer/module/leb128.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -9,6 +11,15 @@
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2
 #define INLINE_INDEX_TABLE 2
+
+/* Words of the runtime's moduledata, which since Go 1.26 has a section of its own. */
+#define MODULE_FIRST_PC 20
+#define MODULE_TEXT 22
+
+/* After the others that switch stacks, such as mcall, the goroutine may be running elsewhere. */
+static const char *const waiting_switches[] = { "runtime.systemstack", "runtime.asmcgocall",
+						"runtime.nanotime1", "runtime.walltime",
+						"time.now" };
 
 struct header {
 	uint32_t magic;
@@ -57,38 +68,43 @@ struct go_table *go_table_parse(struct cursor section, uint64_t text_vaddr)
 	if ((table.header.magic != MAGIC_1_18 && table.header.magic != MAGIC_1_20) ||
 	    table.header.pointer_size != 8 || table.header.function_count > UINT32_MAX)
 		return NULL;
-	/* Where the address is left to a relocation, or left out. */
-	if (!table.header.text_vaddr)
-		table.header.text_vaddr = text_vaddr;
+	table.header.text_vaddr = text_vaddr;
 	cursor = bytes_at(&table, table.header.functions, 0);
 	table.index = cursor_take(&cursor,
 				  (table.header.function_count + 1) * sizeof(*table.index));
 	return table.index ? xmemdup(&table, sizeof(table)) : NULL;
 }
 
-struct go_table *go_table_create(const struct elf_file *file)
+/* Returns the address of runtime.text, or 0. A program that has C code starts .text with that. */
+static uint64_t find_text(const struct elf_file *file, uint64_t table_vaddr)
 {
-	struct cursor section = elf_file_section_bytes(file, ".gopclntab");
-	GElf_Shdr text;
+	uint64_t text = elf_file_pointer_at(file,
+					    table_vaddr + offsetof(struct header, text_vaddr));
+	GElf_Shdr module;
 
-	if (!section.left)
-		section = elf_file_section_bytes(file, ".data.rel.ro.gopclntab");
-	return elf_file_section(file, ".text", &text) ? go_table_parse(section, text.sh_addr) :
-							NULL;
+	/* Since Go 1.26 the table leaves it out. The first word of the module points at the table.
+	 */
+	if (text || !elf_file_section(file, ".go.module", &module) ||
+	    elf_file_pointer_at(file, module.sh_addr) != table_vaddr)
+		return text;
+	text = elf_file_pointer_at(file, module.sh_addr + MODULE_TEXT * sizeof(uint64_t));
+	return text == elf_file_pointer_at(file,
+					   module.sh_addr + MODULE_FIRST_PC * sizeof(uint64_t)) ?
+		       text :
+		       0;
 }
 
-static uint32_t read_varint(struct cursor *cursor)
+struct go_table *go_table_create(const struct elf_file *file)
 {
-	uint32_t value = 0;
+	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab" };
+	GElf_Shdr header;
+	uint64_t text;
 
-	for (int shift = 0; shift < 32; shift += 7) {
-		uint8_t byte = cursor_read(cursor, uint8_t);
-
-		value |= (uint32_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (elf_file_section(file, names[i], &header) &&
+		    (text = find_text(file, header.sh_addr)))
+			return go_table_parse(elf_file_section_bytes(file, names[i]), text);
+	return NULL;
 }
 
 /* A table is a run of pairs: a zigzag change of the value, and how many instructions it lasts. */
@@ -98,12 +114,12 @@ static int32_t value_at(const struct go_table *table, uint32_t offset, uint64_t 
 	uint32_t value = -1;
 
 	for (uint64_t end = 0; offset && !cursor.overrun;) {
-		uint32_t change = read_varint(&cursor);
+		uint32_t change = cursor_uleb128(&cursor);
 
 		if (!change && end)
 			break;
 		value += -(change & 1) ^ change >> 1;
-		end += (uint64_t)read_varint(&cursor) * table->header.instruction_size;
+		end += cursor_uleb128(&cursor) * table->header.instruction_size;
 		if (code_offset < end)
 			return value;
 	}
@@ -154,6 +170,9 @@ bool go_table_find(const struct go_table *table, uint64_t elf_vaddr, struct go_l
 	};
 	if (cursor.overrun || !location->function)
 		return false;
+	location->returns_to_caller = location->switches_stacks &&
+				      string_index(location->function, waiting_switches,
+						   ARRAY_SIZE(waiting_switches)) >= 0;
 	cursor_take(&cursor, INLINE_INDEX_TABLE * sizeof(uint32_t));
 	if (function.table_count <= INLINE_INDEX_TABLE ||
 	    value_at(table, cursor_read(&cursor, uint32_t), code_offset) < 0)

@@ -1,14 +1,12 @@
 /* The ways to a mapped file, and the checks that what they lead to is that file. */
 #include "tracer/module/locate.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "tracer/module/image.h"
 
@@ -20,79 +18,95 @@ static bool later_than(struct timespec stamp, int64_t realtime_ns)
 					      stamp.tv_nsec > limit.tv_nsec;
 }
 
-static bool rewritten_since(const struct mapped_file *mapping, const struct stat *status)
+/* A future time comes from a file server's clock or from `touch`, and says nothing. */
+static bool is_after_mapping(struct timespec stamp, const struct mapped_file *mapping)
 {
-	if (!mapping->time_ns)
-		return false;
-
 	int64_t now_ns = clock_read_ns(CLOCK_REALTIME);
-	int64_t mapped_ns = now_ns - (clock_now_ns() - mapping->time_ns);
 
-	/* A future time comes from a file server's clock or from `touch`, and says nothing. */
-	return later_than(status->st_mtim, mapped_ns) && later_than(status->st_ctim, mapped_ns) &&
-	       !later_than(status->st_mtim, now_ns);
+	return mapping->time_ns &&
+	       later_than(stamp, now_ns - (clock_now_ns() - mapping->time_ns)) &&
+	       !later_than(stamp, now_ns);
 }
 
-bool locate_by_name(const struct mapped_file *mapping, struct stat *status)
+bool locate_was_rewritten(const struct mapped_file *mapping, const struct stat *status)
 {
-	return !stat(mapping->path, status) && status->st_dev == mapping->device &&
-	       status->st_ino == mapping->inode && !rewritten_since(mapping, status);
+	return is_after_mapping(status->st_mtim, mapping) &&
+	       is_after_mapping(status->st_ctim, mapping);
 }
 
-/* On these, stat reports another device than the kernel does for a mapping of the same file. */
-static bool device_is_virtual(int fd)
+/*
+ * Before Linux 6.12, perf reports the device and inode of the overlay's upper file, while stat
+ * gives a file that was copied up the number of the lower one. No call relates the two. But a
+ * rename or a link moves the change time, so an older one shows that the path has led to this file
+ * all along.
+ */
+static bool may_be_copied_up(const struct mapped_file *mapping, const struct candidate_file *file)
 {
-	struct statfs filesystem;
-
-	return !fstatfs(fd, &filesystem) && (filesystem.f_type == OVERLAYFS_SUPER_MAGIC ||
-					     (uint32_t)filesystem.f_type == BTRFS_SUPER_MAGIC);
+	return file->file_system == ON_OVERLAYFS && file->in_process_root && mapping->time_ns &&
+	       file->status.st_dev != mapping->device &&
+	       !is_after_mapping(file->status.st_ctim, mapping);
 }
 
-/* ext4 gives a deleted file's inode number to the next new file, with a new generation. */
-static bool inode_was_reused(int fd, const struct mapped_file *mapping)
+bool locate_is_mapped_file(const struct mapped_file *mapping, const struct candidate_file *file)
 {
+	/* An overlay may put the number of the layer in the high bits of the inode's. */
+	if ((uint32_t)file->status.st_ino != (uint32_t)mapping->inode)
+		return may_be_copied_up(mapping, file);
+	/* On overlayfs and btrfs, stat reports another device than a mapping of the file has. */
+	if (file->status.st_dev != mapping->device && file->file_system == ON_OTHER &&
+	    !file->in_process_root)
+		return false;
+	/* ext4 gives a deleted file's inode number to the next new file, with a new generation. */
+	if (mapping->inode_generation && file->generation &&
+	    (uint32_t)file->generation != (uint32_t)mapping->inode_generation)
+		return false;
+	return !locate_was_rewritten(mapping, &file->status);
+}
+
+/* Takes over the descriptor, which may be -1. */
+static int keep_if_mapped(int opened_fd, bool in_process_root, const struct mapped_file *mapping,
+			  const struct stat *status)
+{
+	AUTO_CLOSE int fd = opened_fd;
+	struct statfs file_system;
 	long generation = 0;
 
-	return mapping->inode_generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
-	       (uint32_t)generation != (uint32_t)mapping->inode_generation;
-}
-
-static int open_if_same(const char *path, bool through_process, const struct mapped_file *mapping,
-			struct stat *status)
-{
-	AUTO_CLOSE int fd = open_regular(AT_FDCWD, path, 0, status);
-
-	/* An overlay may put the number of the layer in the high bits of the inode's. */
-	if (fd < 0 || (uint32_t)status->st_ino != (uint32_t)mapping->inode)
+	if (fd < 0)
 		return -1;
-	if (status->st_dev != mapping->device && !through_process && !device_is_virtual(fd))
-		return -1;
-	if (inode_was_reused(fd, mapping) || rewritten_since(mapping, status))
-		return -1;
-	return TAKE_FD(fd);
-}
 
-int locate_and_open(pid_t pid, const struct mapped_file *mapping, struct stat *status)
-{
-	AUTO_FREE char *in_root = xasprintf("/proc/%d/root%s", pid, mapping->path);
-	AUTO_FREE char *by_range = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-					     mapping->start, mapping->start + mapping->size);
-	AUTO_FREE char *program = xasprintf("/proc/%d/exe", pid);
-	const struct {
-		const char *path;
-		bool through_process;
-	} ways[] = {
-		{ in_root, true }, /* in any mount namespace, while the process lives */
-		{ by_range, true }, /* even if deleted, but only for root */
-		{ program, false }, /* even if deleted, but not a library */
-		{ mapping->path, false }, /* after the process has gone */
-	};
+	struct candidate_file file = { *status, ON_OTHER, .in_process_root = in_process_root };
 
-	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
-		int fd = open_if_same(ways[i].path, ways[i].through_process, mapping, status);
-
-		if (fd >= 0)
-			return fd;
+	if (status->st_dev != mapping->device && !fstatfs(fd, &file_system)) {
+		if (file_system.f_type == OVERLAYFS_SUPER_MAGIC)
+			file.file_system = ON_OVERLAYFS;
+		else if ((uint32_t)file_system.f_type == BTRFS_SUPER_MAGIC)
+			file.file_system = ON_BTRFS;
 	}
-	return -1;
+	if (mapping->inode_generation && !ioctl(fd, FS_IOC_GETVERSION, &generation))
+		file.generation = generation;
+	return locate_is_mapped_file(mapping, &file) ? TAKE_FD(fd) : -1;
+}
+
+int locate_by_name(const struct mapped_file *mapping, struct stat *status)
+{
+	if (stat(mapping->path, status) || (uint32_t)status->st_ino != (uint32_t)mapping->inode)
+		return -1;
+	return keep_if_mapped(open_regular(mapping->path, status), false, mapping, status);
+}
+
+int locate_through_process(const struct process_rights *rights, const struct mapped_file *mapping,
+			   struct stat *status)
+{
+	/* The kernel's own links lead even to a deleted file. The first is only for root. */
+	AUTO_FREE char *by_range = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, rights->pid,
+					     mapping->start, mapping->start + mapping->size);
+	AUTO_FREE char *program = xasprintf("/proc/%d/exe", rights->pid);
+	int fd = keep_if_mapped(workload_file_open(rights, -1, mapping->path, 0, status),
+				rights->mount_namespace, mapping, status);
+
+	if (fd < 0)
+		fd = keep_if_mapped(open_regular(by_range, status), false, mapping, status);
+	if (fd < 0)
+		fd = keep_if_mapped(open_regular(program, status), false, mapping, status);
+	return fd;
 }

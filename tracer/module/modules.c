@@ -1,9 +1,9 @@
 /* The cache of modules. */
 #include "tracer/module/modules.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/search.h"
-#include "base/units.h"
 #include "tracer/module/debuginfod.h"
 #include "tracer/module/module.h"
 
@@ -11,12 +11,13 @@
 #define MAX_IDLE_MODULES 64
 #define MAX_IDLE_COPY_BYTES (16 * MIB)
 #define MAX_IDLE_FILE_BYTES (512 * MIB)
+/* Time for a build to run a tool again, before its large copy or its debug file is let go. */
+#define GRACE_NS NS_PER_S
 
 struct modules {
 	struct symbol_options options;
 	struct map by_key;
-	uint64_t clock;
-	bool grew;
+	int64_t trimmed_ns;
 };
 
 struct error *symbol_options_check(const struct symbol_options *options)
@@ -37,6 +38,7 @@ struct modules *modules_create(const struct symbol_options *options)
 	struct modules *modules = NEW(struct modules);
 
 	modules->options = *options;
+	modules->trimmed_ns = clock_now_ns();
 	return modules;
 }
 
@@ -50,35 +52,40 @@ void modules_destroy(struct modules *modules)
 
 struct module *modules_get(struct modules *modules, struct pinned_file *file)
 {
+	file = pinned_file_resolve(file);
+
 	struct module *module = map_get(&modules->by_key, pinned_file_key(file));
 
 	if (!module) {
 		module = module_create(file, &modules->options);
 		map_at(&modules->by_key, pinned_file_key(file))->pointer = module;
-		modules->grew = true;
 	}
-	module->last_used = ++modules->clock;
+	module->used_ns = modules->trimmed_ns;
 	return module;
 }
 
 struct idle_module {
-	uint64_t age;
+	uint64_t age_ns;
 	struct module *module;
 };
 
+static bool is_in_the_way(const struct idle_module *idle)
+{
+	return image_is_in_the_way(pinned_file_image(idle->module->file)) ||
+	       (idle->module->holds_workload_files && idle->age_ns > GRACE_NS);
+}
+
 void modules_trim(struct modules *modules)
 {
-	if (!TAKE(modules->grew, false))
-		return;
-
 	AUTO_VEC VEC(struct idle_module) idle = {};
 	size_t count = 0, copy_bytes = 0, file_bytes = 0;
 
+	modules->trimmed_ns = clock_now_ns();
 	map_for_each(slot, &modules->by_key) {
 		struct module *module = slot->value.pointer;
 
 		if (!pinned_file_shared(module->file))
-			vec_push(&idle, (struct idle_module){ modules->clock - module->last_used,
+			vec_push(&idle, (struct idle_module){ modules->trimmed_ns - module->used_ns,
 							      module });
 	}
 	vec_sort(&idle, compare_starts);
@@ -87,9 +94,10 @@ void modules_trim(struct modules *modules)
 		const struct image *image = pinned_file_image(file);
 
 		file_bytes += image->size;
-		copy_bytes += image->copy ? image->size : 0;
-		if (++count > MAX_IDLE_MODULES || copy_bytes > MAX_IDLE_COPY_BYTES ||
-		    file_bytes > MAX_IDLE_FILE_BYTES)
+		copy_bytes += image->copied_bytes;
+		if (++count > MAX_IDLE_MODULES || file_bytes > MAX_IDLE_FILE_BYTES ||
+		    (image->copy && copy_bytes > MAX_IDLE_COPY_BYTES && entry->age_ns > GRACE_NS) ||
+		    is_in_the_way(entry))
 			module_destroy(map_remove(&modules->by_key, pinned_file_key(file)).pointer);
 	}
 }

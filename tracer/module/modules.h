@@ -23,5 +23,8 @@ DEFINE_AUTO_PTR(struct modules, modules_destroy)
 /* Returns the file's module, even if it is damaged or missing. It is valid until modules_trim. */
 struct module *modules_get(struct modules *modules, struct pinned_file *file);
 
-/* Unloads modules that no process maps any more, if there are too many. */
+/*
+ * Unloads modules that no process maps any more, if there are too many or they hold a file that is
+ * in the workload's way. Call it several times a second.
+ */
 void modules_trim(struct modules *modules);

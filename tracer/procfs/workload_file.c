@@ -60,6 +60,13 @@ static void read_groups(const char *line, struct process_rights *rights)
 	}
 }
 
+bool process_has_memory(pid_t pid)
+{
+	AUTO_FREE char *program = procfs_link(pid, "exe");
+
+	return program;
+}
+
 struct process_rights process_rights_read(pid_t pid)
 {
 	struct process_rights rights = { .pid = pid, .known = true };

@@ -22,6 +22,9 @@ struct process_rights {
 	uint64_t mount_namespace; /* 0 if the recorder may not look at it */
 };
 
+/* Whether the process still runs a program, rather than being gone or a zombie. */
+bool process_has_memory(pid_t pid);
+
 /* Take them while the process lives. They remain of use after it has gone. */
 struct process_rights process_rights_read(pid_t pid);
 

@@ -3,10 +3,12 @@
 
 #include <inttypes.h>
 
-#include "base/units.h"
+#include "base/clock.h"
+#include "tracer/module/file.h"
 #include "tracer/procfs/task_memory.h"
 #include "tracer/stuck/memory.h"
 #include "tracer/stuck/pause.h"
+#include "tracer/symbol/jit_map.h"
 #include "tracer/unwind/unwind.h"
 
 /* A whole stack of the usual limit, so that even a runaway recursion shows how it began. */
@@ -14,17 +16,22 @@
 #define MAX_SHOWN_FRAMES 128
 #define MAX_CYCLE 16
 #define MIN_REPEATS 4
+/* For debuginfod. Inside a recording, the end of the command may be waiting for this report. */
+#define DOWNLOAD_WAIT_NS (60 * NS_PER_S)
+#define DOWNLOAD_WAIT_WHILE_RECORDING_NS NS_PER_S
 
 struct unwinder {
 	struct workload *workload;
 	struct file_pins *pins;
 	struct modules *modules;
 	void *stack;
+	int64_t download_deadline_ns;
 
 	pid_t reader; /* a live thread of the current process, through which it is read */
 	struct address_space *space;
 	struct event_sample sample;
-	unwound_frames frames;
+	struct unwound_stack unwound;
+	struct jit_map *jit_map; /* read when a frame first needs it */
 };
 
 static void add_mapping(void *context, const struct mapped_file *mapping)
@@ -60,7 +67,12 @@ static void copy_stopped(void *context, pid_t tid)
 
 static enum stack_end unwind_sample(struct unwinder *unwinder)
 {
-	return unwind(unwinder->modules, unwinder->space, &unwinder->sample, &unwinder->frames);
+	enum unwind_end end = unwind(unwinder->modules, unwinder->space, &unwinder->sample, NULL,
+				     &unwinder->unwound);
+
+	if (end == UNWIND_COMPLETE)
+		return STACK_COMPLETE;
+	return end == UNWIND_TRUNCATED ? STACK_TRUNCATED : STACK_FAILED;
 }
 
 /* Returns NULL, or why the thread's registers are not in the sample. */
@@ -94,7 +106,7 @@ static void unwind_thread(struct unwinder *unwinder, struct backtrace *trace)
 	const struct wait *wait = &trace->thread->wait;
 
 	trace->end = STACK_FAILED;
-	unwinder->frames.count = 0;
+	unwinder->unwound.frames.count = 0;
 	unwinder->sample = (struct event_sample){ .has_registers = wait->pc };
 	if (wait->pc) {
 		unwinder->sample.registers.pc = wait->pc;
@@ -126,34 +138,55 @@ static size_t find_cycle(const unwound_frames *frames, size_t first, size_t *cyc
 	return 0;
 }
 
-static void add_frame(struct backtrace *trace, const unwound_frames *frames, size_t depth)
+static char *name_anonymous_code(struct unwinder *unwinder, const struct process_snapshot *process,
+				 uint64_t address)
 {
-	const struct unwound_frame *unwound = &frames->items[depth];
+	if (!unwinder->jit_map) {
+		int64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) -
+				 process->start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+
+		unwinder->jit_map = jit_map_create(process->pid, clock_now_ns() - age_ns);
+		jit_map_update(unwinder->jit_map);
+	}
+
+	const struct perf_map *map = jit_map_symbols(unwinder->jit_map);
+	const struct jit_symbol *symbol = perf_map_find(map, address);
+
+	return symbol ? xstrdup(perf_map_name(map, symbol)) : xasprintf("%#" PRIx64, address);
+}
+
+static void add_frame(struct unwinder *unwinder, struct backtrace *trace, size_t depth)
+{
+	const struct unwound_frame *unwound = &unwinder->unwound.frames.items[depth];
 	struct backtrace_frame frame = { .depth = depth };
 
 	if (unwound->module) {
 		frame.module = xstrdup(module_path(unwound->module));
+		if (module_readable(unwound->module))
+			module_debug_file(unwound->module);
+		module_finish_download(unwound->module, unwinder->download_deadline_ns);
 		symbolize(unwound->module, unwound->address, &frame.calls);
 	} else {
-		vec_push(&frame.calls,
-			 (struct source_frame){ xasprintf("%#" PRIx64, unwound->address) });
+		vec_push(&frame.calls, (struct source_frame){ name_anonymous_code(
+					       unwinder, trace->process, unwound->address) });
 	}
 	vec_push(&trace->frames, frame);
 }
 
-static void name_frames(struct backtrace *trace, const unwound_frames *frames)
+static void name_frames(struct unwinder *unwinder, struct backtrace *trace)
 {
+	const unwound_frames *frames = &unwinder->unwound.frames;
 	size_t depth = 0;
 
 	while (depth < frames->count && trace->frames.count < MAX_SHOWN_FRAMES) {
 		size_t cycle, repeats = find_cycle(frames, depth, &cycle);
 
 		if (!repeats) {
-			add_frame(trace, frames, depth++);
+			add_frame(unwinder, trace, depth++);
 			continue;
 		}
 		for (size_t i = 0; i < cycle; i++)
-			add_frame(trace, frames, depth + i);
+			add_frame(unwinder, trace, depth + i);
 		vec_last(&trace->frames).cycle = cycle;
 		vec_last(&trace->frames).repeats = repeats;
 		depth += cycle * repeats;
@@ -171,10 +204,12 @@ static void take_process(backtraces *out, struct unwinder *unwinder,
 		struct backtrace trace = { process, thread };
 
 		unwind_thread(unwinder, &trace);
-		name_frames(&trace, &unwinder->frames);
+		name_frames(unwinder, &trace);
 		vec_push(out, trace);
 	}
 	address_space_destroy(unwinder->space);
+	jit_map_destroy(TAKE_PTR(unwinder->jit_map));
+	modules_trim(unwinder->modules);
 }
 
 void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
@@ -183,12 +218,14 @@ void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
 	AUTO_PTR(file_pins_destroy) struct file_pins *pins = file_pins_create();
 	AUTO_PTR(modules_destroy) struct modules *modules = modules_create(symbols);
 	AUTO_FREE void *stack = xmalloc(MAX_COPY_BYTES);
-	struct unwinder unwinder = { workload, pins, modules, stack };
+	struct unwinder unwinder = { workload, pins, modules, stack,
+				     clock_now_ns() + (workload ? DOWNLOAD_WAIT_WHILE_RECORDING_NS :
+								  DOWNLOAD_WAIT_NS) };
 
 	vec_for_each(finding, &diagnosis->findings)
 		if (!finding->waiting && finding->process->threads.count)
 			take_process(out, &unwinder, finding->process);
-	vec_deinit(&unwinder.frames);
+	unwound_stack_deinit(&unwinder.unwound);
 }
 
 void backtraces_deinit(backtraces *traces)

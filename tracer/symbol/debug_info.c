@@ -6,9 +6,10 @@
 #include "base/path.h"
 #include "base/search.h"
 #include "tracer/module/dwarf_file.h"
-#include "tracer/symbol/demangle.h"
+#include "tracer/symbol/dwarf_names.h"
+#include "tracer/symbol/lines.h"
 
-/* libdw keeps every line table that it has read, at about 50 bytes a row, until it is closed. */
+/* To list a unit's files libdw reads its lines too, and keeps about 50 bytes a row until closed. */
 #define MAX_LOADED_LINES 800000
 #define MAX_NESTING 256
 
@@ -28,6 +29,7 @@ struct unit {
 	Dwarf_Die die; /* with split DWARF, the skeleton, which has the line table */
 	bool indexed;
 	VEC(struct function_range) functions;
+	line_rows lines;
 };
 
 struct unit_range {
@@ -36,12 +38,14 @@ struct unit_range {
 };
 
 struct debug_info {
-	struct elf_file *file;
+	struct module *module;
+	struct debug_link_owner file;
 	struct debug_file shared; /* by dwz */
 	Dwarf *dwarf, *shared_dwarf;
 	VEC(struct unit) units;
 	VEC(struct unit_range) ranges;
 	size_t loaded_lines;
+	struct dwarf_names names;
 };
 
 /* A linker moves the ranges of the code that it discards to address 0, or 1. */
@@ -56,7 +60,7 @@ static void load(struct debug_info *info)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	info->dwarf = dwarf_file_open(info->file, DWARF_FOR_NAMES);
+	info->dwarf = dwarf_file_open(info->file.elf, DWARF_FOR_NAMES);
 	if (info->dwarf && info->shared_dwarf)
 		dwarf_setalt(info->dwarf, info->shared_dwarf);
 	while (!dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL) && die.addr) {
@@ -74,20 +78,23 @@ static void unload(struct debug_info *info)
 		vec_for_each(function, &unit->functions)
 			vec_deinit(&function->inlined_calls);
 		vec_deinit(&unit->functions);
+		vec_deinit(&unit->lines);
 	}
 	vec_deinit(&info->units);
 	vec_deinit(&info->ranges);
+	dwarf_names_deinit(&info->names);
 	dwarf_end(info->dwarf);
 	info->loaded_lines = 0;
 }
 
-struct debug_info *debug_info_create(struct elf_file *file, const char *path,
-				     const struct symbol_options *options)
+struct debug_info *debug_info_create(struct module *module, struct debug_link_owner file)
 {
 	struct debug_info *info = NEW(struct debug_info);
 
 	info->file = file;
-	info->shared = debug_file_find_shared(file, path, options);
+	info->module = module;
+	info->shared = debug_file_find_shared(&file, module->options);
+	module->holds_workload_files |= debug_file_holds_workload_file(&info->shared);
 	if (info->shared.elf)
 		info->shared_dwarf = dwarf_file_open(info->shared.elf, DWARF_FOR_NAMES);
 	load(info);
@@ -107,17 +114,10 @@ void debug_info_destroy(struct debug_info *info)
 	free(info);
 }
 
-static const char *string_of(Dwarf_Die *die, int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 /* Distributions build with a relative directory, from which no absolute path can be made. */
 static char *path_in_unit(Dwarf_Die *unit, const char *path)
 {
-	const char *directory = string_of(unit, DW_AT_comp_dir);
+	const char *directory = dwarf_string_of(unit, DW_AT_comp_dir);
 
 	return path_absolute(directory && *directory == '/' ? directory : NULL, path) ?:
 		       xstrdup(path);
@@ -150,29 +150,29 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-/* libdw opens a .dwo file itself, and would wait for ever on a FIFO of that name. */
-static bool has_split_file(Dwarf_Die *skeleton)
+/* libdw opens a .dwo file itself, with our rights, and would wait for ever on a FIFO. */
+static bool has_split_file(struct debug_info *info, Dwarf_Die *skeleton)
 {
-	const char *name = string_of(skeleton, DW_AT_dwo_name) ?:
-				   string_of(skeleton, DW_AT_GNU_dwo_name);
+	const char *name = dwarf_string_of(skeleton, DW_AT_dwo_name) ?:
+				   dwarf_string_of(skeleton, DW_AT_GNU_dwo_name);
 	AUTO_FREE char *path = name ? path_in_unit(skeleton, name) : NULL;
-	struct stat status;
 
-	return path && !stat(path, &status) && S_ISREG(status.st_mode);
+	if (!path || !debug_file_is_safe_to_open(&info->file, path))
+		return false;
+	info->module->holds_workload_files = true;
+	return true;
 }
 
 static void index_unit(struct debug_info *info, struct unit *unit)
 {
 	Dwarf_Die split = {};
-	Dwarf_Lines *lines;
-	size_t count;
 
-	if (has_split_file(&unit->die))
+	if (has_split_file(info, &unit->die))
 		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	index_functions(unit, split.addr ? &split : &unit->die, 0);
 	vec_sort(&unit->functions, compare_starts);
-	if (!dwarf_getsrclines(&unit->die, &lines, &count))
-		info->loaded_lines += count;
+	lines_read(&unit->lines, info->file.elf, &unit->die);
+	info->loaded_lines += unit->lines.count;
 	unit->indexed = true;
 }
 
@@ -192,14 +192,6 @@ static void index_inlined_calls(struct function_range *function, Dwarf_Die *scop
 		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
 			index_inlined_calls(function, &die, depth + 1);
 	} while (!dwarf_siblingof(&die, &die));
-}
-
-static char *function_name(Dwarf_Die *die)
-{
-	const char *symbol = string_of(die, DW_AT_linkage_name) ?:
-				     string_of(die, DW_AT_MIPS_linkage_name);
-
-	return symbol ? demangle(symbol) : xstrdup(string_of(die, DW_AT_name));
 }
 
 static void set_place(struct source_frame *frame, struct unit *unit, const char *file,
@@ -225,7 +217,8 @@ static void set_place_of_call(struct source_frame *caller, struct unit *unit, Dw
 }
 
 /* Frames are found from the outside in, so each goes in front of those before it. */
-static void add_frames(struct unit *unit, uint64_t elf_vaddr, source_frames *frames)
+static void add_frames(struct debug_info *info, struct unit *unit, uint64_t elf_vaddr,
+		       source_frames *frames)
 {
 	struct function_range *function = last_starting_by(&unit->functions, elf_vaddr);
 
@@ -235,15 +228,16 @@ static void add_frames(struct unit *unit, uint64_t elf_vaddr, source_frames *fra
 
 	if (!TAKE(function->indexed, true))
 		index_inlined_calls(function, &function->die, 0);
-	frames->items[0].function = function_name(&function->die);
+	frames->items[0].function = dwarf_function_name(&info->names, &function->die);
 	vec_for_each(call, &function->inlined_calls) {
 		if (elf_vaddr < call->start || elf_vaddr >= call->end ||
 		    frames->count > MAX_NESTING)
 			continue;
 		set_place_of_call(&frames->items[0], unit, &call->die);
 		vec_splice(frames, 0, 0, 1);
-		frames->items[0] = (struct source_frame){ function_name(&call->die),
-							  .inlined = true };
+		frames->items[0] = (struct source_frame){
+			dwarf_function_name(&info->names, &call->die), .inlined = true
+		};
 	}
 }
 
@@ -264,11 +258,12 @@ void debug_info_find(struct debug_info *info, uint64_t elf_vaddr, source_frames 
 	}
 	if (!unit->indexed)
 		index_unit(info, unit);
-	add_frames(unit, elf_vaddr, frames);
+	add_frames(info, unit, elf_vaddr, frames);
 
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, elf_vaddr);
-	int line;
+	const struct line_row *row = lines_find(&unit->lines, elf_vaddr);
+	Dwarf_Files *files;
 
-	if (!dwarf_lineno(row, &line))
-		set_place(&frames->items[0], unit, dwarf_linesrc(row, NULL, NULL), line);
+	if (row && !dwarf_getsrcfiles(&unit->die, &files, NULL))
+		set_place(&frames->items[0], unit, dwarf_filesrc(files, row->file, NULL, NULL),
+			  row->line);
 }

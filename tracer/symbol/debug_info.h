@@ -5,9 +5,8 @@
 
 struct debug_info;
 
-/* Returns NULL if the file, which lies at `path` and must outlive it, describes no code. */
-struct debug_info *debug_info_create(struct elf_file *file, const char *path,
-				     const struct symbol_options *options);
+/* Returns NULL if the file, which is the module's binary or its debug file, describes no code. */
+struct debug_info *debug_info_create(struct module *module, struct debug_link_owner file);
 
 /* Accepts NULL. */
 void debug_info_destroy(struct debug_info *info);

@@ -8,8 +8,13 @@
 
 /* Keeps out the rest of libiberty, which has its own xmemdup and ARRAY_SIZE. */
 #define LIBIBERTY_H
+#if __has_include(<libiberty/demangle.h>) /* Debian; others have no such folder */
 #include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
+#else
+#include <ansidecl.h>
+#include <demangle.h>
+#endif
 
 /* Back references let a short symbol stand for gigabytes. Longer names are cut. */
 #define MAX_NAME_BYTES 4096

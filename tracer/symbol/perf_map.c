@@ -7,6 +7,8 @@
 
 #define PAGE_BITS 12
 #define MAX_LINE_BYTES 4096
+#define MIN_ADDRESS_DIGITS 8
+#define LAMBDA_MARK "$$Lambda"
 #define MAX_SYMBOL_BYTES (16 * MIB)
 /* A map that grows past these forgets what it had, since the newest code is what runs. */
 #define MAX_LINKS 524288
@@ -39,6 +41,38 @@ static bool read_hex(char **at, uint64_t *value)
 	return blanks;
 }
 
+static uint32_t newest_link(const struct perf_map *map, uint64_t page)
+{
+	const union map_value *index = map_find(&map->pages, page);
+
+	return index ? index->number : NO_LINK;
+}
+
+static void remove_bytes(char *start, size_t count)
+{
+	memmove(start, start + count, strlen(start + count) + 1);
+}
+
+/*
+ * What differs from run to run would keep the runs from being compared. The JVM names a class that
+ * it makes after its address, and a lambda's after a counter too: "Shop$$Lambda$14/0x00007f3c".
+ */
+static void remove_addresses(char *name)
+{
+	for (char *at = name; (at = strstr(at, "0x"));) {
+		size_t digits = strspn(at + 2, "0123456789abcdefABCDEF");
+
+		if (digits < MIN_ADDRESS_DIGITS || at <= name + 1 || !strchr("/+.@ ", at[-1]))
+			at += 2;
+		else
+			remove_bytes(--at, 3 + digits);
+	}
+	for (char *at = name; (at = strstr(at, LAMBDA_MARK "$"));) {
+		at += strlen(LAMBDA_MARK);
+		remove_bytes(at, strspn(at, "$/0123456789"));
+	}
+}
+
 static void add_line(struct perf_map *map, char *line)
 {
 	struct jit_symbol symbol = {};
@@ -49,14 +83,15 @@ static void add_line(struct perf_map *map, char *line)
 		return;
 	if (map->links.count > MAX_LINKS || map->names.count > MAX_NAME_BYTES)
 		forget_symbols(map);
+	remove_addresses(line);
 	symbol.name = map->names.count;
 	text_append(&map->names, line, strlen(line) + 1);
 	for (uint64_t page = symbol.start >> PAGE_BITS;
 	     page <= (symbol.start + symbol.size - 1) >> PAGE_BITS; page++) {
-		union map_value *first = map_at(&map->pages, page);
+		struct page_link link = { map->symbols.count, newest_link(map, page) };
 
-		vec_push(&map->links, (struct page_link){ map->symbols.count, first->number });
-		first->number = map->links.count;
+		map_at(&map->pages, page)->number = map->links.count;
+		vec_push(&map->links, link);
 	}
 	vec_push(&map->symbols, symbol);
 }
@@ -82,10 +117,9 @@ void perf_map_feed(struct perf_map *map, const char *bytes, size_t size)
 
 struct jit_symbol *perf_map_find(const struct perf_map *map, uint64_t address)
 {
-	const union map_value *first = map_find(&map->pages, address >> PAGE_BITS);
-
-	for (uint32_t at = first ? first->number : 0; at; at = map->links.items[at - 1].next) {
-		struct jit_symbol *symbol = &map->symbols.items[map->links.items[at - 1].symbol];
+	for (uint32_t at = newest_link(map, address >> PAGE_BITS); at != NO_LINK;
+	     at = map->links.items[at].older) {
+		struct jit_symbol *symbol = &map->symbols.items[map->links.items[at].symbol];
 
 		if (address - symbol->start < symbol->size)
 			return symbol;

@@ -9,18 +9,22 @@
 struct jit_symbol {
 	uint64_t start, size;
 	uint32_t name; /* an offset in `names` */
-	uint32_t frame_id; /* the caller's; 0 at first */
+	uint32_t frame_id; /* for the caller to cache its own number in; 0 at first */
 };
 
+#define NO_LINK UINT32_MAX
+
+/* Says that a symbol lies on a page of memory. */
 struct page_link {
-	uint32_t symbol, next; /* `next` counts from 1 */
+	uint32_t symbol; /* an index in `symbols` */
+	uint32_t older; /* the index of the link of the page's symbol before, or NO_LINK */
 };
 
 /* A zeroed one is empty. */
 struct perf_map {
 	VEC(struct jit_symbol) symbols;
 	struct text names;
-	struct map pages; /* page -> the first of its links, the newest symbol's */
+	struct map pages; /* page -> the index of its newest link */
 	VEC(struct page_link) links;
 	struct text partial_line;
 };

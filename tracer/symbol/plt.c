@@ -1,11 +1,12 @@
 /* A stub jumps through a slot, and the relocation of that slot names the function. */
 #include "tracer/symbol/plt.h"
 
+#include "tracer/symbol/aliases.h"
 #include "tracer/symbol/demangle.h"
 #include "tracer/unwind/arch.h"
 
-static const char *target_of(const struct elf_file *file, const symtab *symbols,
-			     const GElf_Shdr *relocations, const GElf_Rela *relocation)
+static char *target_of(const struct elf_file *file, const struct symtab *symbols,
+		       const GElf_Shdr *relocations, const GElf_Rela *relocation)
 {
 	Elf_Scn *table = elf_getscn(file->elf, relocations->sh_link);
 	GElf_Shdr header;
@@ -15,16 +16,19 @@ static const char *target_of(const struct elf_file *file, const symtab *symbols,
 	if (!GELF_R_SYM(relocation->r_info)) {
 		const struct symbol *resolver = symtab_find(symbols, relocation->r_addend);
 
-		return resolver ? resolver->name : NULL;
+		return resolver ? aliases_best_name(symbols, resolver) : NULL;
 	}
 	if (!gelf_getshdr(table, &header) ||
 	    !gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation->r_info), &symbol))
 		return NULL;
-	return elf_strptr(file->elf, header.sh_link, symbol.st_name);
+
+	const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+
+	return name && *name ? demangle(name) : NULL;
 }
 
-static const char *slot_target(const struct elf_file *file, const symtab *symbols,
-			       const char *section_name, uint64_t slot)
+static char *slot_target(const struct elf_file *file, const struct symtab *symbols,
+			 const char *section_name, uint64_t slot)
 {
 	GElf_Shdr header;
 	Elf_Data *data = elf_getdata(elf_file_section(file, section_name, &header), NULL);
@@ -36,7 +40,7 @@ static const char *slot_target(const struct elf_file *file, const symtab *symbol
 	return NULL;
 }
 
-char *plt_name(const struct elf_file *file, const symtab *symbols, uint64_t elf_vaddr)
+char *plt_name(const struct elf_file *file, const struct symtab *symbols, uint64_t elf_vaddr)
 {
 	const struct plt *plt = elf_file_plt(file, elf_vaddr);
 	uint64_t start = elf_vaddr - (elf_vaddr - plt->elf_vaddr) % plt->stub_size;
@@ -45,13 +49,8 @@ char *plt_name(const struct elf_file *file, const symtab *symbols, uint64_t elf_
 	code.left = MIN(code.left, plt->stub_size);
 
 	uint64_t slot = arch_plt_slot(code, start);
-	const char *target = slot_target(file, symbols, ".rela.plt", slot) ?:
-				     slot_target(file, symbols, ".rela.dyn", slot);
+	AUTO_FREE char *target = slot_target(file, symbols, ".rela.plt", slot) ?:
+					 slot_target(file, symbols, ".rela.dyn", slot);
 
-	if (!target || !*target)
-		return xstrdup("[plt]");
-
-	AUTO_FREE char *name = demangle(target);
-
-	return xasprintf("%s@plt", name);
+	return target ? xasprintf("%s@plt", target) : xstrdup("[plt]");
 }

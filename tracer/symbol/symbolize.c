@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "tracer/module/eh_frame.h"
 #include "tracer/module/go_table.h"
+#include "tracer/symbol/aliases.h"
 #include "tracer/symbol/debug_info.h"
-#include "tracer/symbol/demangle.h"
 #include "tracer/symbol/plt.h"
 #include "tracer/unwind/arch.h"
 
@@ -20,8 +20,7 @@
 static const char *const c_library_names[] = { "libc.so", "libm.so", "libpthread.so", "ld-linux" };
 
 struct names {
-	symtab symbols;
-	struct elf_file *mini;
+	bool is_c_library, is_vdso;
 	struct debug_info *debug_info;
 	char *source;
 };
@@ -31,8 +30,6 @@ static void names_destroy(void *data)
 	struct names *names = data;
 
 	debug_info_destroy(names->debug_info);
-	elf_file_destroy(names->mini);
-	vec_deinit(&names->symbols);
 	free(names->source);
 	free(names);
 }
@@ -45,54 +42,20 @@ static bool is_c_library(const struct module *module)
 	return false;
 }
 
-/* Returns where they came from. */
-static const char *load_symbols(struct names *names, struct module *module)
-{
-	const struct debug_file *debug = module_debug_file(module);
-
-	if (symtab_add(&names->symbols, debug->elf, SHT_SYMTAB))
-		return debug->found_by;
-	if (symtab_add(&names->symbols, module->elf, SHT_SYMTAB))
-		return "symtab";
-
-	bool exports = symtab_add(&names->symbols, module->elf, SHT_DYNSYM);
-
-	names->mini = debug_file_unpack_mini(module->elf);
-	if (symtab_add(&names->symbols, names->mini, SHT_SYMTAB))
-		return "minidebuginfo";
-	if (module->go)
-		return "gopclntab";
-	return exports ? "dynsym" : "none";
-}
-
-/* The vdso's exported functions may be mere jumps to the unnamed ones that do the work. */
-static void name_jump_targets(struct names *names, struct module *module)
-{
-	for (size_t i = 0, count = names->symbols.count; i < count; i++) {
-		struct symbol symbol = names->symbols.items[i];
-		uint64_t target = arch_jump_target(elf_file_bytes_at(module->elf, symbol.start),
-						   symbol.start);
-
-		if (target)
-			vec_push(&names->symbols, (struct symbol){ target, UINT64_MAX, symbol.name,
-								   symbol.binding });
-	}
-}
-
 static void load_names(struct names *names, struct module *module)
 {
 	const struct debug_file *debug = module_debug_file(module);
-	const char *source = load_symbols(names, module);
 
-	if (!strcmp(module_path(module), "[vdso]"))
-		name_jump_targets(names, module);
-	symtab_finish(&names->symbols);
+	names->is_c_library = is_c_library(module);
+	names->is_vdso = !strcmp(module_path(module), "[vdso]");
 	if (!debug->elf)
-		names->debug_info = debug_info_create(module->elf, module_path(module),
-						      module->options);
-	else if (!debug->from_system || !is_c_library(module))
-		names->debug_info = debug_info_create(debug->elf, debug->path, module->options);
-	names->source = xasprintf("%s%s", source, names->debug_info ? "+dwarf" : "");
+		names->debug_info = debug_info_create(module, module_link_owner(module));
+	else if (!debug->from_system || !names->is_c_library)
+		names->debug_info = debug_info_create(
+			module,
+			(struct debug_link_owner){ debug->elf, debug->path, debug->rights });
+	names->source = xasprintf("%s%s", module_symbols_source(module),
+				  names->debug_info ? "+dwarf" : "");
 }
 
 static struct names *names_of(struct module *module)
@@ -123,7 +86,7 @@ static uint64_t find_function(struct module *module, uint64_t elf_vaddr,
 {
 	struct eh_frame_entry entry;
 
-	*symbol = symtab_find(&names_of(module)->symbols, elf_vaddr);
+	*symbol = symtab_find(module_symbols(module), elf_vaddr);
 	if ((!*symbol || !(*symbol)->sized) &&
 	    eh_frame_find(module_eh_frame(module), elf_vaddr, &entry) &&
 	    (!*symbol || entry.start > (*symbol)->start)) {
@@ -143,6 +106,24 @@ uint64_t symbolize_representative(struct module *module, uint64_t elf_vaddr)
 	return find_function(module, elf_vaddr, &symbol);
 }
 
+/* The vdso's exported functions may be mere jumps to the unnamed ones that do the work. */
+static const struct symbol *find_jump_to(struct module *module, uint64_t target)
+{
+	vec_for_each(symbol, &module_symbols(module)->symbols)
+		if (arch_jump_target(elf_file_bytes_at(module->elf, symbol->start),
+				     symbol->start) == target)
+			return symbol;
+	return NULL;
+}
+
+/* The C library gives many functions a second name on purpose, as "open64" for "open". */
+static char *name_symbol(struct module *module, const struct symbol *symbol)
+{
+	if (names_of(module)->is_c_library)
+		return aliases_best_name(module_symbols(module), symbol);
+	return aliases_all_names(module_symbols(module), symbol);
+}
+
 /* `frame` has what DWARF knows. A symbol is better, since it carries the namespace and class. */
 static void name_function(struct module *module, uint64_t elf_vaddr, struct source_frame *frame)
 {
@@ -150,10 +131,12 @@ static void name_function(struct module *module, uint64_t elf_vaddr, struct sour
 	const struct symbol *symbol;
 	uint64_t start = find_function(module, elf_vaddr, &symbol);
 
+	if (!symbol && names_of(module)->is_vdso)
+		symbol = find_jump_to(module, start);
 	if (elf_file_plt(module->elf, elf_vaddr))
-		frame->function = plt_name(module->elf, &names_of(module)->symbols, elf_vaddr);
+		frame->function = plt_name(module->elf, module_symbols(module), elf_vaddr);
 	else if (symbol && (symbol->sized || !from_dwarf))
-		frame->function = demangle(symbol->name);
+		frame->function = name_symbol(module, symbol);
 	else
 		frame->function = TAKE_PTR(from_dwarf) ?: name_by_offset(module, start);
 }

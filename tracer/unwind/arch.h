@@ -1,7 +1,7 @@
 /* What differs between architectures. Each has one file, arch_NAME.c. */
 #pragma once
 
-#include "base/cursor.h"
+#include "tracer/module/elf_file.h"
 #include "tracer/unwind/rule.h"
 #include "tracer/unwind/stack.h"
 
@@ -13,6 +13,21 @@ struct rule arch_rule_for_frame_size(int32_t frame_size);
 
 /* The rule at an offset in a PLT section. The way to the lazy binder pushes a word or two. */
 struct rule arch_rule_in_plt(struct cursor section, uint64_t offset);
+
+/*
+ * The rule in a function without CFI, given its code from its start up to the address in question:
+ * RULE_FRAME_POINTER if that sets one, and otherwise RULE_INFERRED from what it first pushes.
+ */
+struct rule arch_infer_rule(struct cursor code);
+
+struct call {
+	enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT } kind;
+	uint64_t target; /* the ELF address, if it is direct */
+};
+
+/* The call instruction that ends just before an ELF address, as one does before a return address.
+ */
+struct call arch_call_before(const struct elf_file *file, uint64_t elf_vaddr);
 
 /* Whether the caller's stack pointer is just above the pair that the frame pointer points at. */
 extern const bool arch_frame_record_is_on_top;

@@ -91,6 +91,48 @@ static int64_t sign_extend(uint64_t value, int bits)
 	return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
+struct rule arch_infer_rule(struct cursor code)
+{
+	struct rule rule = arch_rule_for_frame_size(0);
+
+	if (code.overrun)
+		return (struct rule){ RULE_NONE };
+	while (code.left >= sizeof(uint32_t)) {
+		uint32_t instruction = cursor_read(&code, uint32_t);
+		uint32_t immediate = instruction >> 10 & 0xfff;
+
+		if ((instruction & 0xffc003ff) == 0x910003fd) /* add x29, sp, #offset */
+			return (struct rule){ RULE_FRAME_POINTER };
+		if (instruction >> 26 == 0x25 || (instruction & 0xfffffc1f) == 0xd63f0000)
+			return (struct rule){
+				RULE_NONE
+			}; /* a call has replaced the link register */
+		if ((instruction & 0xffc003ff) == 0xd10003ff) /* sub sp, sp, #size */
+			rule.cfa_offset += immediate;
+		else if ((instruction & 0xffc003ff) == 0x910003ff) /* add sp, sp, #size */
+			rule.cfa_offset -= immediate;
+		/* stp and ldp, of general or of floating-point registers, that move sp */
+		else if ((instruction & 0xfe8003e0) == 0xa88003e0 ||
+			 (instruction & 0xfe8003e0) == 0x6c8003e0)
+			rule.cfa_offset -= 8 * sign_extend(instruction >> 15, 7);
+	}
+	rule.kind = RULE_INFERRED;
+	return rule;
+}
+
+struct call arch_call_before(const struct elf_file *file, uint64_t elf_vaddr)
+{
+	struct cursor code = elf_file_bytes_between(file, elf_vaddr - 4, elf_vaddr);
+	uint32_t instruction = elf_vaddr % 4 ? 0 : cursor_read(&code, uint32_t);
+
+	if (instruction >> 26 == 0x25) /* bl */
+		return (struct call){ CALL_DIRECT,
+				      elf_vaddr - 4 + sign_extend(instruction, 26) * 4 };
+	/* blr, with pointer authentication or without */
+	return (struct call){ (instruction & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT :
+									 CALL_NONE };
+}
+
 uint64_t arch_plt_slot(struct cursor code, uint64_t elf_vaddr)
 {
 	/* adrp x16, page; ldr x17, [x16, offset], perhaps after a bti */

@@ -9,6 +9,7 @@
 #include <sys/user.h>
 
 #define USER32_CS 0x23
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 const bool arch_frame_record_is_on_top = true;
 
@@ -65,6 +66,84 @@ struct rule arch_rule_in_plt(struct cursor section, uint64_t offset)
 	return arch_rule_for_frame_size(cursor_read(&section, uint8_t) == 0xe9 ? 8 : 0);
 }
 
+static bool skip_code(struct cursor *code, const char *bytes)
+{
+	size_t size = strlen(bytes);
+
+	return code->left >= size && !memcmp(code->at, bytes, size) && cursor_take(code, size);
+}
+
+/* Returns the DWARF number of the register that the next instruction pushes, or -1. */
+static int read_push(struct cursor *code)
+{
+	static const uint8_t dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+	struct cursor next = *code;
+	bool high = skip_code(&next, "\x41");
+	uint8_t number = cursor_read(&next, uint8_t) - 0x50;
+
+	if (number >= 8)
+		return -1;
+	*code = next;
+	return high ? 8 + number : dwarf_numbers[number];
+}
+
+struct rule arch_infer_rule(struct cursor code)
+{
+	struct rule rule = arch_rule_for_frame_size(0);
+
+	if (code.overrun)
+		return (struct rule){ RULE_NONE };
+	/* mov %rsp, %rbp, in either encoding. A compiler may put much before it. */
+	if (memmem(code.at, code.left, "\x48\x89\xe5", 3) ||
+	    memmem(code.at, code.left, "\x48\x8b\xec", 3))
+		return (struct rule){ RULE_FRAME_POINTER };
+	skip_code(&code, ENDBR64);
+	for (int number; (number = read_push(&code)) >= 0;) {
+		rule.cfa_offset += 8;
+		if (!rule_add_saved(&rule, number, -rule.cfa_offset))
+			return (struct rule){ RULE_NONE };
+	}
+	/* sub $size, %rsp */
+	if (skip_code(&code, "\x48\x83\xec"))
+		rule.cfa_offset += cursor_read(&code, uint8_t);
+	else if (skip_code(&code, "\x48\x81\xec"))
+		rule.cfa_offset += cursor_read(&code, uint16_t);
+	rule.kind = RULE_INFERRED;
+	return rule;
+}
+
+/* The length of "call *operand", from the two bytes after its opcode; or 0 if it is no call. */
+static int indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+	static const uint8_t displacement_bytes[] = { 0, 1, 4, 0 };
+	int mode = modrm >> 6, base = modrm & 7;
+	bool has_sib = mode != 3 && base == 4;
+
+	if ((modrm >> 3 & 7) != 2)
+		return 0;
+	return 2 + has_sib +
+	       (!mode && (has_sib ? sib & 7 : base) == 5 ? 4 : displacement_bytes[mode]);
+}
+
+struct call arch_call_before(const struct elf_file *file, uint64_t elf_vaddr)
+{
+	struct cursor code = elf_file_bytes_between(file, elf_vaddr - 5, elf_vaddr);
+
+	if (skip_code(&code, "\xe8")) {
+		uint64_t target = elf_vaddr + cursor_read(&code, int32_t);
+
+		if (elf_file_bytes_at(file, target).left)
+			return (struct call){ CALL_DIRECT, target };
+	}
+	for (int length = 2; length <= 7; length++) {
+		code = elf_file_bytes_between(file, elf_vaddr - length, elf_vaddr);
+		if (skip_code(&code, "\xff") &&
+		    indirect_call_length(code.at[0], code.at[code.left > 1]) == length)
+			return (struct call){ CALL_INDIRECT };
+	}
+	return (struct call){ CALL_NONE };
+}
+
 enum step_result arch_leave_signal_frame(const struct stack_copy *stack,
 					 struct registers *registers)
 {
@@ -106,10 +185,8 @@ uint64_t arch_plt_slot(struct cursor code, uint64_t elf_vaddr)
 
 uint64_t arch_jump_target(struct cursor code, uint64_t elf_vaddr)
 {
-	if (code.left > 4 && !memcmp(code.at, "\xf3\x0f\x1e\xfa", 4)) { /* endbr64 */
-		cursor_take(&code, 4);
-		elf_vaddr += 4;
-	}
+	if (skip_code(&code, ENDBR64))
+		elf_vaddr += strlen(ENDBR64);
 	if (cursor_read(&code, uint8_t) != 0xe9)
 		return 0;
 	return elf_vaddr + 5 + cursor_read(&code, int32_t);

@@ -1,12 +1,11 @@
 /* Deriving rules from .eh_frame, Go's table, .debug_frame, or what the code plainly is. */
 #include "tracer/unwind/rules.h"
 
-#include <dwarf.h>
-
 #include "tracer/module/dwarf_file.h"
 #include "tracer/module/eh_frame.h"
 #include "tracer/module/go_table.h"
 #include "tracer/unwind/arch.h"
+#include "tracer/unwind/cfi.h"
 #include "tracer/unwind/general.h"
 
 #define MAX_CACHED_ADDRESSES 196608
@@ -19,9 +18,9 @@ static void rules_destroy(void *data)
 
 	general_unwinder_destroy(rules->general);
 	dwarf_end(rules->debug_frame);
-	map_deinit(&rules->by_address);
+	map_deinit(&rules->addresses);
 	vec_deinit(&rules->distinct);
-	dict_deinit(&rules->places);
+	dict_deinit(&rules->indexes);
 	free(rules);
 }
 
@@ -38,84 +37,25 @@ struct rules *rules_of(struct module *module)
 	return cache->data;
 }
 
-/* Where the caller's value of a register is. */
-struct place {
-	enum { UNDEFINED, UNCHANGED, AT_OFFSET, IN_REGISTER, IS_CFA, ELSEWHERE } kind;
-	int64_t number;
-};
-
-/* libdw reports every rule as a DWARF expression. This reads the simple ones back. */
-static struct place place_of(Dwarf_Frame *row, int number)
+/* Leaves *entry zeroed if libdw finds a row in an entry whose start we cannot read. */
+static bool read_eh_frame(struct module *module, uint64_t elf_vaddr, struct eh_frame_entry *entry,
+			  struct rule *rule)
 {
-	Dwarf_Op storage[3], *ops;
-	size_t count;
+	struct eh_frame *eh_frame = module_eh_frame(module);
 
-	if (dwarf_frame_register(row, number, storage, &ops, &count))
-		return (struct place){ ELSEWHERE };
-	if (!count)
-		return (struct place){ ops ? UNDEFINED : UNCHANGED };
-	if (count == 1 && ops[0].atom == DW_OP_regx && ops[0].number < REGISTER_COUNT)
-		return (struct place){ IN_REGISTER, ops[0].number };
-	if (ops[0].atom != DW_OP_call_frame_cfa || count > 2)
-		return (struct place){ ELSEWHERE };
-	if (count == 1)
-		return (struct place){ AT_OFFSET, 0 };
-	if (ops[1].atom == DW_OP_plus_uconst && (int64_t)ops[1].number == (int32_t)ops[1].number)
-		return (struct place){ AT_OFFSET, ops[1].number };
-	return (struct place){ ops[1].atom == DW_OP_stack_value ? IS_CFA : ELSEWHERE };
-}
-
-static bool read_cfa(Dwarf_Frame *row, struct rule *rule)
-{
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (dwarf_frame_cfa(row, &ops, &count) || count != 1 || ops->atom != DW_OP_bregx)
-		return false;
-	rule->cfa_register = ops->number;
-	rule->cfa_offset = ops->number2;
-	return ops->number < REGISTER_COUNT && rule->cfa_offset == (int64_t)ops->number2;
-}
-
-static bool read_saved_registers(Dwarf_Frame *row, int return_column, struct rule *rule)
-{
-	for (int number = 0; number < REGISTER_COUNT; number++) {
-		struct place place = place_of(row, number);
-
-		if (number == return_column || place.kind == UNDEFINED || place.kind == UNCHANGED ||
-		    (number == REGISTER_SP && place.kind == IS_CFA))
-			continue;
-		if (place.kind != AT_OFFSET || place.number != (int16_t)place.number ||
-		    number == REGISTER_SP || rule->saved_count == MAX_SAVED_REGISTERS)
+	if (!eh_frame_find(eh_frame, elf_vaddr, entry)) {
+		*entry = (struct eh_frame_entry){};
+		if (eh_frame_has_table(eh_frame))
 			return false;
-		rule->saved[rule->saved_count].number = number;
-		rule->saved[rule->saved_count++].offset = place.number;
+	} else if (cfi_read_plain_rule(module->elf, entry, elf_vaddr, rule)) {
+		return true;
 	}
-	return true;
-}
 
-static struct rule rule_from_row(Dwarf_Frame *row)
-{
-	bool is_signal;
-	int column = dwarf_frame_info(row, NULL, NULL, &is_signal);
-	struct place back = place_of(row, column);
-	struct rule rule = { .kind = RULE_OFFSETS, .return_register = RETURN_ON_STACK };
+	AUTO_FREE Dwarf_Frame *row = eh_frame_row(eh_frame, elf_vaddr);
 
-	if (is_signal)
-		return (struct rule){ RULE_SIGNAL };
-	if (back.kind == UNDEFINED)
-		return (struct rule){ RULE_OUTERMOST };
-	if (back.kind == AT_OFFSET)
-		rule.return_offset = back.number;
-	else if (back.kind == IN_REGISTER)
-		rule.return_register = back.number;
-	else if (back.kind == UNCHANGED && column >= 0 && column < REGISTER_COUNT)
-		rule.return_register = column;
-	else
-		return (struct rule){ RULE_GENERAL };
-	if (!read_cfa(row, &rule) || !read_saved_registers(row, column, &rule))
-		return (struct rule){ RULE_GENERAL };
-	return rule;
+	if (row)
+		*rule = cfi_rule_from_row(row);
+	return row;
 }
 
 static struct rule rule_from_go(const struct go_location *go)
@@ -123,7 +63,8 @@ static struct rule rule_from_go(const struct go_location *go)
 	if (go->outermost)
 		return (struct rule){ RULE_OUTERMOST };
 	if (go->switches_stacks)
-		return (struct rule){ RULE_OTHER_STACK };
+		return (struct rule){ go->returns_to_caller ? RULE_LINKED_STACK :
+							      RULE_OTHER_STACK };
 	if (go->frame_size < 0 || go->frame_size > INT32_MAX / 2)
 		return (struct rule){ RULE_NONE };
 	return arch_rule_for_frame_size(go->frame_size);
@@ -172,6 +113,15 @@ static bool holds_code(const struct elf_file *file, uint64_t elf_vaddr, const st
 	return found.left && found.left >= code->size && !memcmp(found.at, code->bytes, code->size);
 }
 
+static struct rule rule_from_prologue(struct module *module, uint64_t elf_vaddr)
+{
+	const struct symbol *function = symtab_find(module_symbols(module), elf_vaddr);
+
+	if (!function || !function->sized)
+		return (struct rule){ RULE_NONE };
+	return arch_infer_rule(elf_file_bytes_between(module->elf, function->start, elf_vaddr));
+}
+
 static struct rule rule_without_cfi(struct module *module, uint64_t elf_vaddr)
 {
 	const struct elf_file *file = module->elf;
@@ -192,11 +142,13 @@ static struct rule rule_without_cfi(struct module *module, uint64_t elf_vaddr)
 
 	/* glibc ends the CFI of clone just before its system call, where a parent may wait long. */
 	uint64_t call = elf_vaddr - arch_system_call.size;
-	AUTO_FREE Dwarf_Frame *row = holds_code(file, call, &arch_system_call) ?
-					     eh_frame_row(module_eh_frame(module), call - 1) :
-					     NULL;
+	struct eh_frame_entry entry;
+	struct rule rule;
 
-	return row ? rule_from_row(row) : (struct rule){ RULE_NONE };
+	if (holds_code(file, call, &arch_system_call) &&
+	    read_eh_frame(module, call - 1, &entry, &rule))
+		return rule;
+	return rule_from_prologue(module, elf_vaddr);
 }
 
 /* No other function has its return address above its CFA. */
@@ -212,15 +164,13 @@ static bool is_lazy_binder(const struct rule *rule)
 static struct rule mend_lazy_binder(struct module *module, uint64_t elf_vaddr, struct rule rule)
 {
 	const int32_t pushed = 2 * sizeof(uint64_t);
+	struct eh_frame_entry entry;
+	struct rule next;
 
 	if (rule.kind == RULE_OFFSETS && !rule.cfa_offset &&
-	    rule.return_register != RETURN_ON_STACK) {
-		AUTO_FREE Dwarf_Frame *row = eh_frame_row(module_eh_frame(module), elf_vaddr + 4);
-		struct rule next = row ? rule_from_row(row) : rule;
-
-		if (is_lazy_binder(&next))
-			rule = next;
-	}
+	    rule.return_register != RETURN_ON_STACK &&
+	    read_eh_frame(module, elf_vaddr + 4, &entry, &next) && is_lazy_binder(&next))
+		rule = next;
 	if (!is_lazy_binder(&rule))
 		return rule;
 	rule.cfa_offset += pushed;
@@ -230,43 +180,56 @@ static struct rule mend_lazy_binder(struct module *module, uint64_t elf_vaddr, s
 	return rule.cfa_offset ? rule : arch_rule_for_frame_size(0);
 }
 
+/* A fiber's first return address is the start of a function, or lies in code without CFI. */
+static struct rule check_for_call(const struct elf_file *file, uint64_t elf_vaddr, struct rule rule)
+{
+	rule.ends_no_call = rule.kind != RULE_SIGNAL &&
+			    arch_call_before(file, elf_vaddr + 1).kind == CALL_NONE;
+	return rule;
+}
+
 static struct rule find_rule(struct rules *rules, uint64_t elf_vaddr)
 {
 	struct module *module = rules->module;
+	struct eh_frame_entry entry;
 	struct go_location go;
+	struct rule rule;
 
 	if (!module_readable(module))
 		return (struct rule){ RULE_NONE };
-
-	AUTO_FREE Dwarf_Frame *row = eh_frame_row(module_eh_frame(module), elf_vaddr);
-
-	if (!row && module->go && go_table_find(module->go, elf_vaddr, &go))
+	if (read_eh_frame(module, elf_vaddr, &entry, &rule)) {
+		rule = mend_lazy_binder(module, elf_vaddr, rule);
+		return elf_vaddr + 1 == entry.end ? check_for_call(module->elf, elf_vaddr, rule) :
+						    rule;
+	}
+	if (module->go && go_table_find(module->go, elf_vaddr, &go))
 		return rule_from_go(&go);
-	if (row || (row = debug_frame_row(rules, elf_vaddr)))
-		return mend_lazy_binder(module, elf_vaddr, rule_from_row(row));
-	return rule_without_cfi(module, elf_vaddr);
+
+	AUTO_FREE Dwarf_Frame *row = debug_frame_row(rules, elf_vaddr);
+
+	if (row)
+		return mend_lazy_binder(module, elf_vaddr, cfi_rule_from_row(row));
+	return check_for_call(module->elf, elf_vaddr, rule_without_cfi(module, elf_vaddr));
 }
 
-const union map_value *rules_derive(struct rules *rules, uint64_t elf_vaddr)
+static uint32_t index_of(struct rules *rules, const struct rule *rule)
+{
+	uint32_t index = dict_at(&rules->indexes, rule, sizeof(*rule))->index;
+
+	if (index == rules->distinct.count)
+		vec_push(&rules->distinct, *rule);
+	return index;
+}
+
+struct cached_address *rules_derive(struct rules *rules, uint64_t elf_vaddr)
 {
 	struct rule rule = find_rule(rules, elf_vaddr);
-	uint32_t place = dict_at(&rules->places, &rule, sizeof(rule))->index;
 
-	if (place == rules->distinct.count)
-		vec_push(&rules->distinct, rule);
-	if (rules->by_address.count >= MAX_CACHED_ADDRESSES)
-		map_clear(&rules->by_address);
+	if (rules->addresses.count >= MAX_CACHED_ADDRESSES)
+		map_clear(&rules->addresses);
 
-	union map_value *entry = map_at(&rules->by_address, elf_vaddr);
+	struct cached_address *cached = (void *)map_at(&rules->addresses, elf_vaddr);
 
-	entry->number = place;
-	return entry;
-}
-
-void rules_set_note(struct rules *rules, uint64_t elf_vaddr, uint32_t note)
-{
-	union map_value *entry = map_find(&rules->by_address, elf_vaddr);
-
-	if (entry)
-		entry->number = map_pair(note, entry->number);
+	cached->rule_index = index_of(rules, &rule);
+	return cached;
 }

@@ -1,41 +1,20 @@
 /* The walk from frame to frame: by cached rule, else by libunwind, else by frame pointer. */
 #include "tracer/unwind/unwind.h"
 
-#include "base/path.h"
+#include "tracer/module/go_table.h"
 #include "tracer/unwind/arch.h"
 #include "tracer/unwind/general.h"
-#include "tracer/unwind/rules.h"
+#include "tracer/unwind/walk.h"
 
 /* More than fit in the largest copy that perf makes. */
 #define MAX_FRAMES 16384
 #define PREFETCH_BYTES 1024
 #define CACHE_LINE_BYTES 64
 
-/* Addresses of the process that all lie the same distance from their module's. */
-struct region {
-	uint64_t start, size, bias;
-	struct module *module; /* NULL for anonymous code */
-	struct rules *rules;
-};
-
-struct walk {
-	struct modules *modules;
-	const struct address_space *space;
-	struct stack_copy stack;
-	bool stack_full;
-	size_t prefetched; /* how much of the copy */
-	struct registers registers;
-	bool interrupted; /* the pc is that of the next instruction to run, not a return address */
-	bool sp_is_lower_bound;
-	const struct module *callee; /* that of the frame before, or NULL */
-	struct region region; /* of the last frame, and mostly of the next */
-};
-
 /* From address to file offset by the mapping, and on to ELF address by the program headers. */
-static bool enter_region(struct walk *walk, uint64_t address)
+bool walk_find_region(const struct walk *walk, uint64_t address, struct region *region)
 {
 	const struct mapping *mapping = address_space_find(walk->space, address);
-	struct region *region = &walk->region;
 
 	if (!mapping)
 		return false;
@@ -65,15 +44,15 @@ static bool enter_region(struct walk *walk, uint64_t address)
 /* After a step by frame pointer: the CFA follows from where this frame keeps the one before. */
 static bool cfa_from_frame_pointer(const struct walk *walk, const struct rule *rule, uint64_t *cfa)
 {
-	for (int i = 0; i < rule->saved_count; i++)
-		if (rule->saved[i].number == REGISTER_FP) {
-			*cfa = walk->registers.dwarf[REGISTER_FP] - rule->saved[i].offset;
-			return true;
-		}
-	return false;
+	int64_t offset;
+
+	if (!rule_saves_frame_pointer(rule, &offset))
+		return false;
+	*cfa = walk->registers.dwarf[REGISTER_FP] - offset;
+	return true;
 }
 
-static enum step_result step_by_rule(struct walk *walk, const struct rule *rule)
+enum step_result step_by_rule(struct walk *walk, const struct rule *rule)
 {
 	uint64_t *values = walk->registers.dwarf;
 	uint64_t cfa = values[rule->cfa_register] + rule->cfa_offset;
@@ -98,7 +77,7 @@ static enum step_result step_by_rule(struct walk *walk, const struct rule *rule)
 	return STEP_DONE;
 }
 
-static enum step_result step_by_frame_pointer(struct walk *walk)
+enum step_result step_by_frame_pointer(struct walk *walk)
 {
 	uint64_t *values = walk->registers.dwarf;
 	uint64_t record = values[REGISTER_FP], pc;
@@ -108,7 +87,7 @@ static enum step_result step_by_frame_pointer(struct walk *walk)
 	/* The register may hold anything, so only a full copy suggests that there was more. */
 	if (!stack_read(&walk->stack, record + sizeof(uint64_t), &pc) ||
 	    !stack_read(&walk->stack, record, &values[REGISTER_FP]))
-		return walk->stack_full ? stack_miss(&walk->stack, record) : STEP_FAILED;
+		return walk->sample->stack_full ? stack_miss(&walk->stack, record) : STEP_FAILED;
 	values[REGISTER_SP] = record + 2 * sizeof(uint64_t);
 	walk->registers.pc = arch_strip_return_address(pc);
 	walk->sp_is_lower_bound = !arch_frame_record_is_on_top;
@@ -133,35 +112,6 @@ static enum step_result step_by_libunwind(struct walk *walk, uint64_t elf_vaddr)
 	return result;
 }
 
-/*
- * `python -X perf` calls its interpreter loop through a copy of a trampoline for each function. On
- * x86-64 that is a frame of one word, which until Python 3.14 sets no frame pointer. On aarch64 it
- * always sets one.
- */
-static bool is_python_trampoline(const struct walk *walk)
-{
-	uint64_t sp = registers_sp(&walk->registers), pc;
-
-	if (walk->region.module || !walk->callee || walk->registers.dwarf[REGISTER_FP] == sp ||
-	    !strstr(path_base(module_path(walk->callee)), "python") ||
-	    !stack_read(&walk->stack, sp + sizeof(uint64_t), &pc))
-		return false;
-
-	const struct mapping *caller = address_space_find(walk->space, pc);
-
-	return caller && caller->file && modules_get(walk->modules, caller->file) == walk->callee;
-}
-
-static enum step_result step_without_rule(struct walk *walk)
-{
-	if (!arch_frame_record_is_on_top || !is_python_trampoline(walk))
-		return step_by_frame_pointer(walk);
-
-	struct rule rule = arch_rule_for_frame_size(sizeof(uint64_t));
-
-	return step_by_rule(walk, &rule);
-}
-
 static enum step_result step(struct walk *walk, const struct rule *rule, uint64_t elf_vaddr)
 {
 	enum step_result result;
@@ -176,10 +126,12 @@ static enum step_result step(struct walk *walk, const struct rule *rule, uint64_
 	case RULE_GENERAL:
 		result = step_by_libunwind(walk, elf_vaddr);
 		return result == STEP_FAILED ? step_by_frame_pointer(walk) : result;
+	case RULE_FRAME_POINTER:
+		return step_by_frame_pointer(walk);
 	case RULE_OTHER_STACK:
 		return STEP_PAST_COPY;
 	default:
-		return step_without_rule(walk);
+		return step_without_cfi(walk, rule, elf_vaddr);
 	}
 }
 
@@ -189,67 +141,176 @@ static void prefetch_next_frames(struct walk *walk)
 	size_t offset = registers_sp(&walk->registers) - walk->stack.start;
 	size_t end = MIN(offset + PREFETCH_BYTES, walk->stack.size);
 
-	for (offset = MAX(offset, walk->prefetched); offset < end; offset += CACHE_LINE_BYTES)
+	for (offset = MAX(offset, walk->prefetched_bytes); offset < end; offset += CACHE_LINE_BYTES)
 		__builtin_prefetch(walk->stack.bytes + offset);
-	walk->prefetched = offset;
+	walk->prefetched_bytes = offset;
 }
 
-static enum stack_end walk_stack(struct walk *walk, bool leaf_only, unwound_frames *frames)
+static inline bool enter_region(struct walk *walk, uint64_t address)
 {
-	static const struct rule no_rule = { RULE_NONE };
+	return address - walk->region.start < walk->region.size ||
+	       walk_find_region(walk, address, &walk->region);
+}
+
+/* Adds the frame at the walk's pc, and returns its rule; or NULL if no code is there. */
+static const struct rule *add_frame(struct walk *walk, struct unwound_stack *out)
+{
+	static const struct rule no_rule = { RULE_NONE }, outermost = { RULE_OUTERMOST };
 	const struct region *region = &walk->region;
+	const struct rule *rule = &no_rule;
+	uint64_t address = walk->registers.pc - !walk->interrupted;
 
-	while (frames->count < MAX_FRAMES) {
-		uint64_t address = walk->registers.pc - !walk->interrupted;
+	if (!enter_region(walk, address))
+		return NULL;
 
+	struct unwound_frame frame = { region->module, address - region->bias };
+
+	if (region->rules && !walk->sample->compat)
+		rule = rules_at(region->rules, frame.address, &frame.frame_id);
+	if (rule->ends_no_call && !walk->interrupted && walk->pc_is_sure) {
+		frame = (struct unwound_frame){ frame.module, frame.address + 1 };
+		rule = &outermost;
+	}
+	vec_push(&out->frames, frame);
+	return rule;
+}
+
+/* Where the sample's chain of frame pointers reaches the walk's, or past its end if it does not. */
+static size_t find_in_chain(const struct walk *walk)
+{
+	uint64_t record = walk->sample->registers.dwarf[REGISTER_FP];
+	size_t index = 0;
+
+	for (; index < walk->sample->frame_pointer_count; index++) {
+		if (record == walk->registers.dwarf[REGISTER_FP])
+			return index;
+		if (!stack_read(&walk->stack, record, &record))
+			break;
+	}
+	return walk->sample->frame_pointer_count;
+}
+
+/*
+ * Before Go 1.21, a function that switches stacks has no frame record, so the first is its
+ * caller's. The call that the record returns to then says which function that is.
+ */
+static void add_skipped_go_caller(struct walk *walk, uint64_t return_address,
+				  struct unwound_stack *out)
+{
+	struct unwound_frame last = vec_last(&out->frames);
+	struct call call = arch_call_before(last.module->elf, return_address - walk->region.bias);
+	struct go_location switching, called;
+
+	if (call.kind == CALL_DIRECT && go_table_find(last.module->go, last.address, &switching) &&
+	    go_table_find(last.module->go, call.target, &called) &&
+	    called.function != switching.function)
+		vec_push(&out->frames, (struct unwound_frame){ last.module, call.target });
+}
+
+/* A goroutine's stack is not in the copy of the thread's, but Go keeps frame pointers. */
+static enum unwind_end follow_goroutine(struct walk *walk, struct unwound_stack *out)
+{
+	const struct event_sample *sample = walk->sample;
+	const struct module *program = walk->region.module;
+	size_t index = find_in_chain(walk);
+
+	if (index == sample->frame_pointer_count || !module_readable(walk->region.module))
+		return UNWIND_TRUNCATED;
+	add_skipped_go_caller(walk, sample->frame_pointer_pcs[index], out);
+	walk->interrupted = walk->pc_is_sure = false;
+	for (; index < sample->frame_pointer_count; index++) {
+		walk->registers.pc = sample->frame_pointer_pcs[index];
+		if (!enter_region(walk, walk->registers.pc - 1) || walk->region.module != program)
+			break;
+
+		enum rule_kind kind = add_frame(walk, out)->kind;
+
+		if (kind == RULE_OUTERMOST)
+			return UNWIND_COMPLETE;
+		if (kind != RULE_OFFSETS)
+			break;
+	}
+	return UNWIND_TRUNCATED;
+}
+
+static enum unwind_end walk_stack(struct walk *walk, struct last_stack *last,
+				  struct unwound_stack *out)
+{
+	while (out->frames.count < MAX_FRAMES) {
+		bool is_plain_caller = last && !walk->interrupted && !walk->sp_is_lower_bound;
+
+		if (is_plain_caller && last_stack_join(last, &walk->registers))
+			return UNWIND_COMPLETE;
 		prefetch_next_frames(walk);
-		if (address - region->start >= region->size && !enter_region(walk, address))
-			return STACK_FAILED;
-		address -= region->bias;
 
-		uint32_t note = 0;
-		const struct rule *rule = region->rules && !leaf_only ?
-						  rules_at(region->rules, address, &note) :
-						  &no_rule;
+		const struct rule *rule = add_frame(walk, out);
 
-		vec_push(frames, (struct unwound_frame){ region->module, address, note });
-		if (leaf_only)
-			return STACK_FAILED;
-		if (rule->kind == RULE_OUTERMOST)
-			return STACK_COMPLETE;
+		if (!rule || walk->sample->compat)
+			return UNWIND_FAILED;
+		vec_push(&out->described,
+			 is_plain_caller ?
+				 last_stack_describe(&walk->registers, rule, &walk->stack) :
+				 (struct kept_frame){ .reusable = false });
 
-		enum step_result result = step(walk, rule, address);
+		enum rule_kind kind = rule->kind;
+
+		if (kind == RULE_OUTERMOST)
+			return UNWIND_COMPLETE;
+		if (kind == RULE_LINKED_STACK)
+			return follow_goroutine(walk, out);
+
+		enum step_result result = step(walk, rule, vec_last(&out->frames).address);
 
 		if (result != STEP_DONE)
-			return result == STEP_PAST_COPY ? STACK_TRUNCATED : STACK_FAILED;
+			return result == STEP_PAST_COPY ? UNWIND_TRUNCATED : UNWIND_FAILED;
+		walk->pc_is_sure = kind == RULE_OFFSETS && (walk->pc_is_sure || walk->interrupted);
+		/* Some libraries start a fiber as if it had been called from address 0. */
 		if (!walk->registers.pc)
-			return STACK_FAILED;
-		walk->callee = region->module;
-		walk->interrupted = rule->kind == RULE_SIGNAL;
+			return walk->pc_is_sure ? UNWIND_COMPLETE : UNWIND_FAILED;
+		walk->callee = walk->region.module;
+		walk->interrupted = kind == RULE_SIGNAL;
 	}
-	return STACK_TRUNCATED;
+	return UNWIND_TRUNCATED;
 }
 
-enum stack_end unwind(struct modules *modules, const struct address_space *space,
-		      const struct event_sample *sample, unwound_frames *frames)
+enum unwind_end unwind(struct modules *modules, const struct address_space *space,
+		       const struct event_sample *sample, struct last_stack *last,
+		       struct unwound_stack *out)
 {
 	struct walk walk = {
 		.modules = modules,
 		.space = space,
+		.sample = sample,
 		.stack = { registers_sp(&sample->registers), sample->stack, sample->stack_size },
-		.stack_full = sample->stack_full,
 		.registers = sample->registers,
 		.interrupted = true,
 	};
+	enum unwind_end end = UNWIND_NO_STACK;
 
-	frames->count = 0;
-	modules_trim(modules);
-	if (!sample->has_registers)
-		return STACK_KERNEL;
-	return space ? walk_stack(&walk, sample->compat, frames) : STACK_FAILED;
+	out->frames.count = out->described.count = 0;
+	if (last)
+		last_stack_begin(last, address_space_version(space), &walk.stack);
+	if (sample->has_registers)
+		end = walk_stack(&walk, last, out);
+	if (last)
+		last_stack_keep(last, out->described.items,
+				end == UNWIND_COMPLETE &&
+						out->described.count == out->frames.count ?
+					out->described.count :
+					0);
+	return end;
 }
 
-void unwind_set_note(const struct unwound_frame *frame, uint32_t note)
+void unwound_stack_deinit(struct unwound_stack *stack)
 {
-	rules_set_note(rules_of(frame->module), frame->address, note);
+	vec_deinit(&stack->frames);
+	vec_deinit(&stack->described);
+}
+
+void unwind_cache_frame_id(const struct unwound_frame *frame, uint32_t frame_id)
+{
+	struct cached_address *cached = rules_find(rules_of(frame->module), frame->address);
+
+	if (cached)
+		cached->frame_id = frame_id;
 }
