@@ -9,6 +9,15 @@
 #define SCHEMA_APPLICATION_ID 0x53746b50 /* "StkP" */
 #define SCHEMA_VERSION 2
 
+/*
+ * A recorder locks this byte of its file against other recorders. It lies outside the range that
+ * SQLite locks, whereas on NFS a lock by flock(2) would cover that too.
+ */
+#define RECORDER_LOCK_OFFSET 0x40001000
+
+/* The most values that one row of a batch has; see sql/tables.sql. */
+#define MAX_BATCH_COLUMNS 8
+
 /* These values are stored, and views.sql names them. */
 enum frame_kind {
 	FRAME_NATIVE,

@@ -156,6 +156,9 @@ static void reap(struct build *build, struct process_row *row, enum tool tool)
 
 	row->end_ns = build->now_ns;
 	writer_put_process(build->writer, row);
+	/* A failure shows at the last commit too. */
+	if (writer_is_backlogged(build->writer))
+		error_destroy(writer_commit(build->writer));
 	writer_put_thread(build->writer,
 			  &(struct thread_row){ row->id, row->id, row->pid, name_id, row->start_ns,
 						row->end_ns, row->cpu_ns });

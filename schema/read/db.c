@@ -2,6 +2,7 @@
 #include "schema/read/db.h"
 
 #include "base/dict.h"
+#include "base/text.h"
 #include "schema/read/db_file.h"
 #include "schema/read/scan.h"
 #include "schema/read/upgrade.h"
@@ -26,6 +27,7 @@ struct db {
 	struct run_row run;
 	struct dict kept_texts;
 	struct text_cache strings, cmdlines;
+	struct text plain_argv; /* what db_argv last made from a cmdline */
 	struct query arguments; /* prepared when first needed */
 };
 
@@ -120,7 +122,6 @@ struct error *db_adopt(const char *name, sqlite3 *sqlite, struct db **out)
 	AUTO_DB struct db *db = db_create(name);
 
 	db->file.sqlite = sqlite;
-	sqlite3_exec(sqlite, "COMMIT", NULL, NULL, NULL);
 	TRY(begin_reading(db));
 	*out = TAKE_PTR(db);
 	return NULL;
@@ -169,6 +170,7 @@ void db_close(struct db *db)
 	text_cache_deinit(&db->strings);
 	text_cache_deinit(&db->cmdlines);
 	query_deinit(&db->arguments);
+	vec_deinit(&db->plain_argv);
 	db_file_close(&db->file);
 	dict_deinit(&db->kept_texts);
 	free(db->path);
@@ -183,6 +185,11 @@ const char *db_path(const struct db *db)
 const struct run_row *db_run(const struct db *db)
 {
 	return &db->run;
+}
+
+bool db_lacks_log(const struct db *db)
+{
+	return db->file.lacks_log && string_equal(db->run.state, "recording");
 }
 
 sqlite3 *db_handle(const struct db *db)
@@ -275,6 +282,15 @@ const char *db_cmdline(struct db *db, uint32_t command_id)
 	return cached_text(db, &db->cmdlines, command_id);
 }
 
+static struct argv split_plain_command(struct text *out, const char *cmdline)
+{
+	text_truncate(out, 0);
+	text_append(out, cmdline, strlen(cmdline) + 1);
+	for (char *space = out->items; (space = strchr(space, ' '));)
+		*space++ = '\0';
+	return (struct argv){ out->items, out->count };
+}
+
 /* Callers mostly ask in the table's order, so the query moves on from its last row if it can. */
 struct argv db_argv(struct db *db, uint32_t command_id)
 {
@@ -282,7 +298,9 @@ struct argv db_argv(struct db *db, uint32_t command_id)
 	int64_t wanted = command_id;
 
 	if (!query->db)
-		*query = db_query(db, "SELECT id, argv_raw FROM command WHERE id >= ? ORDER BY id");
+		*query = db_query(
+			db,
+			"SELECT id, argv_raw, plain, cmdline FROM command WHERE id >= ? ORDER BY id");
 
 	bool on_row = sqlite3_data_count(query->statement);
 
@@ -294,6 +312,9 @@ struct argv db_argv(struct db *db, uint32_t command_id)
 		on_row = query_next(query);
 	if (!on_row || query_int(query, 0) != wanted)
 		return (struct argv){ "" };
+
+	if (sqlite3_column_type(query->statement, 1) == SQLITE_NULL && query_id(query, 2))
+		return split_plain_command(&db->plain_argv, query_text(query, 3) ?: "");
 
 	const char *bytes = query_text(query, 1) ?: "";
 

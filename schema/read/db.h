@@ -35,6 +35,9 @@ const char *db_path(const struct db *db);
 const struct run_row *db_run(const struct db *db);
 sqlite3 *db_handle(const struct db *db);
 
+/* Whether it is unfinished, and was copied without the -wal file, which may have held more. */
+bool db_lacks_log(const struct db *db);
+
 /*
  * A statement and its first failure, so that a loop checks once. Outside schema/, a query names
  * only the public views.

@@ -93,37 +93,65 @@ static bool has_companion(const char *path, const char *suffix)
 	return !access(companion, F_OK);
 }
 
+static struct error *connect_to_path(const char *path, const char *parameter, struct db_file *file)
+{
+	AUTO_TEXT struct text uri = {};
+
+	text_add(&uri, "file:");
+	for (const unsigned char *byte = (unsigned char *)path; *byte; byte++)
+		text_printf(&uri, strchr("%?#", *byte) ? "%%%02x" : "%c", *byte);
+	text_printf(&uri, "?%s", parameter);
+	return connect_to(uri.items, file);
+}
+
+/* Whether the index of the log can be mapped, which some file systems do not allow. */
+static bool can_share_index(sqlite3 *sqlite)
+{
+	int result = sqlite3_exec(sqlite, "PRAGMA user_version", NULL, NULL, NULL);
+
+	return result != SQLITE_IOERR && result != SQLITE_CANTOPEN;
+}
+
+/* NFS without its lock service has none. The lock ends when the descriptor is closed. */
+static bool has_locks(int fd)
+{
+	struct flock byte = { .l_type = F_RDLCK, .l_start = RECORDER_LOCK_OFFSET + 1, .l_len = 1 };
+
+	return !fcntl(fd, F_SETLK, &byte) || errno == EAGAIN || errno == EACCES;
+}
+
 /*
  * An unfinished recording has a write-ahead log, and an index of it that the recorder shares.
  * SQLite creates whichever is missing even for a reader, or fails if it cannot. Without both there
  * is no recorder, and so no need for locks.
  */
 static struct error *open_plain(const char *path, const struct header *header, int64_t size,
-				struct db_file *file)
+				bool lockable, struct db_file *file)
 {
 	AUTO_FREE char *real_path = realpath(path, NULL);
-	AUTO_TEXT struct text uri = {};
 
 	TRY(check_header(header));
 	if (!real_path)
 		return error_new("%s", strerror(errno));
 
-	bool unfinished = header->bytes[HEADER_READ_FORMAT] == FORMAT_WAL;
-	bool has_log = unfinished && has_companion(real_path, "-wal");
-	bool private_index = has_log && !has_companion(real_path, "-shm");
+	bool wants_log = header->bytes[HEADER_READ_FORMAT] == FORMAT_WAL;
+	bool has_log = wants_log && has_companion(real_path, "-wal");
 
+	file->lacks_log = wants_log && !has_log;
 	if (!has_log && size < declared_bytes(header))
 		return truncated(size, declared_bytes(header));
-	text_add(&uri, "file:");
-	for (const unsigned char *byte = (unsigned char *)real_path; *byte; byte++)
-		text_printf(&uri, strchr("%?#", *byte) ? "%%%02x" : "%c", *byte);
-	if (unfinished && !has_log)
-		text_add(&uri, "?immutable=1");
-	if (private_index)
-		text_add(&uri, "?vfs=unix-none");
-	TRY(connect_to(uri.items, file));
-	if (private_index)
-		sqlite3_exec(file->sqlite, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
+	if (!has_log)
+		return connect_to_path(real_path, wants_log || !lockable ? "immutable=1" : "",
+				       file);
+	if (lockable && has_companion(real_path, "-shm")) {
+		TRY(connect_to_path(real_path, "", file));
+		if (can_share_index(file->sqlite))
+			return NULL;
+		sqlite3_close(TAKE_PTR(file->sqlite));
+	}
+	/* This keeps the index in our own memory. */
+	TRY(connect_to_path(real_path, "vfs=unix-none", file));
+	sqlite3_exec(file->sqlite, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
 	return NULL;
 }
 
@@ -185,6 +213,7 @@ static struct error *open_compressed(int fd, int64_t size, struct db_file *file)
 		return error_from_errno("cannot map its expanded copy");
 	file->image = image;
 	file->image_size = expansion.size;
+	file->lacks_log = image[HEADER_READ_FORMAT] == FORMAT_WAL;
 	/* A database in memory cannot have a log. */
 	image[HEADER_WRITE_FORMAT] = image[HEADER_READ_FORMAT] = FORMAT_ROLLBACK;
 	TRY(connect_to(":memory:", file));
@@ -228,9 +257,12 @@ struct error *db_file_open(const char *path, struct db_file *file)
 	header.size = size;
 	if (zst_has_magic(header.bytes, header.size))
 		return open_compressed(fd, status.st_size, file);
+
+	bool lockable = has_locks(fd);
+
 	/* Closing any descriptor of the file later would drop the locks that SQLite has taken. */
 	close(TAKE_FD(fd));
-	return open_plain(path, &header, status.st_size, file);
+	return open_plain(path, &header, status.st_size, lockable, file);
 }
 
 void db_file_close(struct db_file *file)

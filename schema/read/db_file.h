@@ -17,6 +17,7 @@ struct db_file {
 	sqlite3 *sqlite;
 	void *image; /* the mapped contents of a compressed recording */
 	size_t image_size;
+	bool lacks_log; /* it was copied without its write-ahead log */
 };
 
 /* The error does not name the file. Call db_file_close even after one. */

@@ -18,6 +18,13 @@ typedef struct error *integer_row_visitor(void *context, const int64_t *values);
 struct error *db_scan_integers(struct db *db, const char *table, const char *columns,
 			       integer_row_visitor *visit, void *context);
 
+/*
+ * The same for a table whose rows may be batches (see sql/tables.sql): it visits each row that they
+ * stand for. `columns` lists the values, then `batch`, then the *_at columns.
+ */
+struct error *db_scan_batches(struct db *db, const char *table, const char *columns,
+			      integer_row_visitor *visit, void *context);
+
 /* Returns a copy that lasts as long as the db, or NULL for NULL. */
 const char *db_keep_text(struct db *db, const char *text);
 

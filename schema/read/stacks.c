@@ -72,15 +72,36 @@ static struct error *load_frame(void *context, const int64_t *row)
 	return NULL;
 }
 
-static struct error *load_node(void *context, const int64_t *row)
+/* The digits of a field, in which a space counts as 0. */
+static uint64_t parse_caller(const char *field, size_t width)
 {
-	struct stacks *stacks = ((struct loader *)context)->stacks;
-	struct stack_node node = {
-		.parent_id = valid_id(row[1], row[0]),
-		.frame_id = valid_id(row[2], stacks->frames.count),
-	};
+	uint64_t number = 0;
 
-	PUT_AT_ID(context, &stacks->nodes, row[0], node);
+	for (size_t i = strlen(","); i < width; i++)
+		number = number * 10 + (field[i] & 0xf);
+	return number;
+}
+
+static struct error *load_chain(void *context, sqlite3_value **row)
+{
+	struct loader *loader = context;
+	struct stacks *stacks = loader->stacks;
+	const char *callers = (const char *)sqlite3_value_text(row[3]);
+	size_t width = callers ? MAX(sqlite3_value_int(row[4]), 1) : 1;
+	size_t count = callers ? sqlite3_value_bytes(row[3]) / width : 0;
+	int64_t id = MAX(value_int(row[0]), 0) - (int64_t)count;
+	uint32_t parent_id = valid_id(value_int(row[1]), id);
+
+	for (; count; parent_id = id++) {
+		uint64_t frame_id = parse_caller(callers + --count * width, width);
+
+		PUT_AT_ID(loader, &stacks->nodes, id,
+			  (struct stack_node){ parent_id,
+					       valid_id(frame_id, stacks->frames.count) });
+	}
+	PUT_AT_ID(loader, &stacks->nodes, id,
+		  (struct stack_node){ parent_id,
+				       valid_id(value_int(row[2]), stacks->frames.count) });
 	return NULL;
 }
 
@@ -113,7 +134,7 @@ struct error *stacks_load(struct db *db, struct stacks **out)
 	TRY(db_scan_integers(db, "frame",
 			     "id, function_id, file_id, line, inlined, kind, last_line", load_frame,
 			     &loader));
-	TRY(db_scan_integers(db, "stack", "id, parent_id, frame_id", load_node, &loader));
+	TRY(db_scan(db, "stack", "id, parent_id, frame_id, callers, width", load_chain, &loader));
 	merge_functions(stacks);
 	*out = TAKE_PTR(stacks);
 	return NULL;
@@ -137,6 +158,7 @@ struct scan {
 	sample_visitor *visit;
 	void *context;
 	const struct stacks *stacks;
+	enum sample_table table;
 	int64_t weight_left, wall_left;
 	struct sample_row batch[64];
 	size_t batched;
@@ -152,6 +174,7 @@ static void hand_over(struct scan *scan)
 static struct error *visit_row(void *context, const int64_t *row)
 {
 	struct scan *scan = context;
+	int64_t wall_ns = scan->table == TABLE_OF_CODE_SAMPLES ? row[7] : 0;
 	struct sample_row sample = {
 		.process_id = valid_id(row[0], UINT32_MAX),
 		.exec_id = valid_id(row[1], UINT32_MAX),
@@ -160,7 +183,7 @@ static struct error *visit_row(void *context, const int64_t *row)
 		.time_ns = known_or(row[4], 0),
 		.thread_id = valid_id(row[5], UINT32_MAX),
 		.stack_end = (uint64_t)row[6] < STACK_END_COUNT ? row[6] : STACK_FAILED,
-		.wall_ns = row[7] > 0 && row[7] <= scan->wall_left ? row[7] : 0,
+		.wall_ns = wall_ns > 0 && wall_ns <= scan->wall_left ? wall_ns : 0,
 	};
 
 	if (sample.weight < 0 || sample.weight > scan->weight_left)
@@ -174,6 +197,8 @@ static struct error *visit_row(void *context, const int64_t *row)
 		hand_over(scan);
 	return NULL;
 }
+
+#define SAMPLE_COLUMNS "process_id, exec_id, stack_id, weight, time_ns, thread_id, stack_end"
 
 static const char *const sample_tables[] = {
 	[TABLE_OF_SAMPLES] = "sample",
@@ -192,12 +217,20 @@ bool samples_exist(struct db *db, enum sample_table table)
 struct error *stacks_scan(struct db *db, const struct stacks *stacks, enum sample_table table,
 			  sample_visitor *visit, void *context)
 {
-	struct scan scan = { visit, context, stacks, INT64_MAX / 4, INT64_MAX / 4 };
-	AUTO_FREE char *columns = xasprintf(
-		"process_id, exec_id, stack_id, weight, time_ns, thread_id, stack_end, %s",
-		table == TABLE_OF_CODE_SAMPLES ? "wall_ns" : "0");
+	struct scan scan = { visit, context, stacks, table, INT64_MAX / 4, INT64_MAX / 4 };
+	const char *name = sample_tables[table];
 
-	TRY(db_scan_integers(db, sample_tables[table], columns, visit_row, &scan));
+	if (table == TABLE_OF_SAMPLES)
+		TRY(db_scan_batches(
+			db, name,
+			SAMPLE_COLUMNS
+			", batch, exec_at, stack_at, weight_at, time_at, thread_at, end_at",
+			visit_row, &scan));
+	else
+		TRY(db_scan_integers(db, name,
+				     table == TABLE_OF_WAITS ? SAMPLE_COLUMNS :
+							       SAMPLE_COLUMNS ", wall_ns",
+				     visit_row, &scan));
 	hand_over(&scan);
 	return NULL;
 }

@@ -78,16 +78,17 @@ static struct error *visit_file(void *context, const int64_t *row)
 	const struct file_scan *scan = context;
 
 	if ((uint64_t)row[3] < FILE_ACCESS_COUNT)
-		scan->visit(scan->context, &(struct file_row){ any_id(row[0]), any_id(row[1]),
-							       any_id(row[2]), row[3], row[4] });
+		scan->visit(scan->context, &(struct file_row){ any_id(row[0]), any_id(row[2]),
+							       any_id(row[4]), row[3], row[1] });
 	return NULL;
 }
 
 struct error *files_scan(struct db *db, file_visitor *visit, void *context)
 {
-	return db_scan_integers(db, "file_access",
-				"process_id, path_id, old_path_id, access, time_ns", visit_file,
-				&(struct file_scan){ visit, context });
+	return db_scan_batches(
+		db, "file_access",
+		"process_id, time_ns, path_id, access, old_path_id, batch, time_at, path_at, access_at, old_path_at",
+		visit_file, &(struct file_scan){ visit, context });
 }
 
 struct string_scan {

@@ -2,6 +2,11 @@
 -- A release may add tables, and columns that may be NULL, without a new format number: readers
 -- take whatever a file lacks as no rows and NULL (read/upgrade.c).
 -- Times are nanoseconds since the command started. NULL means not known.
+--
+-- A row of `sample` or `file_access` whose `batch` is not NULL stands for many rows. The batch is
+-- a JSON array with a string of decimal digits for each of them. The string has a field for each
+-- column before `batch`, which is added to the value in that column. The *_at columns say where
+-- each field but the first begins, counting from 1. An empty field is 0, and an id of 0 is NULL.
 
 CREATE TABLE recording (
 	id INTEGER PRIMARY KEY, -- always 1
@@ -45,7 +50,13 @@ CREATE TABLE string (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
 -- One row for each name.
 CREATE TABLE tool (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 
-CREATE TABLE command (id INTEGER PRIMARY KEY, cmdline TEXT, argv TEXT, argv_raw BLOB);
+CREATE TABLE command (
+	id INTEGER PRIMARY KEY,
+	cmdline TEXT,
+	argv TEXT,
+	argv_raw BLOB,
+	plain INTEGER -- no argument needs quotes, so the two above are left to follow from cmdline
+);
 
 -- Ids count from 1 with no gaps, in the order of discovery, so a parent's is below its child's.
 CREATE TABLE process (
@@ -126,7 +137,15 @@ CREATE TABLE frame (
 
 -- A prefix tree: the parent is the caller, and has the lower id. One call path may have several
 -- nodes, since the recorder's cache is bounded.
-CREATE TABLE stack (id INTEGER PRIMARY KEY, parent_id INTEGER, frame_id INTEGER NOT NULL);
+-- A row is a chain of nodes with consecutive ids, each the parent of the next. So node N is in the
+-- first row whose id is N or more.
+CREATE TABLE stack (
+	id INTEGER PRIMARY KEY, -- of the last node
+	parent_id INTEGER, -- of the first node
+	frame_id INTEGER NOT NULL, -- of the last node
+	callers TEXT, -- the frames of the nodes id - 1, id - 2 and so on, as in ',  7,512, 40'
+	width INTEGER -- of each of those, with its comma
+);
 
 -- In time order. A process that has not yet executed anything has the exec of an ancestor.
 CREATE TABLE sample (
@@ -136,7 +155,14 @@ CREATE TABLE sample (
 	weight INTEGER NOT NULL, -- nanoseconds for the CPU clock, or else events
 	time_ns INTEGER NOT NULL,
 	thread_id INTEGER,
-	stack_end INTEGER NOT NULL -- enum stack_end
+	stack_end INTEGER NOT NULL, -- enum stack_end
+	batch TEXT,
+	exec_at INTEGER,
+	stack_at INTEGER,
+	weight_at INTEGER,
+	time_at INTEGER,
+	thread_at INTEGER,
+	end_at INTEGER
 );
 
 -- A thread's time asleep, like a sample: it blocked at time_ns, and the weight is how long.
@@ -194,5 +220,10 @@ CREATE TABLE file_access (
 	time_ns INTEGER NOT NULL,
 	path_id INTEGER NOT NULL,
 	access INTEGER NOT NULL, -- enum file_access
-	old_path_id INTEGER
+	old_path_id INTEGER,
+	batch TEXT,
+	time_at INTEGER,
+	path_at INTEGER,
+	access_at INTEGER,
+	old_path_at INTEGER
 );

@@ -14,7 +14,8 @@ SELECT p.id, p.parent_id, p.depth, p.pid,
 	(SELECT name FROM tool WHERE id = p.tool_id) AS tool,
 	(SELECT text FROM string WHERE id = p.exe_id) AS exe,
 	(SELECT cmdline FROM command WHERE id = p.command_id) AS cmdline,
-	(SELECT argv FROM command WHERE id = p.command_id) AS argv,
+	(SELECT coalesce(argv, CASE WHEN plain THEN '["' || replace(cmdline, ' ', '","') || '"]' END)
+		FROM command WHERE id = p.command_id) AS argv,
 	(SELECT text FROM string WHERE id = p.cwd_id) AS cwd,
 	(SELECT text FROM string WHERE id = p.source_id) AS source,
 	(SELECT text FROM string WHERE id = p.output_id) AS output,
@@ -31,7 +32,11 @@ CREATE VIEW execs AS
 SELECT e.id, e.process_id, e.seq, e.start_ns, e.cpu_ns,
 	(SELECT name FROM tool WHERE id = e.tool_id) AS tool,
 	(SELECT text FROM string WHERE id = e.exe_id) AS exe,
-	c.cmdline, c.argv, c.argv_raw,
+	c.cmdline,
+	coalesce(c.argv, CASE WHEN c.plain THEN '["' || replace(c.cmdline, ' ', '","') || '"]' END)
+		AS argv,
+	coalesce(c.argv_raw, CASE WHEN c.plain
+		THEN CAST(replace(c.cmdline || ' ', ' ', char(0)) AS BLOB) END) AS argv_raw,
 	(SELECT text FROM string WHERE id = e.cwd_id) AS cwd,
 	(SELECT cmdline FROM command WHERE id = e.resolved_command_id) AS resolved_cmdline,
 	(SELECT cmdline FROM command WHERE id = e.variables_id) AS variables
@@ -53,38 +58,68 @@ SELECT f.id, fn.name AS function,
 		WHEN 8 THEN 'script' END AS kind
 FROM frame f LEFT JOIN function fn ON fn.id = f.function_id;
 
-CREATE VIEW stacks AS SELECT id, parent_id, frame_id FROM stack;
-
--- json_each over a correlated walk, rather than one recursive query, lets SQLite walk only the
--- stacks that a query asks for.
-CREATE VIEW stack_frames AS
-SELECT s.id AS stack_id, step.key AS depth, f.function, f.module, f.file, f.line, f.kind
-FROM stack s
-CROSS JOIN json_each((
-	WITH RECURSIVE walk (parent_id, frame_id) AS (
-		SELECT s.parent_id, s.frame_id
-		UNION ALL
-		SELECT up.parent_id, up.frame_id FROM walk JOIN stack up ON up.id = walk.parent_id
-		WHERE coalesce(up.parent_id, 0) < up.id
-	)
-	SELECT json_group_array(frame_id) FROM walk
-)) step
-CROSS JOIN frames f ON f.id = step.value
-WHERE +s.id IN (
-	SELECT stack_id FROM sample UNION SELECT stack_id FROM wait
-	UNION SELECT stack_id FROM code_sample
-);
+-- The casts and MATERIALIZED let SQLite index the nodes once for a query that looks many up.
+CREATE VIEW stacks AS
+WITH chain AS (
+	SELECT *, id - coalesce(length(callers) / width, 0) AS first_id FROM stack LIMIT -1
+), node AS MATERIALIZED (
+	SELECT CAST(k.id - f.key AS INTEGER) AS id,
+		CAST(iif(k.id - f.key = first_id, parent_id, k.id - f.key - 1) AS INTEGER)
+			AS parent_id,
+		CAST(f.value AS INTEGER) AS frame_id
+	FROM chain k, json_each('[' || frame_id || coalesce(callers, '') || ']') f
+	ORDER BY 1
+)
+SELECT id, parent_id, frame_id FROM node;
 
 CREATE VIEW samples AS
-SELECT s.process_id, s.exec_id, s.thread_id, s.time_ns, s.weight, s.stack_id,
-	CASE s.stack_end WHEN 0 THEN 'complete' WHEN 1 THEN 'truncated' WHEN 2 THEN 'failed'
+SELECT process_id, exec_id, thread_id, time_ns, weight, stack_id,
+	CASE stack_end WHEN 0 THEN 'complete' WHEN 1 THEN 'truncated' WHEN 2 THEN 'failed'
 		WHEN 3 THEN 'kernel' END AS stack_end,
-	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = s.exec_id) AS tool,
-	(SELECT function FROM stack k JOIN frames f ON f.id = k.frame_id WHERE k.id = s.stack_id)
-		AS function,
-	(SELECT module FROM stack k JOIN frames f ON f.id = k.frame_id WHERE k.id = s.stack_id)
-		AS module
-FROM sample s;
+	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = exec_id) AS tool,
+	(SELECT (SELECT function FROM frames WHERE id = iif(k.id = stack_id, frame_id,
+			substr(callers, (k.id - stack_id - 1) * width + 2, width - 1)))
+		FROM stack k WHERE k.id >= stack_id ORDER BY k.id LIMIT 1) AS function,
+	(SELECT (SELECT module FROM frames WHERE id = iif(k.id = stack_id, frame_id,
+			substr(callers, (k.id - stack_id - 1) * width + 2, width - 1)))
+		FROM stack k WHERE k.id >= stack_id ORDER BY k.id LIMIT 1) AS module
+FROM (
+	SELECT CAST(process_id + ifnull(substr(value, 1, exec_at - 1), 0) AS INTEGER) AS process_id,
+		CAST(nullif(exec_id + ifnull(substr(value, exec_at, stack_at - exec_at), 0), 0)
+			AS INTEGER) AS exec_id,
+		CAST(nullif(stack_id + ifnull(substr(value, stack_at, weight_at - stack_at), 0), 0)
+			AS INTEGER) AS stack_id,
+		CAST(weight + ifnull(substr(value, weight_at, time_at - weight_at), 0) AS INTEGER)
+			AS weight,
+		CAST(time_ns + ifnull(substr(value, time_at, thread_at - time_at), 0) AS INTEGER)
+			AS time_ns,
+		CAST(nullif(thread_id + ifnull(substr(value, thread_at, end_at - thread_at), 0), 0)
+			AS INTEGER) AS thread_id,
+		stack_end + ifnull(substr(value, end_at), 0) AS stack_end
+	FROM sample LEFT JOIN json_each(batch)
+);
+
+-- json_each over a correlated walk, rather than one recursive query, lets SQLite walk only the
+-- stacks that a query asks for. Each step of the walk takes the frames that one row holds.
+CREATE VIEW stack_frames AS
+WITH used AS MATERIALIZED (
+	SELECT stack_id FROM samples UNION SELECT stack_id FROM wait
+	UNION SELECT stack_id FROM code_sample
+)
+SELECT used.stack_id, step.key AS depth, f.function, f.module, f.file, f.line, f.kind
+FROM used
+CROSS JOIN json_each((
+	WITH RECURSIVE walk (next_id, frame_ids) AS (
+		SELECT used.stack_id, ''
+		UNION ALL
+		SELECT k.parent_id, iif(k.id = next_id, ',' || k.frame_id || ifnull(k.callers, ''),
+			substr(k.callers, (k.id - next_id - 1) * k.width + 1))
+		FROM walk JOIN stack k ON k.id = (SELECT min(id) FROM stack WHERE id >= next_id)
+		WHERE ifnull(k.parent_id, 0) < next_id
+	)
+	SELECT '[' || substr(group_concat(frame_ids, ''), 2) || ']' FROM walk
+)) step
+CROSS JOIN frames f ON f.id = step.value;
 
 CREATE VIEW waits AS
 SELECT w.process_id, w.exec_id, w.thread_id, w.time_ns, w.weight AS wait_ns, w.stack_id,
@@ -114,24 +149,15 @@ FROM (
 GROUP BY tool_id;
 
 CREATE VIEW functions AS
-WITH RECURSIVE walk (tool_id, stack_id, samples, leaf, parent_id, frame_id) AS (
-	SELECT tool_id, stack_id, samples, 1, k.parent_id, k.frame_id
-	FROM (
-		SELECT e.tool_id, s.stack_id, count(*) AS samples
-		FROM sample s LEFT JOIN exec e ON e.id = s.exec_id GROUP BY 1, 2
-	) JOIN stack k ON k.id = stack_id
-	UNION ALL
-	SELECT tool_id, stack_id, samples, 0, up.parent_id, up.frame_id
-	FROM walk JOIN stack up ON up.id = walk.parent_id WHERE coalesce(up.parent_id, 0) < up.id
+WITH sampled AS (
+	SELECT tool, stack_id, count(*) AS samples FROM samples GROUP BY 1, 2
 ), once_per_stack AS (
-	SELECT tool_id, f.function_id, max(leaf) AS leaf, max(samples) AS samples
-	FROM walk JOIN frame f ON f.id = frame_id GROUP BY tool_id, stack_id, f.function_id
+	SELECT tool, function, module, min(depth) = 0 AS leaf, samples
+	FROM sampled CROSS JOIN stack_frames USING (stack_id)
+	GROUP BY tool, stack_id, function, module
 )
-SELECT (SELECT name FROM tool WHERE id = tool_id) AS tool, fn.name AS function, m.path AS module,
-	sum(leaf * samples) AS self_samples, sum(samples) AS total_samples
-FROM once_per_stack JOIN function fn ON fn.id = function_id
-LEFT JOIN module m ON m.id = fn.module_id
-GROUP BY tool_id, fn.name, m.path;
+SELECT tool, function, module, sum(leaf * samples) AS self_samples, sum(samples) AS total_samples
+FROM once_per_stack GROUP BY tool, function, module;
 
 CREATE VIEW gauges AS SELECT process_id, time_ns, cpu_ns, rss_bytes FROM gauge;
 
@@ -144,4 +170,12 @@ SELECT process_id, time_ns, (SELECT text FROM string WHERE id = path_id) AS path
 	CASE access WHEN 0 THEN 'read' WHEN 1 THEN 'write' WHEN 2 THEN 'rename'
 		WHEN 3 THEN 'delete' WHEN 4 THEN 'link' END AS access,
 	(SELECT text FROM string WHERE id = old_path_id) AS old_path
-FROM file_access;
+FROM (
+	SELECT CAST(process_id + ifnull(substr(value, 1, time_at - 1), 0) AS INTEGER) AS process_id,
+		CAST(time_ns + ifnull(substr(value, time_at, path_at - time_at), 0) AS INTEGER)
+			AS time_ns,
+		path_id + ifnull(substr(value, path_at, access_at - path_at), 0) AS path_id,
+		access + ifnull(substr(value, access_at, old_path_at - access_at), 0) AS access,
+		old_path_id + ifnull(substr(value, old_path_at), 0) AS old_path_id
+	FROM file_access LEFT JOIN json_each(batch)
+);

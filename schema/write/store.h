@@ -1,4 +1,7 @@
-/* The writer's SQLite connection: an always open transaction, inserts, and the first failure. */
+/*
+ * Rows on their way into a recording. They wait in memory, and a commit inserts them all in one
+ * short transaction. If that cannot be done, they stay for the next one.
+ */
 #pragma once
 
 #include <sqlite3.h>
@@ -48,21 +51,16 @@ void store_destroy(struct store *store);
 /* After a last commit, gives the connection to the caller. Only store_destroy may follow. */
 sqlite3 *store_take_connection(struct store *store);
 
-/* Adds a row, given as one value for each column of tables.sql, or replaces the one with its id. */
+/* Adds a row, given as one value for each column of its table, or replaces the one with its id. */
 void store_put(struct store *store, enum store_table table, const struct cell *cells, size_t count);
 
-/* The same for a row of numbers, several times faster: rows go to SQLite in batches. */
-void store_append(struct store *store, enum store_table table, const int64_t *numbers,
-		  size_t count);
-
-/* Returns a copy of the first failure, now or earlier. */
+/* Another program's lock on the file is no error: the rows just go on waiting. */
 struct error *store_commit(struct store *store);
 
-/* Forgets the failure, and all that was not committed. */
-void store_roll_back(struct store *store);
+/* The memory that the waiting rows take. */
+size_t store_waiting_bytes(const struct store *store);
+void store_drop_waiting(struct store *store);
 
-/* Copies what was committed to the empty file `path`. Nothing may be added afterwards. */
-struct error *store_copy(struct store *store, const char *path);
-
-/* After a commit, folds the write-ahead log into the file. Fails while a reader has it open. */
+/* As live_file_seal and live_file_move. Both commit too, and sealing fails if rows still wait. */
 bool store_seal(struct store *store);
+struct error *store_move(struct store *store, const char *path);

@@ -6,14 +6,20 @@
 #include "base/json.h"
 #include "base/units.h"
 #include "schema/read/db.h"
-#include "schema/write/store.h"
+#include "schema/write/batch.h"
+#include "schema/write/stack_tree.h"
 #include "schema/write/totals.h"
 
 /* A cache that grows past these starts again, which costs only some repeated rows. */
 #define MAX_CACHED_BYTES (2 * MIB)
 #define MAX_CACHED_STRINGS 24576
-#define MAX_CACHED_NODES 1048576
-#define MAX_CACHED_BRANCHES 98304
+
+/* Rows that wait for a commit are a backlog at the first size. After an error they are given up at
+ * the second. */
+#define BACKLOG_BYTES (48 * MIB)
+#define MAX_WAITING_BYTES (64 * MIB)
+
+enum { SAMPLE_COLUMNS = 7, FILE_ACCESS_COLUMNS = 5 };
 
 /* Gives each distinct key the next id. */
 struct ids {
@@ -25,15 +31,10 @@ struct writer {
 	struct store *store;
 	struct ids strings, commands; /* bounded */
 	struct ids tools, modules, functions, frames; /* grow only with the code that ran */
-	/*
-	 * Most nodes are the child of the one before, since the new part of a stack is added in one
-	 * go. `chain` has the frame of each such node after `chain_start`, and 0 for the others,
-	 * which are in `branches`. So a walk reads memory in order, and hashes only at forks. Both
-	 * are bounded.
-	 */
-	u32_vec chain;
-	uint32_t chain_start;
-	struct map branches; /* (parent, frame) -> node */
+	struct stack_tree stacks;
+	u32_vec path; /* scratch */
+	struct batch samples, file_accesses;
+	struct error *failure; /* that made it give rows up */
 	u32_vec function_of_frame;
 	string_vec symbols_of_module;
 	struct totals totals;
@@ -56,12 +57,6 @@ static int64_t id_or_null(uint32_t id)
 		store_put((writer)->store, table, cells_, ARRAY_SIZE(cells_)); \
 	} while (0)
 
-#define APPEND(writer, table, ...)                                                    \
-	do {                                                                          \
-		const int64_t numbers_[] = { __VA_ARGS__ };                           \
-		store_append((writer)->store, table, numbers_, ARRAY_SIZE(numbers_)); \
-	} while (0)
-
 struct error *writer_create(const char *path, struct writer **out)
 {
 	struct store *store;
@@ -69,6 +64,8 @@ struct error *writer_create(const char *path, struct writer **out)
 	TRY(store_create(path, &store));
 	*out = NEW(struct writer);
 	(*out)->store = store;
+	(*out)->samples = (struct batch){ TABLE_SAMPLE, SAMPLE_COLUMNS };
+	(*out)->file_accesses = (struct batch){ TABLE_FILE_ACCESS, FILE_ACCESS_COLUMNS };
 	return NULL;
 }
 
@@ -80,8 +77,11 @@ void writer_destroy(struct writer *writer)
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		dict_deinit(&all[i]->by_key);
 	store_destroy(writer->store);
-	vec_deinit(&writer->chain);
-	map_deinit(&writer->branches);
+	stack_tree_deinit(&writer->stacks);
+	vec_deinit(&writer->path);
+	vec_deinit(&writer->samples.values);
+	vec_deinit(&writer->file_accesses.values);
+	error_destroy(writer->failure);
 	totals_deinit(&writer->totals);
 	vec_deinit(&writer->function_of_frame);
 	string_vec_deinit(&writer->symbols_of_module);
@@ -94,15 +94,30 @@ struct error *writer_commit(struct writer *writer)
 	if (TAKE(writer->renamed, false))
 		totals_follow_renames(&writer->totals, writer->function_of_frame.items);
 	vec_for_each(total, &writer->totals.changes.rows)
-		APPEND(writer, TABLE_SAMPLE_TOTAL, total->tool_id, total->function_id,
-		       total->stack_end, total->samples, total->weight);
+		PUT(writer, TABLE_SAMPLE_TOTAL, NUMBER(total->tool_id), NUMBER(total->function_id),
+		    NUMBER(total->stack_end), NUMBER(total->samples), NUMBER(total->weight));
 	totals_clear_changes(&writer->totals);
-	return store_commit(writer->store);
+	batch_flush(&writer->samples, writer->store);
+	batch_flush(&writer->file_accesses, writer->store);
+	if (!writer->failure) {
+		struct error *error = store_commit(writer->store);
+
+		if (!error || store_waiting_bytes(writer->store) < MAX_WAITING_BYTES)
+			return error;
+		writer->failure = error;
+	}
+	store_drop_waiting(writer->store);
+	return error_new("%s", writer->failure->message);
+}
+
+bool writer_is_backlogged(const struct writer *writer)
+{
+	return writer->failure || store_waiting_bytes(writer->store) > BACKLOG_BYTES;
 }
 
 void writer_salvage(struct writer *writer, const struct run_row *run)
 {
-	store_roll_back(writer->store);
+	store_drop_waiting(writer->store);
 	writer_put_run(writer, run);
 	error_destroy(store_commit(writer->store));
 }
@@ -112,9 +127,9 @@ bool writer_seal(struct writer *writer)
 	return store_seal(writer->store);
 }
 
-struct error *writer_copy(struct writer *writer, const char *path)
+struct error *writer_move(struct writer *writer, const char *path)
 {
-	return store_copy(writer->store, path);
+	return store_move(writer->store, path);
 }
 
 struct error *writer_open_for_reading(struct writer *writer, const char *name, struct db **out)
@@ -131,7 +146,7 @@ struct error *writer_finish(struct writer *writer)
 	struct error *error = writer_commit(writer);
 
 	if (!writer_seal(writer) && !error)
-		error = error_new("cannot fold the write-ahead log into the recording");
+		error = error_new("another program has the recording open");
 	writer_destroy(writer);
 	return error;
 }
@@ -197,21 +212,33 @@ static char *argv_as_json(const char *argv_raw, size_t size)
 	return array;
 }
 
+/* `arguments` ends in a NUL even if it was cut. */
+static void put_command(struct writer *writer, uint32_t id, const char *arguments, size_t size)
+{
+	struct text *cmdline = &writer->key;
+
+	text_truncate(cmdline, 0);
+	escape_shell_command(cmdline, arguments, size);
+	/* Quoting a word makes it longer. */
+	if (!arguments[size - 1] && cmdline->count == size - 1) {
+		PUT(writer, TABLE_COMMAND, ID(id), STRING(text_string(cmdline)), STRING(NULL),
+		    STRING(NULL), NUMBER(true));
+		return;
+	}
+
+	AUTO_FREE char *array = argv_as_json(arguments, size);
+
+	PUT(writer, TABLE_COMMAND, ID(id), STRING(text_string(cmdline)), STRING(array),
+	    { .bytes = arguments, .blob_size = size }, NUMBER(false));
+}
+
 uint32_t writer_command(struct writer *writer, const char *argv_raw, size_t size)
 {
 	uint32_t id = 0;
 
 	ids_bound(&writer->commands);
-	if (argv_raw && size && ids_assign(&writer->commands, argv_raw, size, &id)) {
-		/* The cache's copy ends in a NUL even if the arguments were cut. */
-		const char *arguments = vec_last(&writer->commands.by_key.entries)->key;
-		AUTO_FREE char *array = argv_as_json(arguments, size);
-		AUTO_TEXT struct text cmdline = {};
-
-		escape_shell_command(&cmdline, arguments, size);
-		PUT(writer, TABLE_COMMAND, ID(id), STRING(text_string(&cmdline)), STRING(array),
-		    { .bytes = arguments, .blob_size = size });
-	}
+	if (argv_raw && size && ids_assign(&writer->commands, argv_raw, size, &id))
+		put_command(writer, id, vec_last(&writer->commands.by_key.entries)->key, size);
 	return id;
 }
 
@@ -221,7 +248,8 @@ uint32_t writer_command_line(struct writer *writer, const char *cmdline)
 
 	ids_bound(&writer->commands);
 	if (cmdline && ids_assign(&writer->commands, cmdline, strlen(cmdline), &id))
-		PUT(writer, TABLE_COMMAND, ID(id), STRING(cmdline), STRING(NULL), STRING(NULL));
+		PUT(writer, TABLE_COMMAND, ID(id), STRING(cmdline), STRING(NULL), STRING(NULL),
+		    NUMBER(false));
 	return id;
 }
 
@@ -260,32 +288,27 @@ uint32_t writer_function(struct writer *writer, const char *name, uint32_t modul
 	return id;
 }
 
-uint32_t writer_frame(struct writer *writer, const struct frame_row *frame)
-{
-	uint32_t id;
-
-	if (ids_assign(&writer->frames, frame, sizeof(*frame), &id)) {
-		APPEND(writer, TABLE_FRAME, id, frame->function_id, id_or_null(frame->file_id),
-		       id_or_null(frame->line), frame->inlined, frame->kind,
-		       id_or_null(frame->last_line));
-		vec_resize(&writer->function_of_frame, id + 1);
-		writer->function_of_frame.items[id] = frame->function_id;
-	}
-	return id;
-}
-
 static void put_frame(struct writer *writer, uint32_t id, const struct frame_row *frame)
 {
 	PUT(writer, TABLE_FRAME, ID(id), ID(frame->function_id), ID(frame->file_id),
 	    ID(frame->line), NUMBER(frame->inlined), NUMBER(frame->kind), ID(frame->last_line));
+	vec_resize(&writer->function_of_frame, writer->frames.last + 1);
 	writer->function_of_frame.items[id] = frame->function_id;
+}
+
+uint32_t writer_frame(struct writer *writer, const struct frame_row *frame)
+{
+	uint32_t id;
+
+	if (ids_assign(&writer->frames, frame, sizeof(*frame), &id))
+		put_frame(writer, id, frame);
+	return id;
 }
 
 uint32_t writer_provisional_frame(struct writer *writer, const struct frame_row *frame)
 {
 	uint32_t id = ++writer->frames.last;
 
-	vec_resize(&writer->function_of_frame, id + 1);
 	put_frame(writer, id, frame);
 	totals_expect_rename(&writer->totals, id, frame->function_id);
 	return id;
@@ -297,54 +320,21 @@ void writer_rename_frame(struct writer *writer, uint32_t frame_id, const struct 
 	writer->renamed = true;
 }
 
-/* Returns 0 if there is none. */
-static uint32_t find_child(const struct writer *writer, uint32_t parent, uint32_t frame_id)
-{
-	uint32_t place = parent - writer->chain_start;
-
-	if (place < writer->chain.count && writer->chain.items[place] == frame_id)
-		return parent + 1;
-
-	const union map_value *branch = map_find(&writer->branches, map_pair(parent, frame_id));
-
-	return branch ? branch->number : 0;
-}
-
-static uint32_t add_child(struct writer *writer, uint32_t parent, uint32_t frame_id)
-{
-	uint32_t node = writer->chain_start + writer->chain.count + 1;
-
-	vec_push(&writer->chain, node == parent + 1 ? frame_id : 0);
-	if (node != parent + 1)
-		map_at(&writer->branches, map_pair(parent, frame_id))->number = node;
-	/* Left to choose the id, SQLite takes the next one too, and appends without a search. */
-	APPEND(writer, TABLE_STACK, UNKNOWN, id_or_null(parent), frame_id);
-	return node;
-}
-
 void writer_extend_stack(struct writer *writer, uint32_t parent, const uint32_t *frame_ids,
 			 size_t count, uint32_t *nodes)
 {
-	size_t i = 0;
-
-	if (writer->chain.count + count > MAX_CACHED_NODES ||
-	    writer->branches.count >= MAX_CACHED_BRANCHES) {
-		writer->chain_start += TAKE(writer->chain.count, 0);
-		map_clear(&writer->branches);
-	}
-	for (; i < count && (nodes[i] = find_child(writer, parent, frame_ids[i])); i++)
-		parent = nodes[i];
-	for (; i < count; i++)
-		parent = nodes[i] = add_child(writer, parent, frame_ids[i]);
+	stack_tree_extend(&writer->stacks, writer->store, parent, frame_ids, count, nodes);
 }
 
 uint32_t writer_stack(struct writer *writer, const uint32_t *frame_ids, size_t count)
 {
-	uint32_t node = 0;
+	u32_vec *path = &writer->path;
 
-	while (count--)
-		writer_extend_stack(writer, node, &frame_ids[count], 1, &node);
-	return node;
+	vec_reserve(path, count);
+	for (size_t i = 0; i < count; i++)
+		path->items[i] = frame_ids[count - 1 - i];
+	writer_extend_stack(writer, 0, path->items, count, path->items);
+	return count ? path->items[count - 1] : 0;
 }
 
 void writer_put_run(struct writer *writer, const struct run_row *run)
@@ -388,54 +378,57 @@ void writer_put_thread(struct writer *writer, const struct thread_row *row)
 	    ID(row->name_id), NUMBER(row->start_ns), NUMBER(row->end_ns), NUMBER(row->cpu_ns));
 }
 
-static void append_sample(struct writer *writer, enum store_table table,
-			  const struct sample_row *row)
-{
-	APPEND(writer, table, row->process_id, id_or_null(row->exec_id), id_or_null(row->stack_id),
-	       row->weight, row->time_ns, id_or_null(row->thread_id), row->stack_end);
-}
-
 void writer_add_sample(struct writer *writer, const struct sample_row *sample, uint32_t tool_id,
 		       uint32_t leaf_frame_id)
 {
 	uint32_t function_id = leaf_frame_id ? writer->function_of_frame.items[leaf_frame_id] : 0;
+	const int64_t row[SAMPLE_COLUMNS] = { sample->process_id, sample->exec_id,
+					      sample->stack_id,	  sample->weight,
+					      sample->time_ns,	  sample->thread_id,
+					      sample->stack_end };
 
-	append_sample(writer, TABLE_SAMPLE, sample);
+	batch_add(&writer->samples, writer->store, row);
 	totals_add(&writer->totals,
 		   (struct sample_total_row){ tool_id, function_id, sample->stack_end, 1,
 					      sample->weight },
 		   leaf_frame_id);
 }
 
-void writer_add_wait(struct writer *writer, const struct sample_row *wait)
+void writer_add_wait(struct writer *writer, const struct sample_row *row)
 {
-	append_sample(writer, TABLE_WAIT, wait);
+	PUT(writer, TABLE_WAIT, ID(row->process_id), ID(row->exec_id), ID(row->stack_id),
+	    NUMBER(row->weight), NUMBER(row->time_ns), ID(row->thread_id), NUMBER(row->stack_end));
 }
 
 void writer_add_code_sample(struct writer *writer, const struct sample_row *row)
 {
-	APPEND(writer, TABLE_CODE_SAMPLE, row->process_id, id_or_null(row->exec_id),
-	       id_or_null(row->stack_id), row->weight, row->time_ns, id_or_null(row->thread_id),
-	       row->stack_end, row->wall_ns);
+	PUT(writer, TABLE_CODE_SAMPLE, ID(row->process_id), ID(row->exec_id), ID(row->stack_id),
+	    NUMBER(row->weight), NUMBER(row->time_ns), ID(row->thread_id), NUMBER(row->stack_end),
+	    NUMBER(row->wall_ns));
 }
 
 void writer_add_gauge(struct writer *writer, uint32_t process_id, int64_t time_ns, int64_t cpu_ns,
 		      int64_t rss_bytes)
 {
-	APPEND(writer, TABLE_GAUGE, process_id, time_ns, cpu_ns, rss_bytes);
+	PUT(writer, TABLE_GAUGE, ID(process_id), NUMBER(time_ns), NUMBER(cpu_ns),
+	    NUMBER(rss_bytes));
 }
 
 void writer_add_counter(struct writer *writer, uint32_t process_id, const char *name, int64_t value,
 			bool scaled)
 {
-	APPEND(writer, TABLE_COUNTER, process_id, writer_string(writer, name), value, scaled);
+	PUT(writer, TABLE_COUNTER, ID(process_id), ID(writer_string(writer, name)), NUMBER(value),
+	    NUMBER(scaled));
 }
 
 void writer_add_file(struct writer *writer, uint32_t process_id, int64_t time_ns, const char *path,
 		     enum file_access access, const char *old_path)
 {
-	APPEND(writer, TABLE_FILE_ACCESS, process_id, time_ns, writer_string(writer, path), access,
-	       id_or_null(writer_string(writer, old_path)));
+	uint32_t path_id = writer_string(writer, path);
+	const int64_t row[FILE_ACCESS_COLUMNS] = { process_id, time_ns, path_id, access,
+						   writer_string(writer, old_path) };
+
+	batch_add(&writer->file_accesses, writer->store, row);
 }
 
 void writer_add_note(struct writer *writer, int64_t time_ns, const char *kind, const char *message)

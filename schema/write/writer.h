@@ -1,8 +1,8 @@
 /*
  * Writing a recording. One thread uses a writer at a time.
  *
- * A writer never stops its caller: after the first failure it drops what it is given, and
- * writer_commit reports that failure. Strings may hold any bytes; they are stored as valid UTF-8.
+ * A writer never stops its caller: rows wait in memory until a commit succeeds. Strings may hold
+ * any bytes; they are stored as valid UTF-8.
  */
 #pragma once
 
@@ -15,8 +15,15 @@ struct writer;
 /* Lays out the schema in the empty or missing file at `path`, or in memory if that is NULL. */
 struct error *writer_create(const char *path, struct writer **out);
 
-/* Makes all rows so far visible to readers, and safe from a kill of this process. */
+/*
+ * Makes all rows so far visible to readers, and safe from a kill of this process. Another program's
+ * lock only puts that off until a later commit. So does an error, until too much is waiting: from
+ * then on nothing is stored, and every commit fails.
+ */
 struct error *writer_commit(struct writer *writer);
+
+/* Whether so much waits for a commit that the caller should leave out what it can. */
+bool writer_is_backlogged(const struct writer *writer);
 
 /* After a failure, tries to add just this row to what was committed. Nothing else may follow. */
 void writer_salvage(struct writer *writer, const struct run_row *run);
@@ -28,11 +35,12 @@ struct error *writer_open_for_reading(struct writer *writer, const char *name, s
 struct error *writer_finish(struct writer *writer);
 
 /*
- * writer_finish in steps, after a last commit. Sealing fails while a reader has the recording open.
- * A copy of what was committed, into the empty file `path`, works even if the original was deleted.
+ * writer_finish in steps, after a last commit. Sealing fails while another program has the
+ * recording open or locked. Moving it to the empty file `path` works even then, or if the original
+ * was deleted, and leaves it sealed.
  */
 bool writer_seal(struct writer *writer);
-struct error *writer_copy(struct writer *writer, const char *path);
+struct error *writer_move(struct writer *writer, const char *path);
 void writer_destroy(struct writer *writer);
 
 /* Each returns the id of its row, which it adds if need be. NULL gives 0. */

@@ -27,7 +27,8 @@ shows() {
 
 # rows JQ ARGUMENT...: applies the filter to each row of the report, and prints one line for all.
 rows() {
-	stackpulse-analyze "${@:2}" --format json >rows.json 2>notes || cat notes >&2
+	stackpulse-analyze "${@:2}" --format json >rows.json 2>notes ||
+		{ echo "exit status $?" && cat notes >&2 && return 1; }
 	jq -r "[.[] | $1] | join(\" \")" rows.json
 }
 

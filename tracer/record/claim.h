@@ -1,7 +1,7 @@
 /* Taking over the output path without losing what is there. */
 #pragma once
 
-#include "base/error.h"
+#include "tracer/record/place.h"
 
 struct claim {
 	int fd; /* of the new file, which is locked against other recorders while this is open */
@@ -9,16 +9,13 @@ struct claim {
 };
 
 /*
- * Creates an empty file of mode 0600 at `path`. A recording that was there becomes PATH.old. Any
+ * Creates an empty file of mode 0600 there. A recording that it finds becomes NAME.old. Any
  * other file is refused, unless it is empty or `force` is set.
  */
-struct error *claim_path(const char *path, bool force, struct claim *claim);
+struct error *claim_place(const struct place *place, bool force, struct claim *claim);
 
 /* Removes the new file, and puts the earlier recording back. */
-void claim_give_back(const char *path, const struct claim *claim);
+void claim_give_back(const struct claim *claim, const struct place *place);
 
-/* Removes the files that SQLite keeps beside a database in use. */
-void remove_side_files(const char *path);
-
-/* Whether `path` still names the open file. */
-bool path_names_file(const char *path, int fd);
+/* Whether the place's name still leads to the claimed file. */
+bool claim_holds(const struct claim *claim, const struct place *place);

@@ -1,6 +1,7 @@
 /*
  * The recording's file. It grows in place, uncompressed, so that it can be read meanwhile and
- * survives a killed recorder. It is there at the end even if the build deletes it.
+ * survives a killed recorder. It is there at the end even if the build deletes it, and if its
+ * path can no longer be used, an error says where it is instead.
  */
 #pragma once
 

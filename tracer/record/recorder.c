@@ -15,6 +15,7 @@
 
 #define TAKE_PERIOD_NS (100 * NS_PER_MS)
 #define COMMIT_PERIOD_NS NS_PER_S
+#define RETRY_PERIOD_NS (5 * NS_PER_S) /* after a commit has failed, as on a full disk */
 
 /* How long after an exec begins its command line may still come. */
 #define DESCRIBE_NS (200 * NS_PER_MS)
@@ -39,7 +40,7 @@ struct recorder {
 	/* After a loss of task records and until a fresh look, a sample's program is in doubt. */
 	int64_t doubt_until_ns;
 	int64_t joined_ns; /* when attaching was over, or 0 */
-	struct error *failure;
+	struct error *failure; /* of the last commit */
 };
 
 /* Reading a FIFO would take the arguments away from the tool. */
@@ -91,7 +92,7 @@ static void store_thread_event(struct recorder *recorder, struct thread *thread,
 	switch (event->type) {
 	case EVENT_SAMPLE:
 		stack = resolve(recorder, process, event);
-		coverage_add_samples(&recorder->tally.coverage, stack.end, 1, 0);
+		coverage_count_samples(&recorder->tally.coverage, stack.end, 1);
 		rows_hold_sample(rows, thread, event, stack);
 		break;
 	case EVENT_BLOCK:
@@ -160,8 +161,8 @@ static void consume(void *context, const struct event *event)
 		take_reading(recorder, event);
 	else if (event->type == EVENT_PROCESS_EXIT)
 		store_exit(recorder, event);
-	else if (event_has_stack(event) &&
-		 (event->time_ns <= recorder->doubt_until_ns || recorder->failure))
+	else if (event_has_stack(event) && (event->time_ns <= recorder->doubt_until_ns ||
+					    writer_is_backlogged(recorder->rows.writer)))
 		recorder->config.run->lost_records++;
 	else if ((thread = model_apply(&recorder->model, event)))
 		store_thread_event(recorder, thread, event);
@@ -213,8 +214,8 @@ static void commit(struct recorder *recorder, int64_t horizon_ns)
 	run->recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 	limits_update_run(&recorder->limits, run, horizon_ns);
 	writer_put_run(recorder->rows.writer, run);
-	if (!recorder->failure)
-		recorder->failure = writer_commit(recorder->rows.writer);
+	error_destroy(recorder->failure);
+	recorder->failure = writer_commit(recorder->rows.writer);
 }
 
 static void *run_recorder(void *context)
@@ -232,7 +233,8 @@ static void *run_recorder(void *context)
 		if (horizon_ns >= commit_ns) {
 			flush(recorder, horizon_ns);
 			commit(recorder, horizon_ns);
-			commit_ns = horizon_ns + COMMIT_PERIOD_NS;
+			commit_ns = horizon_ns +
+				    (recorder->failure ? RETRY_PERIOD_NS : COMMIT_PERIOD_NS);
 		}
 	}
 	return NULL;

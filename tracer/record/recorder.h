@@ -27,8 +27,8 @@ DEFINE_AUTO_PTR(struct recorder, recorder_destroy)
 void recorder_stop(struct recorder *recorder);
 
 /*
- * Call it after that, when the sources have stopped too. Stores the rest and commits. Returns the
- * first failure to write, after which nothing more was stored.
+ * Call it after that, when the sources have stopped too. Stores the rest and commits. If that
+ * fails, the recording holds what the last good commit left.
  */
 struct error *recorder_finish(struct recorder *recorder, const struct workload_outcome *outcome);
 
