@@ -6,7 +6,6 @@
 #include "schema/read/db_file.h"
 #include "schema/read/scan.h"
 #include "schema/read/upgrade.h"
-#include "schema/sql/sql.h"
 
 /* A recorder locks readers out only for the moment that it takes to start or end its log. */
 #define BUSY_TIMEOUT_MS 5000
@@ -134,25 +133,6 @@ struct error *db_open(const char *path, struct db **out)
 	TRY(error_context(db_file_open(path, &db->file), "cannot read %s", path));
 	sqlite3_busy_timeout(db->file.sqlite, BUSY_TIMEOUT_MS);
 	TRY(begin_reading(db));
-	*out = TAKE_PTR(db);
-	return NULL;
-}
-
-struct error *db_import(const char *name, struct error *(*fill)(struct db *db, void *context),
-			void *context, struct db **out)
-{
-	AUTO_DB struct db *db = db_create(name);
-
-	/* Unlike ":memory:", memdb is a file, from which db_scan_integers can read pages. */
-	if (sqlite3_open_v2("import", &db->file.sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
-			    "memdb") ||
-	    sqlite3_exec(db->file.sqlite, "BEGIN", NULL, NULL, NULL) ||
-	    sqlite3_exec(db->file.sqlite, schema_tables_sql, NULL, NULL, NULL))
-		return last_failure(db);
-	TRY(fill(db, context));
-	if (sqlite3_exec(db->file.sqlite, "COMMIT", NULL, NULL, NULL))
-		return last_failure(db);
-	TRY(read_run(db));
 	*out = TAKE_PTR(db);
 	return NULL;
 }

@@ -16,13 +16,6 @@ struct db;
  */
 struct error *db_open(const char *path, struct db **out);
 
-/*
- * For a reader of another format: a recording in memory, called `name`, with the tables but not the
- * views. `fill` inserts the rows, that of `recording` among them.
- */
-struct error *db_import(const char *name, struct error *(*fill)(struct db *db, void *context),
-			void *context, struct db **out);
-
 /* Reads the recording that a connection holds, and takes the connection over. */
 struct error *db_adopt(const char *name, sqlite3 *sqlite, struct db **out);
 
