@@ -7,7 +7,8 @@ from typing import Any
 
 from figures import Failure, Target, count, percent
 from measure import Bench, Command, run
-from workloads import Workload, recorder, recording
+from tracers import DEFAULT
+from workloads import Workload, recording
 
 GOOGLETEST = Path("/usr/src/googletest")
 INCLUDES = [
@@ -28,13 +29,14 @@ TIMERS = {
 
 
 def report(bench: Bench, *arguments: str | Path) -> list[dict[str, Any]]:
-    output = run(bench, [bench.program("analyze"), *arguments, "--format", "json"]).output
+    command: Command = [bench.program("stackpulse-analyze"), *arguments, "--format", "json"]
+    output = run(bench, command).output
     return list(json.loads(output.read_text()))
 
 
 def record(bench: Bench, name: str, command: Command) -> Path:
     database = bench.work / f"{name}.db"
-    run(bench, [*recorder(bench, database), *command])
+    run(bench, [*DEFAULT.command(bench, database), *command])
     return database
 
 
@@ -55,40 +57,42 @@ def timed_shares(text: str) -> dict[str, float]:
 
 
 def compare_with_time_report(bench: Bench) -> None:
-    bench.sheet.heading("phases of cc1plus: distance from -ftime-report of the same run")
+    table = bench.sheet.table("How far `phases` is from `-ftime-report` in the same run", "Tool")
     gaps: dict[str, list[float]] = {}
     for _ in range(bench.rounds):
         database = record(bench, "timed", ["g++", "-c", "-ftime-report", *GMOCK])
         timed = timed_shares((bench.work / "stderr").read_text())
         sampled = shares(bench, database, "cc1plus")
         errors = {phase: sampled.get(phase, 0) - timed[phase] for phase in TIMERS}
-        errors["all other phases"] = -sum(errors.values())
+        errors["all others"] = -sum(errors.values())
         for phase, error in errors.items():
             gaps.setdefault(phase, []).append(abs(error))
     for phase, values in gaps.items():
-        bench.sheet.figure(phase, values, percent, Target(0.05))
+        table.put("cc1plus", phase, values, percent, Target(0.05))
 
 
 def measure_unrecognized(bench: Bench) -> None:
+    table = bench.sheet.table("The share of a tool's CPU time that no rule marks", "Tool")
+
     def figure(name: str, database: Path, tool: str) -> None:
         other = shares(bench, database, tool).get("other", 0)
-        bench.sheet.figure(name, [other], percent, Target(0.15))
+        table.put(name, "`other`", [other], percent, Target(0.15))
 
-    bench.sheet.heading("phases: the share of `other`")
-    figure("cc1, libiberty", recording(bench, Workload("autoconf")), "cc1")
-    figure("cc1plus, googletest", recording(bench, Workload("compile")), "cc1plus")
+    for tool, workload in ("cc1", "autoconf"), ("cc1plus", "compile"):
+        with table.attempt(name := f"{tool}, {workload}"):
+            figure(name, recording(bench, Workload(workload)), tool)
     crate = max(CRATES.glob("regex-syntax-*"), default=CRATES / "regex-syntax") / "src/lib.rs"
     rustc: Command = ["rustc", "-O", "-g", "--edition=2018", "--cap-lints=allow", crate]
     lto = ["-flto", "-shared", "-fPIC"]
     builds: list[tuple[str, str, Command]] = [
-        ("lto1, gmock", "lto1", ["g++", *lto, *GMOCK]),
-        ("clang, gmock", "clang++", ["clang++", "-c", *GMOCK]),
-        ("ld.lld with LTO, gmock", "ld.lld", ["clang++", *lto, "-fuse-ld=lld", *GMOCK]),
+        ("lto1, gmock-all.cc", "lto1", ["g++", *lto, *GMOCK]),
+        ("clang, gmock-all.cc", "clang++", ["clang++", "-c", *GMOCK]),
+        ("ld.lld with LTO, gmock-all.cc", "ld.lld", ["clang++", *lto, "-fuse-ld=lld", *GMOCK]),
         ("rustc, regex-syntax", "rustc", [*rustc, "--crate-type=lib"]),
         ("rustc with LTO, regex-syntax", "rustc", [*rustc, "--crate-type=staticlib", "-Clto"]),
     ]
     for name, tool, command in builds:
-        with bench.sheet.attempt(name):
+        with table.attempt(name):
             figure(name, record(bench, "compiler", command), tool)
 
 
@@ -101,14 +105,14 @@ def measure_diff(bench: Bench) -> None:
     growth = sum(max(row["delta_ns"], 0) for row in phases)
     flagged = sum((row["flags_removed"], row["flags_added"]) == ("-O0", "-O2") for row in steps)
     unmatched = sum(row["status"] in ("added", "removed") for row in steps)
-    sheet = bench.sheet
-    sheet.heading("diff of googletest at -O0 and -O2, in two build directories")
-    sheet.figure("growth blamed on optimize", [blamed / growth], percent, Target(0.5, True))
-    sheet.figure("steps that show the flag", [flagged], count, Target(4, True))
-    sheet.figure("steps left unmatched", [unmatched], count, Target(0))
+    table = bench.sheet.table("`diff` of googletest, built in two directories", "Flags")
+    row = "`-O0` and `-O2`"
+    table.put(row, "Growth blamed on `optimize`", [blamed / growth], percent, Target(0.5, True))
+    table.put(row, "Steps that show the flag", [flagged], count, Target(4, True))
+    table.put(row, "Steps left unmatched", [unmatched], count, Target(0))
 
 
 def measure_compilers(bench: Bench) -> None:
-    compare_with_time_report(bench)
-    measure_unrecognized(bench)
-    measure_diff(bench)
+    for measure in compare_with_time_report, measure_unrecognized, measure_diff:
+        with bench.sheet.attempt(measure.__name__):
+            measure(bench)

@@ -1,8 +1,9 @@
-"""Prints each figure of the benchmark with its spread, beside its target."""
+"""Collects the figures of the benchmark in tables, and judges each by its target."""
 
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 Unit = Callable[[float], str]
@@ -16,16 +17,20 @@ def seconds(value: float) -> str:
     return f"{value * 1000:.0f} ms" if abs(value) < 1 else f"{value:.2f} s"
 
 
+def microseconds(value: float) -> str:
+    return f"{value * 1e6:.1f} us"
+
+
 def ratio(value: float) -> str:
-    return f"{value:.3f}x"
+    return f"{value:.2f}"
 
 
 def percent(value: float) -> str:
-    return f"{value * 100:.2f}%"
+    return f"{value * 100:.{2 if 0 < value < 0.01 else 1}f}%"
 
 
 def megabytes(value: float) -> str:
-    return f"{value / 1e6:,.{1 if value < 1e8 else 0}f} MB"
+    return f"{value / 1e6:,.{1 if value < 1e7 else 0}f} MB"
 
 
 def count(value: float) -> str:
@@ -45,53 +50,89 @@ class Target:
         return value >= self.limit if self.at_least else value <= self.limit
 
 
+@dataclass
+class Table:
+    """Rows and columns appear in the order in which they first get a figure."""
+
+    sheet: "Sheet"
+    title: str
+    corner: str
+    rows: dict[str, dict[str, str]] = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
+
+    def put(
+        self,
+        row: str,
+        column: str,
+        values: Sequence[float],
+        unit: Unit,
+        target: Target | None = None,
+    ) -> None:
+        """Shows the median of the values, by which the target is judged, and their range."""
+        value = median(values)
+        text, low, high = unit(value), unit(min(values)), unit(max(values))
+        spread = f" ({low} to {high})" if low != high else ""
+        if not target:
+            cell = text + spread
+        elif target.is_met_by(value):
+            cell = f"{text}{spread} {'≥' if target.at_least else '≤'} {unit(target.limit)}"
+            self.sheet.met += 1
+        else:
+            cell = f"**{text}{spread} {'<' if target.at_least else '>'} {unit(target.limit)}**"
+            self.sheet.missed.append(f"{self.title}: {row}: {column}: {cell.strip('*')}")
+        self.rows.setdefault(row, {})[column] = cell
+        if column not in self.columns:
+            self.columns.append(column)
+
+    @contextmanager
+    def attempt(self, row: str) -> Iterator[None]:
+        """A failure inside leaves the row as it is, counts as a miss, and ends nothing else."""
+        with self.sheet.attempt(f"{self.title}: {row}"):
+            self.rows.setdefault(row, {})
+            yield
+
+    def markdown(self) -> str:
+        columns = self.columns or ["Figure"]
+        lines = [[self.corner, *columns], ["---"] * (1 + len(columns))]
+        for row, cells in self.rows.items():
+            cells = cells or {columns[0]: "**not measured**"}
+            lines.append([row, *(cells.get(column, "") for column in columns)])
+        return f"{self.title}:\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
 class Sheet:
-    """The benchmark's output, and its tally of targets."""
+    """The tables of the section that is running, and the tally of all targets."""
 
     def __init__(self) -> None:
         self.met = 0
         self.missed: list[str] = []
-        self.title = ""
-        self.last_name = ""
+        self.tables: list[Table] = []
 
-    def heading(self, title: str) -> None:
-        self.title = title
-        print(f"\n{title}", flush=True)
-
-    def figure(
-        self, name: str, values: Sequence[float], unit: Unit, target: Target | None = None
-    ) -> None:
-        """Prints the median of the values, by which the target is judged, and their range."""
-        value = median(values)
-        spread = f"{unit(min(values))} to {unit(max(values))}" if len(values) > 1 else ""
-        line = f"  {name:<44}{unit(value):>11}  {spread:<24}"
-        if name.startswith(" "):  # more about the figure before
-            name = f"{self.last_name}, {name.strip()}"
-        else:
-            self.last_name = name
-        if target:
-            goal = f"{'>=' if target.at_least else '<='} {unit(target.limit)}"
-            if target.is_met_by(value):
-                self.met += 1
-                line += f"{goal:<14}met"
-            else:
-                self.missed.append(f"{self.title}: {name}: {unit(value)}, not {goal}")
-                line += f"{goal:<14}MISSED"
-        print(line.rstrip(), flush=True)
-
-    def failure(self, name: str, reason: Failure) -> None:
-        self.missed.append(f"{self.title}: {name}: not measured")
-        print(f"  {name}: NOT MEASURED: {reason}", flush=True)
+    def table(self, title: str, corner: str) -> Table:
+        self.tables.append(Table(self, title, corner))
+        return self.tables[-1]
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[None]:
-        """A failure inside counts as a miss, and the benchmark goes on."""
+        """A failure inside, even a fault of the benchmark's own, counts as a miss."""
         try:
             yield
-        except Failure as reason:
-            self.failure(name, reason)
+        except Exception as reason:
+            if not isinstance(reason, Failure):
+                traceback.print_exc()
+            self.missed.append(f"{name}: not measured: {reason}")
+            print(self.missed[-1], flush=True)
+
+    def section(self, name: str, measure: Callable[[], None]) -> str:
+        """Returns, as Markdown, the tables that `measure` fills."""
+        self.tables = []
+        ending = ["**This section failed before its end.**\n"]
+        with self.attempt(name):
+            measure()
+            ending = []
+        return "\n".join([table.markdown() for table in self.tables] + ending)
 
     def close(self, took: float) -> None:
-        print(f"\n{self.met} targets met, {len(self.missed)} missed, in {took / 60:.1f} minutes")
+        print(f"{self.met} targets met, {len(self.missed)} missed, in {took / 60:.1f} minutes")
         for line in self.missed:
             print(f"  {line}")

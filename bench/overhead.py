@@ -1,156 +1,177 @@
 """What recording costs a build, under each capture and under the tools that users know."""
 
-import sys
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 
-from figures import Failure, Target, Unit, count, fraction, megabytes, percent, ratio, seconds
-from measure import Bench, Command, query, run
-from workloads import Trial, Workload, recorder, recording_path, trial
+from figures import (
+    Table, Target, Unit, count, fraction, megabytes, microseconds, percent, ratio, seconds,
+)
+from measure import Bench, query, run
+from tracers import (
+    BPF, BPF_FILES, COMPRESSED, CONTAINER, CONTAINER_UNTRACED, PERF, PROC, PTRACE, PTRACE_FILES,
+    STRACE, UNTRACED, Tracer,
+)
+from workloads import Result, Workload, build, recording_path
 
-CAPTURES = ["bpf", "ptrace", "proc"]
-WITH_FILES = ["bpf --files", "ptrace --files"]
-COMPRESSED = "bpf .zst"
-
-PERF = "perf record -q -F 999 -e cpu-clock --call-graph dwarf,65528 --no-buildid-cache -o"
-STRACE = "strace -f --seccomp-bpf -e trace=%process -o"
+ROWS = [
+    UNTRACED, BPF, PTRACE, PROC, BPF_FILES, PTRACE_FILES, COMPRESSED, CONTAINER_UNTRACED, CONTAINER,
+    PERF, STRACE,
+]
+# The order of a round, in which those with targets run next to what they are compared with.
+ORDER = [PERF, STRACE, PROC, PTRACE, UNTRACED, BPF, BPF_FILES, PTRACE_FILES]
+ORDER += [CONTAINER_UNTRACED, CONTAINER, COMPRESSED]
+LEFT_OUT = {
+    "compile": [BPF_FILES, PTRACE_FILES],
+    "autoconf": [COMPRESSED],
+    "storm": [BPF_FILES, PTRACE_FILES, COMPRESSED],
+}
 
 WALL_TARGETS = {
-    "compile": dict.fromkeys(CAPTURES, Target(1.04)),
-    "storm": {"bpf": Target(1.15), "ptrace": Target(1.5)},
+    "compile": dict.fromkeys([BPF, PTRACE, PROC, CONTAINER], Target(1.04)),
+    "storm": {BPF: Target(1.15), PTRACE: Target(1.5), CONTAINER: Target(1.5)},
 }
 CPU_TARGETS = {
-    "compile": dict.fromkeys(CAPTURES, Target(0.015)),
-    "autoconf": {"bpf": Target(0.02), "ptrace": Target(0.035)},
+    "compile": dict.fromkeys([BPF, PTRACE, PROC, CONTAINER], Target(0.015)),
+    "autoconf": {BPF: Target(0.02), PTRACE: Target(0.035), CONTAINER: Target(0.035)},
 }
+SIZE_TARGETS = dict.fromkeys([BPF, COMPRESSED], Target(1 / 500))
 TAIL_TARGET = Target(0.3)
 MEMORY_TARGET = Target(200e6)
 FILES_TARGET = Target(1.05)
-SIZE_TARGETS = {"bpf": Target(1 / 150), COMPRESSED: Target(1 / 500)}
 
-
-@dataclass(frozen=True)
-class Result:
-    trial: Trial
-    output_bytes: int
-    lost: float
-
-
-def tracer_command(bench: Bench, contender: str, output: Path) -> Command:
-    if contender == "untraced":
-        return []
-    if contender in ("perf", "strace"):
-        return [*(PERF if contender == "perf" else STRACE).split(), output, "--"]
-    return recorder(bench, output, "--capture", *contender.removesuffix(" .zst").split())
+COMPLETE_STACKS = """
+SELECT avg(stack_end = 'complete') FROM samples WHERE stack_end != 'kernel'
+"""
 
 
 class Contest:
-    """One workload under every contender, in rounds, so that each has a neighbour to compare to."""
+    """One workload under every tracer, in rounds, so that each run has a neighbour in time."""
 
     def __init__(self, bench: Bench, workload: Workload) -> None:
         self.bench = bench
         self.workload = workload
-        self.results: dict[str, list[Result]] = defaultdict(list)
-        self.perf_report: list[tuple[float, int]] = []
-        self.failed: set[str] = set()
+        self.results: dict[Tracer, list[Result]] = {
+            tracer: [] for tracer in ROWS if tracer not in LEFT_OUT[workload.name]
+        }
+        self.complete: dict[Tracer, float] = {}
 
-    def enter(self, contender: str) -> None:
-        output = self.bench.work / ("trace.zst" if contender == COMPRESSED else "trace")
-        result = trial(self.bench, self.workload, tracer_command(self.bench, contender, output))
-        size = output.stat().st_size if output.exists() else 0
-        lost = query(output, "SELECT lost_records FROM run") if contender in CAPTURES else 0
-        self.results[contender].append(Result(result, size, lost))
-        if contender == "perf" and not self.perf_report:
-            report = run(self.bench, ["perf", "report", "--stdio", "--no-inline", "-i", output])
-            self.perf_report.append((report.wall, report.peak_bytes))
-        if contender == "bpf":
-            output.replace(recording_path(self.bench, self.workload))
-        output.unlink(missing_ok=True)
+    def enter(self, tracer: Tracer) -> None:
+        result = build(self.bench, tracer, self.workload)
+        self.results[tracer].append(result)
+        if tracer.options is not None and tracer not in self.complete:
+            self.complete[tracer] = query(self.bench, result.output, COMPLETE_STACKS)
+        if tracer == BPF:
+            result.output.replace(recording_path(self.bench, self.workload))
+        if tracer == PERF and self.workload.name != "storm":
+            result.output.replace(self.bench.work / "perf.data")
 
-    def play(self, contenders: list[str], rounds: int) -> None:
+    def play(self, rounds: int) -> None:
         for number in range(rounds):
             # Turning the order round cancels a steady drift in the machine's speed.
-            for contender in contenders[:: -1 if number % 2 else 1]:
-                if contender in self.failed:
-                    continue
-                if sys.stderr.isatty():
-                    print(f"  round {number + 1}: {contender}\033[K", end="\r", file=sys.stderr)
-                try:
-                    self.enter(contender)
-                except Failure as failure:
-                    if contender == "untraced":
-                        raise
-                    self.failed.add(contender)
-                    self.bench.sheet.failure(contender, failure)
+            for tracer in ORDER[:: -1 if number % 2 else 1]:
+                # One that has failed is not tried again.
+                if tracer in self.results and len(self.results[tracer]) == number:
+                    with self.bench.sheet.attempt(f"{self.workload.name}: {tracer.name}"):
+                        self.enter(tracer)
+
+    def table(self, title: str) -> Table:
+        table = self.bench.sheet.table(title, "Tracer")
+        table.rows = {tracer.name: {} for tracer, runs in self.results.items() if not runs}
+        return table
 
     def show(
         self,
-        name: str,
-        contender: str,
+        table: Table,
+        tracer: Tracer,
+        column: str,
         value: Callable[[Result], float],
         unit: Unit,
         target: Target | None = None,
-        over: str | None = None,
+        over: Tracer | None = None,
     ) -> None:
-        """Prints a figure, divided by that of the contender `over` in the same round."""
-        values = [value(result) for result in self.results[contender]]
+        """Shows a figure, divided by that of the tracer `over` in the same round."""
+        values = [value(result) for result in self.results[tracer]]
         if over:
             values = [own / value(other) for own, other in zip(values, self.results[over])]
         if values:
-            self.bench.sheet.figure(f"{name}: {contender}", values, unit, target)
+            table.put(tracer.name, column, values, unit, target)
 
 
 def wall(result: Result) -> float:
-    return result.trial.run.wall
+    return result.run.wall
 
 
-def cpu(result: Result) -> float:
-    return result.trial.run.cpu
+def size(result: Result) -> float:
+    return result.output_bytes
 
 
-def own_share(result: Result) -> float:
-    return result.trial.run.own_cpu / (cpu(result) - result.trial.run.own_cpu)
+def tracer_share(result: Result) -> float:
+    return result.tracer_cpu / result.workload_cpu
 
 
-def report(contest: Contest) -> None:
-    name, show, sheet = contest.workload.name, contest.show, contest.bench.sheet
-    tracers = [*CAPTURES, *WITH_FILES, "perf", "strace"]
-    show("wall time", "untraced", wall, seconds)
-    for each in tracers:
-        target = WALL_TARGETS.get(name, {}).get(each)
-        show("wall time over untraced", each, wall, ratio, target, "untraced")
-    show("wall time over bpf", "bpf --files", wall, ratio, FILES_TARGET, "bpf")
-    for each in tracers:
-        show("all CPU over untraced", each, cpu, ratio, over="untraced")
-    for each in [*CAPTURES, "perf"]:
-        target = CPU_TARGETS.get(name, {}).get(each)
-        show("recorder's CPU over the workload's", each, own_share, percent, target)
-    for each in CAPTURES:
-        show("from exit to database", each, lambda it: it.trial.tail, seconds, TAIL_TARGET)
-    for each in CAPTURES:
-        show("peak memory", each, lambda it: it.trial.run.own_peak_bytes, megabytes, MEMORY_TARGET)
-    for each in CAPTURES:
-        show("records lost", each, lambda it: it.lost, count)
-    for report_wall, report_bytes in contest.perf_report:
-        sheet.figure("time: perf report", [report_wall], seconds)
-        sheet.figure("peak memory: perf report", [report_bytes], megabytes)
-    for each in ["perf", *SIZE_TARGETS]:
-        show("size", each, lambda it: it.output_bytes, megabytes)
-    if name != "storm":
-        for each, target in SIZE_TARGETS.items():
-            show("size over perf.data", each, lambda it: it.output_bytes, fraction, target, "perf")
+def cost_of_sample(result: Result) -> float:
+    return result.tracer_cpu / result.samples
 
 
-def measure_overhead(bench: Bench, workload: Workload) -> None:
-    """The storm is short and swings more, so it gets more rounds."""
-    contest = Contest(bench, workload)
-    with_files = WITH_FILES if workload.name == "autoconf" else []
-    contenders = ["proc", "ptrace", "untraced", "bpf", *with_files, "strace", "perf"]
-    storm = workload.name == "storm"
-    bench.sheet.heading(f"{workload.name}, {workload.jobs} jobs")
-    contest.play(contenders, 2 * bench.rounds - 1 if storm else bench.rounds)
-    contest.play([] if storm else [COMPRESSED], 1)
-    report(contest)
-    bench.untraced_walls[workload.name] = [wall(each) for each in contest.results["untraced"]]
+def show_times(contest: Contest, table: Table, tracer: Tracer) -> None:
+    name, show = contest.workload.name, contest.show
+    baseline = CONTAINER_UNTRACED if tracer.beside_neighbour else UNTRACED
+    if tracer == baseline:
+        show(table, tracer, "Wall time", wall, seconds)
+        show(table, tracer, "All CPU", lambda it: it.run.cpu, seconds)
+        return
+    wall_target = WALL_TARGETS.get(name, {}).get(tracer)
+    cpu_target = CPU_TARGETS.get(name, {}).get(tracer)
+    show(table, tracer, "Wall time", wall, ratio, wall_target, baseline)
+    show(table, tracer, "All CPU", lambda it: it.run.cpu, ratio, over=baseline)
+    show(table, tracer, "Tracer's CPU", tracer_share, percent, cpu_target)
+    if tracer in (BPF, BPF_FILES):
+        show(table, tracer, "In BPF", lambda it: it.run.bpf_cpu / it.workload_cpu, percent)
+    if name == "compile" and tracer.options is not None:
+        show(table, tracer, "For each sample", cost_of_sample, microseconds)
+    if tracer == BPF_FILES:
+        show(table, tracer, "Wall time over `bpf`", wall, ratio, FILES_TARGET, BPF)
+
+
+def show_output(contest: Contest, table: Table, tracer: Tracer) -> None:
+    ours, show = tracer.options is not None, contest.show
+    show(table, tracer, "Peak memory", lambda it: it.run.tracer_peak_bytes, megabytes,
+         MEMORY_TARGET if ours else None)
+    show(table, tracer, "After the exit", lambda it: it.tail, seconds,
+         TAIL_TARGET if ours else None)
+    show(table, tracer, "Size", size, megabytes)
+    if ours:
+        show(table, tracer, "Over perf.data", size, fraction, SIZE_TARGETS.get(tracer), PERF)
+        show(table, tracer, "Lost", lambda it: it.lost, count, Target(0))
+    if tracer in contest.complete:
+        table.put(tracer.name, "Complete stacks", [contest.complete[tracer]], percent)
+
+
+def show_perf_report(bench: Bench, table: Table) -> None:
+    """perf has unwound nothing yet, so this is part of its cost."""
+    with table.attempt("`perf report`"):
+        report = run(bench, "perf report --stdio --no-inline -i perf.data".split())
+        table.put("`perf report`", "Peak memory", [report.peak_bytes], megabytes)
+        table.put("`perf report`", "After the exit", [report.wall], seconds)
+    (bench.work / "perf.data").unlink(missing_ok=True)
+
+
+def measure_build(bench: Bench, name: str) -> None:
+    contest = Contest(bench, Workload(name))
+    contest.play(bench.rounds)
+    times, output = contest.table(f"Time on {name}"), contest.table(f"Memory and output on {name}")
+    for tracer in contest.results:
+        show_times(contest, times, tracer)
+        if tracer not in (UNTRACED, CONTAINER_UNTRACED):
+            show_output(contest, output, tracer)
+    show_perf_report(bench, output)
+    bench.untraced_walls[name] = [wall(each) for each in contest.results[UNTRACED]]
+
+
+def measure_storm(bench: Bench) -> None:
+    """It is short and swings more, so it gets more rounds."""
+    for jobs in (2, 16):
+        contest = Contest(bench, Workload("storm", jobs))
+        contest.play(bench.rounds + 2)
+        table = contest.table(f"Time on the storm, {jobs} at once")
+        for tracer in contest.results:
+            show_times(contest, table, tracer)

@@ -9,61 +9,68 @@ import time
 from pathlib import Path
 from statistics import median
 
-from figures import Failure, Target, megabytes, percent, seconds
-from measure import Bench, Command, run
-from workloads import Workload, recording, trial
+from figures import Failure, Table, Target, megabytes, percent, seconds
+from measure import SOURCES, Bench, Command, run
+from tracers import UNTRACED
+from workloads import Workload, build, recording
 
 REAL_WORKLOADS = ["compile", "autoconf"]
 
-# DB stands for the recording, which comes last in any case.
-REPORTS = [
-    "profile",
-    "profile --tree",
-    "profile --callers main",
-    "profile --by line",
-    "profile --wall",
-    "phases",
-    "sources",
-    "diff DB",
-    "export --format svg",
-    "timeline",
-    "critical-path",
-    "memory",
-    "advice",
-]
-FILE_REPORTS = ["files", "critical-path"]
+# Each report, with the seconds that it may take on the synthetic recording: what the first release
+# took, and for the exports its CPU time. DB stands for the recording, which comes last in any case.
+REPORTS = {
+    "profile": 3.1,
+    "profile --tree": 3.1,
+    "profile --callers main": 3.1,
+    "profile --by line": 3.1,
+    "profile --wall": 3.1,
+    "phases": 1.6,
+    "sources": 2.6,
+    "diff DB": 5.0,
+    "timeline": 0.5,
+    "critical-path": 1.6,
+    "memory": 0.8,
+    "advice": 2.6,
+    "export --format svg": 2.4,
+    "export --format compile-commands": 5.6,
+    "export --format folded": 7.2,
+    "export --format perfetto": 8.4,
+    "export --format pprof": 12.6,
+    "export --format csv --view functions": 4.3,
+}
+FILE_REPORTS = {"files": 2.7, "critical-path": 5.0}
 
 
 def analyze(bench: Bench, report: str, database: Path) -> Command:
     words: Command = [database if word == "DB" else word for word in report.split()]
-    return [bench.program("analyze"), *words, database]
+    return [bench.program("stackpulse-analyze"), *words, database]
 
 
 def page_of(bench: Bench, database: Path) -> Path:
     page = bench.work / "page.html"
-    run(bench, [bench.program("analyze"), "html", "-o", page, database])
+    run(bench, [bench.program("stackpulse-analyze"), "html", "-o", page, database])
     return page
 
 
 def measure_reports(bench: Bench) -> None:
-    for name in REAL_WORKLOADS:
-        bench.sheet.heading(f"reports, {name}")
-        database = recording(bench, Workload(name))
-        for report in REPORTS:
-            with bench.sheet.attempt(report):
+    table = bench.sheet.table("Wall time on the real builds", "Report")
+    databases = {name: recording(bench, Workload(name)) for name in REAL_WORKLOADS}
+    for report in [*REPORTS, "code"]:
+        with table.attempt(f"`{report}`"):
+            for name, database in databases.items():
                 command = analyze(bench, report, database)
-                walls = [run(bench, command).wall for _ in range(bench.rounds)]
-                bench.sheet.figure(report, walls, seconds, Target(0.5))
+                walls = [run(bench, command, keep_output=False).wall for _ in range(bench.rounds)]
+                table.put(f"`{report}`", name, walls, seconds, Target(0.5))
+    for name, database in databases.items():
         size = page_of(bench, database).stat().st_size
-        target = Target(3e6) if name == "compile" else None
-        bench.sheet.figure("size of the html page", [size], megabytes, target)
+        table.put("The size of the `html` page", name, [size], megabytes, Target(3e6))
 
 
 def synthetic(bench: Bench, processes: int, samples: int, *options: str) -> Path:
     database = bench.work / f"synthetic-{processes}-{samples}{''.join(options)}.db"
     if not database.exists():
         sizes = [f"--processes={processes}", f"--samples={samples}"]
-        run(bench, [bench.build / "synthesize", *sizes, *options, database])
+        run(bench, [bench.program("synthesize"), *sizes, *options, database])
         os.sync()
     return database
 
@@ -92,50 +99,52 @@ def first_screen(bench: Bench, database: Path) -> float:
             os.close(terminal)
 
 
-def measure_at_scale(bench: Bench, reports: list[str], database: Path) -> None:
+def measure_at_scale(bench: Bench, table: Table, reports: dict[str, float], database: Path) -> None:
     """Each runs once: these take seconds, and swing little."""
-    for report in reports:
-        with bench.sheet.attempt(report):
-            result = run(bench, analyze(bench, report, database))
-            bench.sheet.figure(report, [result.wall], seconds, Target(5))
-            bench.sheet.figure("  its peak memory", [result.peak_bytes], megabytes, Target(1e9))
+    for report, limit in reports.items():
+        with table.attempt(f"`{report}`"):
+            result = run(bench, analyze(bench, report, database), keep_output=False)
+            table.put(f"`{report}`", "Wall time", [result.wall], seconds, Target(limit))
+            table.put(f"`{report}`", "Peak memory", [result.peak_bytes], megabytes, Target(1e9))
 
 
 def measure_scale(bench: Bench) -> None:
-    sheet, rounds = bench.sheet, range(bench.rounds)
-    sheet.heading("scale, 1 million processes and 10 million samples")
-    huge = synthetic(bench, 1_000_000, 10_000_000)
-    walls = [run(bench, [bench.program("tree"), "--summary", huge]).wall for _ in rounds]
-    sheet.figure("stackpulse-tree --summary", walls, seconds, Target(1))
-    with sheet.attempt("browse"):
-        walls = [first_screen(bench, huge) for _ in rounds]
-        sheet.figure("browse: first screen", walls, seconds, Target(1))
-    measure_at_scale(bench, REPORTS, huge)
+    table = bench.sheet.table("On 1 million processes and 10 million samples", "Report")
+    huge, rounds = synthetic(bench, 1_000_000, 10_000_000), range(bench.rounds)
+    with table.attempt(row := "`stackpulse-tree --summary`"):
+        command: Command = [bench.program("stackpulse-tree"), "--summary", huge]
+        table.put(row, "Wall time", [run(bench, command).wall for _ in rounds], seconds, Target(1))
+    with table.attempt(row := "`browse`, to its first screen"):
+        table.put(row, "Wall time", [first_screen(bench, huge) for _ in rounds], seconds, Target(1))
+    measure_at_scale(bench, table, REPORTS, huge)
 
-    sheet.heading("scale, 1 million processes with --files")
-    measure_at_scale(bench, FILE_REPORTS, synthetic(bench, 1_000_000, 1_000_000, "--files"))
+    table = bench.sheet.table("With `--files`, and 1 million samples", "Report")
+    measure_at_scale(bench, table, FILE_REPORTS, synthetic(bench, 1_000_000, 1_000_000, "--files"))
 
 
 def measure_page(bench: Bench) -> None:
-    bench.sheet.heading("page, 100,000 processes")
+    table = bench.sheet.table("The `html` page, in headless Chromium with no GPU", "Processes")
     page = page_of(bench, synthetic(bench, 100_000, 1_000_000))
-    script = Path(__file__).resolve().parent.parent / "tests/page/measure.js"
+    script = SOURCES / "tests/page/measure.js"
+    table.put("100,000", "Size", [page.stat().st_size], megabytes)
     runs = [run(bench, ["node", script, page]).output.read_text() for _ in range(bench.rounds)]
     printed = [dict(line.split() for line in output.splitlines()) for output in runs]
     for name, key, target in [
-        ("opening in Chromium", "open_ms", Target(2)),
-        ("a frame while panning", "pan_frame_ms", None),
+        ("Opening", "open_ms", Target(2)),
+        ("A frame while panning", "pan_frame_ms", None),
     ]:
-        bench.sheet.figure(name, [float(each[key]) / 1000 for each in printed], seconds, target)
+        table.put("100,000", name, [float(each[key]) / 1000 for each in printed], seconds, target)
 
 
 def measure_predictions(bench: Bench) -> None:
+    table = bench.sheet.table("`critical-path --jobs 2` on a `-j1` recording", "Workload")
     for name in REAL_WORKLOADS:
-        bench.sheet.heading(f"predict, {name}")
-        serial = recording(bench, Workload(name, jobs=1))
-        report = run(bench, analyze(bench, "critical-path --jobs 2 --format json", serial))
-        predicted = json.loads(report.output.read_text())[0]["total_ns"] / 1e9
-        real = bench.untraced_walls.get(name) or [trial(bench, Workload(name)).run.wall]
-        bench.sheet.figure("predicted for 2 jobs from 1", [predicted], seconds)
-        bench.sheet.figure("real, untraced", real, seconds)
-        bench.sheet.figure("error", [abs(predicted / median(real) - 1)], percent, Target(0.15))
+        with table.attempt(name):
+            serial = recording(bench, Workload(name, jobs=1))
+            report = run(bench, analyze(bench, "critical-path --jobs 2 --format json", serial))
+            predicted = json.loads(report.output.read_text())[0]["total_ns"] / 1e9
+            real = bench.untraced_walls.get(name, [])
+            real = real or [build(bench, UNTRACED, Workload(name)).run.wall]
+            table.put(name, "Predicted", [predicted], seconds)
+            table.put(name, "Real, untraced", real, seconds)
+            table.put(name, "Error", [abs(predicted / median(real) - 1)], percent, Target(0.15))

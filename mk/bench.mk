@@ -1,8 +1,8 @@
 # The benchmark. `make bench BENCH=--help` lists its sections and options.
 
-bench: ## measure every target, in about 40 minutes; BENCH='--rounds 1 storm' does less
+bench: ## measure every target, in about 30 minutes; BENCH='--rounds 1' takes half as long
 	@scripts/packages install build bench check-views
-	@$(MAKE) $(JOBS) -s all $(BUILD)/synthesize $(BUILD)/unwind-rate tests/page/node_modules
+	@$(MAKE) $(JOBS) -s all $(BUILD)/synthesize tests/page/node_modules
 	@python3 -B bench/main.py --build $(BUILD) $(BENCH)
 
 $(BUILD)/synthesize: $(BUILD)/bench/synthesize/main.o $(call objects,bench/synthesize) $(COMMON)

@@ -14,9 +14,56 @@ BUILD=${STACKPULSE_BUILD:-$TESTS/../build}
 	stackpulse-tree --summary | grep -q cc1plus
 }
 
-@test "the benchmark prints a figure beside its target, and exits 3 only for a miss" {
+@test "the benchmark writes its tables between the markers, and a failure loses nothing else" {
 	need_command python3
-	run python3 -B "$TESTS/../bench/main.py" --build "$BUILD" --rounds 1 start
-	grep -E 'true: ptrace +[0-9.]+ m?s .* <= 100 ms +(met|MISSED)$' <<<"$output"
-	if [[ $output = *' 0 missed'* ]]; then equal "$status" 0; else equal "$status" 3; fi
+	printf '%s\n' before '<!-- bench: one -->' stale '<!-- end -->' after >page.md
+	PYTHONPATH=$TESTS/../bench python3 -B - <<-EOF
+		from pathlib import Path
+		from figures import Failure, Sheet, Target, ratio
+		from main import write_block
+		def measure():
+		    table = sheet.table("Title", "Tracer")
+		    table.put("a", "Wall", [1, 3, 1.1], ratio, Target(1.15))
+		    with table.attempt("b"):
+		        raise Failure("no b")
+		    table.put("c", "Wall", [2], ratio, Target(1.5))
+		    raise Failure("no more")
+		sheet = Sheet()
+		write_block(Path("page.md"), "one", sheet.section("one", measure))
+		assert (sheet.met, len(sheet.missed)) == (1, 3)
+	EOF
+	diff <(grep . page.md) - <<-EOF
+		before
+		<!-- bench: one -->
+		Title:
+		| Tracer | Wall |
+		| --- | --- |
+		| a | 1.10 (1.00 to 3.00) ≤ 1.15 |
+		| b | **not measured** |
+		| c | **2.00 > 1.50** |
+		**This section failed before its end.**
+		<!-- end -->
+		after
+	EOF
+}
+
+@test "the benchmark tells the tracer's CPU time from the workload's" {
+	need_command python3
+	workload split
+	PYTHONPATH=$TESTS/../bench python3 -B - "$BUILD" >figures <<-EOF
+		import sys
+		from pathlib import Path
+		from figures import Sheet
+		from main import set_up
+		from measure import Bench
+		from tracers import CONTAINER
+		from workloads import trace
+		set_up(Path.cwd(), Path(sys.argv[1]))
+		result = trace(Bench(Path.cwd(), 1, Sheet()), CONTAINER, ["split", "300"])
+		print(result.workload_cpu, result.tracer_cpu, result.samples)
+	EOF
+	read -r workload tracer samples <figures
+	between "$workload" 0.29 0.4
+	between "$tracer" 0.001 100
+	between "$samples" 10 100
 }
