@@ -4,11 +4,7 @@
 #include <glob.h>
 
 #include "base/text.h"
-
-struct mount {
-	char *root; /* the cgroup that is mounted, as our cgroup namespace names it */
-	char *point, *type, *options;
-};
+#include "tracer/procfs/mounts.h"
 
 static bool list_has(const char *list, const char *name)
 {
@@ -36,42 +32,6 @@ static char *find_membership(const char *controller, const char *memberships, bo
 	}
 	*v2 = true;
 	return xstrdup(unified);
-}
-
-/* mountinfo writes a space, a tab, a newline or a backslash as a backslash and 3 octal digits. */
-static char *unescape(char *field)
-{
-	char *out = field;
-
-	for (const char *in = field; *in; out++) {
-		bool escaped = *in == '\\' && strspn(in + 1, "01234567") >= 3;
-
-		*out = (char)(escaped ? (in[1] & 7) << 6 | (in[2] & 7) << 3 | (in[3] & 7) : *in);
-		in += escaped ? 4 : 1;
-	}
-	*out = '\0';
-	return field;
-}
-
-/* Lines are "ID PARENT DEVICE ROOT POINT FLAGS... - TYPE SOURCE OPTIONS". */
-static bool parse_mount(char *line, struct mount *mount)
-{
-	char *tail = strstr(line, " - "), *fields[5];
-
-	if (!tail)
-		return false;
-	*tail = '\0';
-	tail += strlen(" - ");
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		fields[i] = strsep(&line, " ");
-	mount->type = strsep(&tail, " ");
-	strsep(&tail, " ");
-	mount->options = tail;
-	if (!fields[4] || !tail)
-		return false;
-	mount->root = unescape(fields[3]);
-	mount->point = unescape(fields[4]);
-	return true;
 }
 
 static bool holds_process(const char *directory, pid_t pid)
@@ -144,7 +104,7 @@ struct cgroup_path cgroup_path_find(const char *controller, pid_t pid, const cha
 	struct mount mount;
 
 	for (char *rest = copy, *line; path && (line = strsep(&rest, "\n"));) {
-		if (!parse_mount(line, &mount) ||
+		if (!mount_parse(line, &mount) ||
 		    strcmp(mount.type, found.v2 ? "cgroup2" : "cgroup") != 0 ||
 		    !(found.v2 || list_has(mount.options, controller)))
 			continue;

@@ -32,6 +32,13 @@ bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	return procfs_read_thread(&line, pid, tid, "stat") && proc_stat_parse(line.items, stat);
 }
 
+int64_t procfs_birth_ns(int64_t start_ticks)
+{
+	int64_t suspended_ns = clock_read_ns(CLOCK_BOOTTIME) - clock_now_ns();
+
+	return start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK)) - suspended_ns;
+}
+
 void strip_deleted_mark(char *path)
 {
 	static const char mark[] = " (deleted)";

@@ -14,6 +14,9 @@ bool procfs_read_thread(struct text *out, pid_t pid, pid_t tid, const char *name
 /* One thread's `stat` line. */
 bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 
+/* The time of its `start_ticks` on the clock of events, to 10 ms. */
+int64_t procfs_birth_ns(int64_t start_ticks);
+
 /* Removes the " (deleted)" that the kernel adds to the path of an unlinked file. */
 void strip_deleted_mark(char *path);
 

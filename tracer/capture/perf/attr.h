@@ -21,7 +21,6 @@ struct perf_rights {
 
 /* Finds out by trial. Fails, with a remedy, if there is no perf at all. */
 struct error *perf_rights_find(struct perf_rights *rights);
-#define perf_rights_probe perf_rights_find
 
 bool perf_cpu_exists(struct perf_rights rights, const struct cpu *cpu);
 

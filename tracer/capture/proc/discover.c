@@ -7,18 +7,11 @@
 
 #define PF_EXITING 0x4 /* from the kernel's sched.h, to which proc(5) refers */
 
-static int64_t birth_ns(const struct proc_stat *stat)
-{
-	int64_t suspended_ns = clock_read_ns(CLOCK_BOOTTIME) - clock_now_ns();
-
-	return stat->start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK)) - suspended_ns ?: 1;
-}
-
 int64_t discover_birth_ns(pid_t pid, pid_t tid)
 {
 	struct proc_stat stat;
 
-	return procfs_stat(pid, tid, &stat) ? birth_ns(&stat) : UNKNOWN;
+	return procfs_stat(pid, tid, &stat) ? procfs_birth_ns(stat.start_ticks) : UNKNOWN;
 }
 
 static bool has_ended(const struct proc_stat *stat)
@@ -38,8 +31,9 @@ static void post_birth(const struct discovery *discovery, pid_t pid, pid_t paren
 		       const struct proc_stat *stat)
 {
 	post(discovery, pid, (pid_t)stat->pid,
-	     (struct event){ EVENT_FORK, .fork = { parent_pid, parent_pid, birth_ns(stat),
-						   .found_running = true } });
+	     (struct event){ EVENT_FORK,
+			     .fork = { parent_pid, parent_pid, procfs_birth_ns(stat->start_ticks),
+				       .found_running = true } });
 }
 
 struct mapping_context {
