@@ -86,7 +86,7 @@ need_root() {
 
 # LeakSanitizer needs ptrace, so a test that denies it to the programs must do without.
 without_leak_checks() {
-	export ASAN_OPTIONS=detect_leaks=0
+	export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
 }
 
 need_command() {
