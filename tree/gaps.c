@@ -10,7 +10,12 @@ void note_recording_gaps(const struct db *db)
 	const struct run_row *run = db_run(db);
 	const char *path = db_path(db);
 
-	if (string_equal(run->state, "recording"))
+	if (db_lacks_log(db))
+		program_note(
+			"%s is unfinished and was copied without its -wal file: it ends at %s, "
+			"and the last rows may be missing",
+			path, format_duration(run->wall_ns).text);
+	else if (string_equal(run->state, "recording"))
 		program_note("%s is unfinished: its recorder is still running, or was killed",
 			     path);
 	else if (!string_equal(run->state, "complete"))

@@ -74,6 +74,10 @@ static struct error *list_notes(struct content *content)
 		vec_push(&content->notes,
 			 xasprintf("the recording covers only part of the run (state: %s)",
 				   scope->run->state ?: "-"));
+	if (db_lacks_log(scope->db))
+		vec_push(
+			&content->notes,
+			xstrdup("the recording was copied without its -wal file, so its last rows may be missing"));
 	if (scope->run->lost_records > 0)
 		vec_push(&content->notes, xasprintf("the recorder lost %s record%s",
 						    format_count(scope->run->lost_records).text,

@@ -32,7 +32,8 @@ static struct error *print_report(struct db *db, const struct tree_options *opti
 	AUTO(tree_report_deinit) struct tree_report report = {};
 
 	TRY(tree_report_load(db, options, &report));
-	if (!options->summary) /* which says as much */
+	/* The summary tells of every gap but a missing log. */
+	if (!options->summary || db_lacks_log(db))
 		note_recording_gaps(db);
 	note_absences(&report);
 	if (options->json) {
