@@ -18,6 +18,7 @@
 #include <errno.h>
 #include <linux/bpf.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdint.h>
@@ -89,6 +90,15 @@ struct __ptrace_syscall_info {
 		} exit;
 	};
 };
+#endif
+
+#ifndef __GLIBC__
+/* musl starts this wait again after a signal handler has run, so nothing could break it off. */
+#define sigtimedwait(set, info, timeout) \
+	((int)syscall(SYS_rt_sigtimedwait, set, info, timeout, _NSIG / 8))
+
+/* musl's always fails, since the kernel's is for one thread and POSIX's is for a process. */
+#define sched_getscheduler(tid) ((int)syscall(SYS_sched_getscheduler, tid))
 #endif
 
 #if !HAVE_GLIBC(30)

@@ -10,7 +10,6 @@ struct coverage {
 	int64_t command_lines; /* the processes whose last command line is known */
 	int64_t partial; /* the processes that were observed only in part */
 	int64_t samples, samples_by_end[STACK_END_COUNT];
-	int64_t weight; /* of all the samples */
 };
 
 static inline void coverage_add_process(struct coverage *coverage, bool has_command_line,
@@ -19,15 +18,6 @@ static inline void coverage_add_process(struct coverage *coverage, bool has_comm
 	coverage->processes++;
 	coverage->command_lines += has_command_line;
 	coverage->partial += partial;
-}
-
-/* `weight` is that of all `count` samples together. */
-static inline void coverage_add_samples(struct coverage *coverage, enum stack_end stack_end,
-					int64_t count, int64_t weight)
-{
-	coverage->samples += count;
-	coverage->samples_by_end[stack_end] += count;
-	coverage->weight += weight;
 }
 
 static inline void coverage_count_samples(struct coverage *coverage, enum stack_end stack_end,
