@@ -23,6 +23,10 @@ SELECT 1.0 * (SELECT sum(weight) FROM samples JOIN processes ON id = process_id 
 FROM processes, run WHERE {0}
 """
 
+MERGED_PERIODS = """
+SELECT max(0, 1 - count(*) * 1e9 / frequency_hz / sum(weight)) FROM samples, run
+"""
+
 # The smaller size of each job of bench/growth.c.
 GROWTH_SIZES = {"processes": 400, "threads": 400, "mappings": 2000, "binaries": 100, "files": 3000}
 
@@ -59,12 +63,16 @@ def measure_rate(bench: Bench) -> None:
     for tracer in (BPF, PTRACE):
         with table.attempt(tracer.name):
             fast = replace(tracer, options=f"{tracer.options} -F 32000")
-            results = [build(bench, fast, Workload("pair")) for _ in range(bench.rounds)]
+            results, merged = [], []
+            for _ in range(bench.rounds):
+                results.append(build(bench, fast, Workload("pair")))
+                merged.append(query(bench, results[-1].output, MERGED_PERIODS))
             lost = [each.lost / (each.lost + each.samples) for each in results]
             costs = [cost_of_sample(each) for each in results]
             peaks = [each.run.tracer_peak_bytes for each in results]
             table.put(tracer.name, "Samples", [each.samples for each in results], count)
             table.put(tracer.name, "Lost", lost, percent, Target(0.001))
+            table.put(tracer.name, "Merged by the kernel", merged, percent)
             table.put(tracer.name, "CPU for each sample", costs, microseconds, Target(5e-6))
             table.put(tracer.name, "Peak memory", peaks, megabytes)
 

@@ -105,7 +105,25 @@ TEST(offline_cpus_are_not_in_the_list)
 	assert_false(cpu_list_contains("\n", 0));
 }
 
-RUN_TESTS(cmocka_unit_test(records_come_out_whole_wherever_they_wrap),
+static void ignore_record(void *context, const void *record, size_t size)
+{
+	(void)context, (void)record, (void)size;
+}
+
+TEST(only_a_ring_that_ended_full_may_have_untold_losses)
+{
+	static const uint64_t words[512] = { [0] = 3840ull << 48, [480] = 256ull << 48 };
+	struct perf_event_mmap_page control = { .data_head = 3840 };
+	struct ring ring = { &control, (const unsigned char *)words, sizeof(words) };
+
+	assert_true(ring_drain(&ring, ignore_record, NULL) && ring.was_full);
+	assert_true(ring_drain(&ring, ignore_record, NULL) && ring.was_full);
+	control.data_head += 256;
+	assert_true(ring_drain(&ring, ignore_record, NULL) && !ring.was_full);
+}
+
+RUN_TESTS(cmocka_unit_test(only_a_ring_that_ended_full_may_have_untold_losses),
+	  cmocka_unit_test(records_come_out_whole_wherever_they_wrap),
 	  cmocka_unit_test(an_impossible_size_is_reported_and_reading_resumes),
 	  cmocka_unit_test(a_head_that_went_backwards_does_not_hang_the_reader),
 	  cmocka_unit_test(offline_cpus_are_not_in_the_list))

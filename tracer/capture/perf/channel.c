@@ -123,7 +123,16 @@ void channel_drain(struct channel *channel, event_visitor *visit, void *context)
 int64_t channel_untold_losses(const struct channel *channel)
 {
 	int64_t total = 0;
+	bool overflowed = false;
 
+	/*
+	 * The kernel's total also counts timer periods that it merged into the next sample's
+	 * weight, in any task. Those are no loss, so it is asked only if a ring ended full.
+	 */
+	vec_for_each(each, &channel->rings)
+		overflowed |= each->ring.was_full;
+	if (!overflowed)
+		return 0;
 	vec_for_each(fd, &channel->writers) {
 		struct {
 			int64_t value, lost;

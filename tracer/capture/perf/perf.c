@@ -1,6 +1,8 @@
 /* Sizing the rings of a recording, and putting its events on threads. */
 #include "tracer/capture/perf/perf.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 
 /* A sample takes its whole stack limit in the ring: 64 KiB, a thousand times a second. */
@@ -12,6 +14,7 @@
 #define ALL_RINGS_BYTES (64 * MIB) /* at the usual rate, unless a CPU's ring would not be ample */
 #define MAX_BATCH_BYTES (8 * MIB) /* the most that a ring holds before it wakes its reader */
 #define MIN_SAMPLES_IN_RING 8
+#define MANY_PERIODS 1000
 
 static struct error *try_events(const struct perf *perf, const struct perf_request *request)
 {
@@ -159,6 +162,8 @@ struct error *perf_create(const struct perf_request *request, struct perf_rights
 	/* The period of any other event adapts to what has happened, in other tasks too. */
 	perf->all_samples = perf->all_tasks && request->sampled &&
 			    perf_kind_is_clock(request->sampled);
+	if (request->sampled && perf_kind_is_clock(request->sampled))
+		perf->period_ns = NS_PER_S / request->hz;
 	cpus_list(&perf->cpus);
 	drop_absent_cpus(perf);
 	choose_counters(perf, request);
@@ -242,7 +247,19 @@ void perf_count_ended(struct perf *perf, pid_t pid, pid_t tid, event_visitor *vi
 struct relay {
 	event_visitor *visit;
 	void *context;
+	struct perf *perf;
 };
+
+static void relay_sample(void *context, struct event *event)
+{
+	const struct relay *relay = context;
+
+	if (event->type == EVENT_SAMPLE) {
+		relay->perf->sample_count++;
+		relay->perf->sampled_ns += event->sample.weight;
+	}
+	relay->visit(relay->context, event);
+}
 
 static void relay_wait(void *context, struct event *event)
 {
@@ -264,7 +281,7 @@ static void relay_task(void *context, struct event *event)
 
 void perf_drain_stacks(struct perf *perf, event_visitor *visit, void *context)
 {
-	channel_drain(&perf->samples, visit, context);
+	channel_drain(&perf->samples, relay_sample, &(struct relay){ visit, context, perf });
 	channel_drain(&perf->waits, relay_wait, &(struct relay){ visit, context });
 }
 
@@ -274,10 +291,28 @@ void perf_drain_tasks(struct perf *perf, event_visitor *visit, void *context)
 	counting_drain(&perf->counting, visit, context);
 }
 
+/* When the timer's interrupts come late or take too long, some kernels merge its periods. */
+static void report_merged_periods(const struct perf *perf, event_visitor *visit, void *context)
+{
+	int64_t periods = perf->period_ns ? perf->sampled_ns / perf->period_ns : 0;
+
+	if (periods - perf->sample_count < MAX(periods / 10, MANY_PERIODS))
+		return;
+
+	AUTO_FREE char *message = xasprintf("the kernel took %" PRId64
+					    "%% of the samples that were "
+					    "due, and gave them the weight of the rest; lower -F",
+					    100 * perf->sample_count / periods);
+
+	visit(context, &(struct event){ EVENT_NOTE, .time_ns = clock_now_ns(),
+					.note = { NOTE_THROTTLED, message } });
+}
+
 void perf_finish(struct perf *perf, event_visitor *visit, void *context)
 {
 	const struct channel *channels[] = { &perf->tasks, &perf->samples, &perf->waits };
 
+	report_merged_periods(perf, visit, context);
 	counting_read_own(&perf->counting, visit, context);
 	counting_read_own(&perf->newborn, visit, context);
 	for (size_t i = 0; i < ARRAY_SIZE(channels); i++) {

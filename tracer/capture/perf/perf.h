@@ -31,6 +31,8 @@ struct perf {
 	cpu_vec cpus;
 	struct channel tasks, samples, waits;
 	bool all_tasks, all_samples; /* the channel watches EVERY_THREAD */
+	/* When a clock is sampled: its period, and what the samples so far number and weigh. */
+	int64_t period_ns, sample_count, sampled_ns;
 	struct counting counting, newborn;
 	cpu_vec pmus; /* one "any CPU" for each kind of PMU */
 };

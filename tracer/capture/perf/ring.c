@@ -7,6 +7,9 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 
+/* The largest record, after the LOST record that may precede it. */
+#define LARGEST_WRITE_BYTES ((size_t)UINT16_MAX + 64)
+
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
 	size_t page_size = getpagesize();
@@ -48,6 +51,9 @@ bool ring_drain(struct ring *ring, record_visitor *visit, void *context)
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
 
+	if (tail != head)
+		ring->was_full = ring->size - (head - tail) <
+				 MIN(ring->size / 2, LARGEST_WRITE_BYTES);
 	while (tail != head) {
 		/* Records are aligned to their header's size, so a header never wraps. */
 		size_t offset = tail & (ring->size - 1);

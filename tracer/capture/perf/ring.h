@@ -9,6 +9,7 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const unsigned char *data;
 	size_t size; /* of the data: a power of two */
+	bool was_full; /* it had no room for a large record when it was last found to hold any */
 };
 
 /* `size` is a power of two and at least a page. Returns false, with errno set, on failure. */
