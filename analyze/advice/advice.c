@@ -1,5 +1,6 @@
 /* Running the checks, and ranking what they find. */
 #include "analyze/advice/checks.h"
+#include "analyze/advice/code.h"
 #include "analyze/graph/chain.h"
 #include "analyze/graph/replay.h"
 #include "schema/run_facts.h"
@@ -20,6 +21,7 @@ static const struct {
 	{ "repeated", check_repeated },
 	{ "spawn-storm", check_spawn_storm },
 	{ "idle", check_idle },
+	{ NULL, check_code }, /* it has several kinds, and sets review.kind itself */
 };
 
 /* Among equal gains, the earlier check stays ahead. */

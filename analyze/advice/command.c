@@ -28,9 +28,8 @@ static const struct argp argp = {
 		},
 	.parser = parse_option,
 	.doc = "What to fix first, ranked by an estimate of the wall time at stake. The kinds are "
-	       "failed, throttled, serial, long-pole, oversubscribed, repeated, spawn-storm, idle "
-	       "and memory. "
-	       "A healthy build gets no advice.\v"
+	       "failed, throttled, serial, long-pole, oversubscribed, repeated, spawn-storm, idle, "
+	       "memory, header, template, function and flag. A healthy build gets no advice.\v"
 	       "Examples:\n"
 	       "  stackpulse-analyze advice\n"
 	       "  stackpulse-analyze advice --budget 4G --format json",

@@ -1,4 +1,4 @@
-/* Comparing tools, phases and functions, and judging each difference against noise. */
+/* Comparing tools, phases, functions and code, and judging each difference against noise. */
 #include "analyze/diff/changes.h"
 
 #include <inttypes.h>
@@ -13,10 +13,12 @@
 
 /* A short step varies by about this much, with the state of caches and of the scheduler. */
 #define MIN_NOISE_NS (10 * NS_PER_MS)
+/* Wording a change of code takes a pass over the readings, so only the greatest get that. */
+#define MAX_SUMMARIES 100
 
 const char *const diff_by_names[] = {
 	[DIFF_BY_TOOL] = "tool",	 [DIFF_BY_PHASE] = "phase", [DIFF_BY_SOURCE] = "source",
-	[DIFF_BY_FUNCTION] = "function", [DIFF_BY_TOTAL] = "total",
+	[DIFF_BY_FUNCTION] = "function", [DIFF_BY_CODE] = "code",   [DIFF_BY_TOTAL] = "total",
 };
 
 struct collector {
@@ -26,10 +28,11 @@ struct collector {
 	enum side side;
 };
 
-/* Adds to the row with the same tool, phase, function and module, whose strings it interns. */
-static void add_cost(struct collector *collector, struct change key, int64_t cost, int64_t count)
+/* Adds to the row that has the same names, which it interns, and returns that row. */
+static struct change *add_cost(struct collector *collector, struct change key, int64_t cost,
+			       int64_t count)
 {
-	const char **names[] = { &key.tool, &key.phase, &key.function, &key.module };
+	const char **names[] = { &key.tool, &key.phase, &key.function, &key.module, &key.code_key };
 	const char *interned[ARRAY_SIZE(names)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -44,6 +47,7 @@ static void add_cost(struct collector *collector, struct change key, int64_t cos
 
 	row->cost[collector->side] += known_or(cost, 0);
 	row->count[collector->side] += count;
+	return row;
 }
 
 static void collect_tools(struct collector *collector, const struct diff_side *side)
@@ -90,6 +94,18 @@ static void collect_functions(struct collector *collector, const struct diff_sid
 	}
 }
 
+static void collect_code(struct collector *collector, const struct diff_side *side)
+{
+	vec_for_each(match, &side->code.matches) {
+		struct change *row = add_cost(collector, (struct change){ .code_key = match->key },
+					      match->total.ns, match->total.readings);
+
+		/* The new side comes last, so a header that moved has its new path. */
+		row->kind = code_kind_names[match->row->kind];
+		row->name = match->row->name;
+	}
+}
+
 static void collect_total(struct collector *collector, const struct diff_side *side)
 {
 	add_cost(collector, (struct change){}, side->total, 1);
@@ -98,9 +114,8 @@ static void collect_total(struct collector *collector, const struct diff_side *s
 static void collect_rows(struct diff *diff, struct changes *changes)
 {
 	static void (*const collect[])(struct collector *, const struct diff_side *) = {
-		[DIFF_BY_TOOL] = collect_tools,
-		[DIFF_BY_PHASE] = collect_phases,
-		[DIFF_BY_FUNCTION] = collect_functions,
+		[DIFF_BY_TOOL] = collect_tools,		[DIFF_BY_PHASE] = collect_phases,
+		[DIFF_BY_FUNCTION] = collect_functions, [DIFF_BY_CODE] = collect_code,
 		[DIFF_BY_TOTAL] = collect_total,
 	};
 	struct collector collector = { diff, changes };
@@ -130,6 +145,36 @@ struct error *diff_check_samples(const struct diff *diff)
 				      old->run->event ?: "-", db_path(new->db),
 				      new->run->event ?: "-"),
 			    "record both with the same -e, or compare --by tool or source");
+}
+
+static struct error *load_code(void *context, enum side side)
+{
+	struct diff_side *own = &((struct diff *)context)->sides[side];
+
+	return code_side_load(own->scope, &own->code);
+}
+
+struct error *diff_check_code(const struct diff *diff)
+{
+	for_each_side(side)
+		if (!weights_exist(diff->sides[side].scope, WEIGHT_CODE))
+			return weights_explain_none(diff->sides[side].scope, WEIGHT_CODE);
+	return NULL;
+}
+
+static void add_summaries(struct diff *diff, struct changes *changes)
+{
+	int count = 0;
+
+	vec_for_each(row, &changes->rows) {
+		if (row->status != CHANGE_CHANGED || count++ >= MAX_SUMMARIES)
+			continue;
+
+		AUTO_FREE char *summary = code_describe_change(
+			&diff->sides[OLD_SIDE].code, &diff->sides[NEW_SIDE].code, row->code_key);
+
+		row->summary = dict_intern(&diff->strings, summary);
+	}
 }
 
 /* Two standard deviations of the difference, taking each count of samples as Poisson. */
@@ -177,7 +222,10 @@ struct error *changes_collect(struct diff *diff, struct changes *changes)
 	const struct diff_side *new = &diff->sides[NEW_SIDE];
 
 	changes->in_ns = !new->counter;
-	if (diff_by_is_sampled(changes->by)) {
+	if (changes->by == DIFF_BY_CODE) {
+		TRY(diff_check_code(diff));
+		TRY(on_both_sides(load_code, diff));
+	} else if (diff_by_is_sampled(changes->by)) {
 		TRY(diff_check_samples(diff));
 		TRY(on_both_sides(load_samples, diff));
 		changes->in_ns = scope_samples_time(new->scope);
@@ -191,5 +239,7 @@ struct error *changes_collect(struct diff *diff, struct changes *changes)
 		judge(diff, changes, row);
 	}
 	vec_sort(&changes->rows, compare_changes);
+	if (changes->by == DIFF_BY_CODE)
+		add_summaries(diff, changes);
 	return NULL;
 }

@@ -1,9 +1,16 @@
-/* What differs between two recordings, by tool, source, phase or function. */
+/* What differs between two recordings, by tool, source, phase, function or code. */
 #pragma once
 
 #include "analyze/diff/moves.h"
 
-enum diff_by { DIFF_BY_TOOL, DIFF_BY_PHASE, DIFF_BY_SOURCE, DIFF_BY_FUNCTION, DIFF_BY_TOTAL };
+enum diff_by {
+	DIFF_BY_TOOL,
+	DIFF_BY_PHASE,
+	DIFF_BY_SOURCE,
+	DIFF_BY_FUNCTION,
+	DIFF_BY_CODE, /* the headers, templates and functions that a compiler worked on */
+	DIFF_BY_TOTAL,
+};
 
 /* The names of enum diff_by. */
 extern const char *const diff_by_names[DIFF_BY_TOTAL + 1];
@@ -14,6 +21,8 @@ enum change_status { CHANGE_SAME, CHANGE_NOISE, CHANGE_CHANGED, CHANGE_ADDED, CH
 struct change {
 	const char *tool, *phase, *function, *module, *source, *output;
 	const char *flags_removed, *flags_added;
+	/* By code: what matches the row on both sides, what it is, and what happened to it. */
+	const char *code_key, *kind, *name, *summary;
 	int64_t cost[SIDES];
 	int64_t count[SIDES]; /* of processes or samples; 0 if that side lacks the row */
 	int64_t noise; /* a difference up to this says nothing */
@@ -43,11 +52,14 @@ static inline int64_t change_delta(const struct change *change)
 
 static inline bool diff_by_is_sampled(enum diff_by by)
 {
-	return by == DIFF_BY_PHASE || by == DIFF_BY_FUNCTION;
+	return by == DIFF_BY_PHASE || by == DIFF_BY_FUNCTION || by == DIFF_BY_CODE;
 }
 
 /* Says why the samples of the two sides cannot be compared, if they cannot. */
 struct error *diff_check_samples(const struct diff *diff);
+
+/* The same for the readings of code. */
+struct error *diff_check_code(const struct diff *diff);
 
 /* Set changes->by, with the rest zeroed. The caller frees the rows, even after an error. */
 struct error *changes_collect(struct diff *diff, struct changes *changes);

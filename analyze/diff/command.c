@@ -67,7 +67,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static const struct argp_option own_options[] = {
 	{ "by", OPTION_BY, "KEY",
-	  .doc = "tool, source, phase or function; by default, the top rows of each" },
+	  .doc = "tool, source, phase, function or code; by default, the top rows of each" },
 	{ "counter", OPTION_COUNTER, "NAME",
 	  .doc = "compare this counter, such as instructions, in place of CPU time" },
 	{ "noise", OPTION_NOISE, "PERCENT",
@@ -128,7 +128,8 @@ static void note_unlike_runs(const struct diff *diff, enum diff_by by)
 			program_note("%s holds estimates of %s: the counter was multiplexed", path,
 				     own->counter->name);
 		if (!own->counter && by != DIFF_BY_TOOL && by != DIFF_BY_SOURCE &&
-		    run->kernel_sampled && !other->kernel_sampled && other->frequency_hz > 0)
+		    by != DIFF_BY_CODE && run->kernel_sampled && !other->kernel_sampled &&
+		    other->frequency_hz > 0)
 			program_note("only %s has samples of kernel time", path);
 	}
 }

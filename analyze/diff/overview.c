@@ -136,6 +136,25 @@ static void print_flags(const struct overview *overview, const struct changes *c
 	print_section(overview, "Changed flags", groups.count, table);
 }
 
+static void print_code(const struct overview *overview, const struct changes *changes)
+{
+	static const struct column columns[] = {
+		{ "change", COLUMN_DURATION, .plus = true },
+		{ "what", COLUMN_TEXT },
+		{},
+	};
+	AUTO_TABLE struct table *table = table_create(columns);
+	size_t rows = 0;
+
+	vec_for_each(row, &changes->rows) {
+		if (!row->summary || rows++ >= overview->limit)
+			continue;
+		table_int(table, change_delta(row));
+		table_text(table, row->summary);
+	}
+	print_section(overview, "Changes beyond noise, in your code", rows, table);
+}
+
 static void print_for_people(const struct overview *overview, const struct changes *changes)
 {
 	AUTO_FREE char *title = xasprintf("Changes beyond noise, by %s",
@@ -143,6 +162,8 @@ static void print_for_people(const struct overview *overview, const struct chang
 
 	if (changes->by == DIFF_BY_TOTAL) {
 		print_totals(overview->diff);
+	} else if (changes->by == DIFF_BY_CODE) {
+		print_code(overview, changes);
 	} else if (changes->by == DIFF_BY_SOURCE) {
 		print_changes(overview, changes, title, CHANGE_CHANGED, CHANGE_CHANGED);
 		print_changes(overview, changes, "Steps added or removed", CHANGE_ADDED,
@@ -182,6 +203,13 @@ static bool samples_fit(const struct diff *diff)
 	return !unfit && !new->counter &&scope_samples_time(new->scope);
 }
 
+static bool code_fits(const struct diff *diff)
+{
+	AUTO_ERROR struct error *unfit = diff_check_code(diff);
+
+	return !unfit && !diff->counter;
+}
+
 struct error *diff_print_overview(struct diff *diff, const struct options *options)
 {
 	struct table_output output = options_output(options, DEFAULT_ROWS);
@@ -190,7 +218,7 @@ struct error *diff_print_overview(struct diff *diff, const struct options *optio
 	struct error *error = add_section(&overview, DIFF_BY_TOTAL);
 
 	for (enum diff_by by = 0; !error && by < DIFF_BY_TOTAL; by++)
-		if (sampled || !diff_by_is_sampled(by))
+		if (by == DIFF_BY_CODE ? code_fits(diff) : sampled || !diff_by_is_sampled(by))
 			error = add_section(&overview, by);
 
 	AUTO_TABLE struct table *table = overview.for_programs;

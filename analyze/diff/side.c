@@ -108,13 +108,15 @@ struct error *diff_side_load_samples(struct diff_side *side, const char *rules_p
 	side->phase_totals = (struct phase_totals){ side->scope->forest, side->phases };
 	TRY(weights_scan(side->scope, WEIGHT_SAMPLED, add_sample, side));
 	phase_totals_finish(&side->phase_totals);
-	/* From here on only names are needed, and the nodes are most of the memory. */
-	vec_deinit(&side->scope->stacks->nodes);
+	/* The nodes are most of the memory, and only a diff by code still needs them. */
+	if (!weights_exist(side->scope, WEIGHT_CODE))
+		vec_deinit(&side->scope->stacks->nodes);
 	return NULL;
 }
 
 void diff_side_close(struct diff_side *side)
 {
+	code_side_deinit(&side->code);
 	map_deinit(&side->leaf_numbers);
 	vec_deinit(&side->leaves);
 	phase_totals_deinit(&side->phase_totals);

@@ -1,6 +1,7 @@
 /* One of the two recordings in a diff, and what each of its processes cost. */
 #pragma once
 
+#include "analyze/code/compare.h"
 #include "analyze/options.h"
 #include "analyze/phases/totals.h"
 #include "schema/read/counters.h"
@@ -34,6 +35,8 @@ struct diff_side {
 	struct phase_totals phase_totals;
 	VEC(struct leaf_total) leaves;
 	struct map leaf_numbers; /* from tool and function to a place in `leaves`, from 1 */
+
+	struct code_side code; /* only for a diff by code */
 };
 
 /* Needs `db`, and the rest zeroed. `counter` is a name, or NULL. */

@@ -29,12 +29,12 @@ static enum column_audience shown_if(bool shown)
 struct table *changes_table_create(const struct diff *diff, const struct changes *changes,
 				   bool with_flags)
 {
-	bool steps = changes->by == DIFF_BY_SOURCE;
+	bool steps = changes->by == DIFF_BY_SOURCE, code = changes->by == DIFF_BY_CODE;
 	const struct column columns[] = {
 		{ "delta_percent", COLUMN_PERCENT, .title = "%", .plus = true },
 		{ "status", COLUMN_TEXT },
 		{ "by", COLUMN_TEXT, FOR_PROGRAMS },
-		{ "tool", COLUMN_TEXT },
+		{ "tool", COLUMN_TEXT, shown_if(!code) },
 		{ "phase", COLUMN_TEXT, shown_if(changes->by == DIFF_BY_PHASE) },
 		{ "function", COLUMN_TEXT, shown_if(changes->by == DIFF_BY_FUNCTION) },
 		{ "module", COLUMN_TEXT, FOR_PROGRAMS },
@@ -42,6 +42,9 @@ struct table *changes_table_create(const struct diff *diff, const struct changes
 		{ "output", COLUMN_PATH, FOR_PROGRAMS },
 		{ "flags_removed", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "flags_added", COLUMN_TEXT, FOR_PROGRAMS },
+		{ "kind", COLUMN_TEXT, shown_if(code) },
+		{ "name", COLUMN_PATH, shown_if(code) },
+		{ "summary", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "step", COLUMN_PATH, steps ? FOR_PEOPLE : FOR_NOBODY },
 		{ "flags", COLUMN_TEXT, steps && with_flags ? FOR_PEOPLE : FOR_NOBODY },
 	};
@@ -92,6 +95,9 @@ void changes_table_add(struct table *table, enum diff_by by, const struct change
 		row->output,
 		row->flags_removed,
 		row->flags_added,
+		row->kind,
+		row->name,
+		row->summary,
 	};
 	AUTO_FREE char *flags = change_describe_flags(row);
 

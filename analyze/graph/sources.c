@@ -50,6 +50,19 @@ static uint32_t number_source(struct source_index *index, const char *path, bool
 		->index;
 }
 
+static uint32_t number_owner(struct source_index *index, const struct forest *forest,
+			     const struct process_row *owner, bool directories)
+{
+	const char *source = db_string(forest->db, owner->source_id);
+
+	if (!source || temporary_is_intermediate(source))
+		return 0;
+	if (file_is_configure_check(source) || file_is_device(source) ||
+	    file_is_configure_check(db_string(forest->db, owner->output_id)))
+		return number_source(index, CONFIGURE_CHECKS_NAME, false);
+	return number_source(index, source, directories);
+}
+
 void source_index_init(struct source_index *index, const struct forest *forest, bool directories)
 {
 	AUTO_FREE uint32_t *owners = sources_find_owners(forest);
@@ -57,15 +70,10 @@ void source_index_init(struct source_index *index, const struct forest *forest, 
 
 	*index = (struct source_index){ .by_process = numbers };
 	dict_intern(&index->names, "");
-	forest_for_each(process, forest) {
-		uint32_t id = process->id;
-		const char *source = owners[id] == id ? db_string(forest->db, process->source_id) :
-							NULL;
-
-		numbers[id] = source && !temporary_is_intermediate(source) ?
-				      number_source(index, source, directories) :
-				      numbers[owners[id]];
-	}
+	forest_for_each(process, forest)
+		numbers[process->id] = owners[process->id] == process->id ?
+					       number_owner(index, forest, process, directories) :
+					       numbers[owners[process->id]];
 }
 
 void source_index_deinit(struct source_index *index)

@@ -18,6 +18,9 @@ uint32_t *sources_find_owners(const struct forest *forest);
 /* The file that a compile or a link is named after, given its two paths. Any may be NULL. */
 const char *sources_subject(const char *source, const char *output);
 
+/* All configure checks count as one source, which has this name. */
+#define CONFIGURE_CHECKS_NAME "[configure checks]"
+
 /* The sources of a recording, or their directories, numbered from 1. The number 0 means none. */
 struct source_index {
 	struct dict names;

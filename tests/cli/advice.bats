@@ -123,6 +123,7 @@ directories() {
 	equal "$(finding repeated command)" "stackpulse-analyze sources --repeated"
 	equal "$(report sources '.[] | .source, .runs' --repeated)" "$PWD/same.c 3"
 	record -F 0 -- sh -c 'for n in 1 2 3; do bin/cc -I 150 1 -c conftest.c; done'
+	equal "$(report sources '.[] | .source, .processes')" "[configure checks] 3"
 	equal "$(finding repeated kind)" ""
 }
 

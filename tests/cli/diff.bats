@@ -27,7 +27,6 @@ build_in() {
 }
 
 @test "a real build in another directory at -O2 shows the flag, and blames the optimizer" {
-	perf_allowed self || skip "needs perf events"
 	build_in one '-fPIC -O0'
 	build_in two '-fPIC -O2'
 	equal "$(rows 'select(.tool == "gcc") | .flags_removed, .flags_added' diff --by source \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# stackpulse-analyze timeline and memory.
+# stackpulse-analyze timeline and memory, and the totals of sources.
 load common
 load schedule
 
@@ -71,4 +71,12 @@ one_after_another() {
 
 @test "the peak of real processes that run one after another is not their sum" {
 	each_mode one_after_another bpf ptrace
+}
+
+@test "a script that runs itself through make counts its wall time once in sources" {
+	printf '#!/bin/sh\n[ -n "$*" ] || make -s\nsleep 0.2\n' >script
+	chmod +x script
+	echo 'all: ; ./script inner' >Makefile
+	record -F 0 -- ./script
+	equal "$(report sources '.[].wall_ns')" "$(query 'SELECT wall_ns FROM processes WHERE id = 1')"
 }
