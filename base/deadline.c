@@ -6,12 +6,12 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/thread.h"
 
 #define DEADLINE_NS NS_PER_S
 /* One file system that hangs makes many calls hang, and each would cost the whole deadline. */
 #define DEADLINE_WHILE_HUNG_NS (100 * NS_PER_MS)
 #define MAX_HUNG_CALLS 64
-#define STACK_BYTES (256 << 10)
 
 enum call_state { CALL_RUNNING, CALL_DONE, CALL_GIVEN_UP };
 
@@ -61,21 +61,6 @@ static bool may_start(uint64_t subject)
 	return hung_count < MAX_HUNG_CALLS;
 }
 
-static bool start(struct running_call *running)
-{
-	pthread_attr_t attributes;
-	pthread_t thread;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-
-	bool started = !pthread_create(&thread, &attributes, run_call, running);
-
-	pthread_attr_destroy(&attributes);
-	return started;
-}
-
 static void wait_or_give_up(struct running_call *running)
 {
 	struct timespec deadline = timespec_from_ns(
@@ -103,7 +88,7 @@ bool call_with_deadline(const struct deadline_call *call)
 	pthread_condattr_destroy(&attributes);
 	pthread_mutex_lock(&lock);
 
-	bool started = may_start(call->subject) && start(running);
+	bool started = may_start(call->subject) && thread_start_detached(run_call, running);
 
 	if (started)
 		wait_or_give_up(running);

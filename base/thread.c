@@ -18,6 +18,21 @@ struct error *thread_start(struct thread_handle *thread, const char *name, void 
 	return NULL;
 }
 
+bool thread_start_detached(void *(*run)(void *), void *context)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setstacksize(&attributes, 256 * KIB);
+
+	bool started = !pthread_create(&thread, &attributes, run, context);
+
+	pthread_attr_destroy(&attributes);
+	return started;
+}
+
 void thread_join(struct thread_handle *thread)
 {
 	if (TAKE(thread->running, false))

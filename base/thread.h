@@ -14,6 +14,9 @@ struct thread_handle {
 struct error *thread_start(struct thread_handle *thread, const char *name, void *(*run)(void *),
 			   void *context);
 
+/* Starts one for a small job, which nobody will join. */
+bool thread_start_detached(void *(*run)(void *), void *context);
+
 /* Does nothing if there is no thread. */
 void thread_join(struct thread_handle *thread);
 

@@ -79,6 +79,14 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t needed, size
 	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
+#define vec_contains(vec, value)                     \
+	({                                           \
+		bool found_ = false;                 \
+		vec_for_each(item_, vec)             \
+			found_ |= *item_ == (value); \
+		found_;                              \
+	})
+
 #define vec_deinit(vec) \
 	(free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

@@ -4,12 +4,10 @@
 # in_background COMMAND...: starts it as the current mode's user, with no signal ignored, as the
 # leader of a process group in this session. Sets $JOB to its pid.
 in_background() {
-	local user=()
-	if [ "${USER_KIND:-self}" = unprivileged ]; then
-		user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
-	fi
+	local AS_USER
+	words_for "${USER_KIND:-self}"
 	set -m
-	"${user[@]}" env --default-signal "$@" 3>&- </dev/null &
+	"${AS_USER[@]}" env --default-signal "$@" 3>&- </dev/null &
 	JOB=$!
 	set +m
 	echo "$JOB" >>"$BATS_TEST_TMPDIR/jobs"

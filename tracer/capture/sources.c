@@ -11,7 +11,7 @@ const char *const sampler_names[SAMPLER_COUNT] = { "auto", "perf", "ptrace", "no
 
 struct sources {
 	const struct source_options *options;
-	struct workload *workload;
+	pid_t root;
 	struct source_choice choice;
 	struct perf_rights rights;
 	struct error *no_perf; /* why not, if so */
@@ -188,7 +188,7 @@ static struct error *forgo_ptrace(struct sources *sources, bool describe, struct
 	return NULL;
 }
 
-static struct error *try_ptrace(struct sources *sources)
+static struct error *try_ptrace(struct sources *sources, bool attaching)
 {
 	const struct source_options *options = sources->options;
 	struct source_choice *choice = &sources->choice;
@@ -197,6 +197,8 @@ static struct error *try_ptrace(struct sources *sources)
 		choice->capture = options->capture ?: CAPTURE_PTRACE;
 
 	struct ptrace_config config = {
+		.root = sources->root,
+		.attaching = attaching,
 		.inbox = sources->parts.inbox,
 		.pins = sources->parts.pins,
 		.describe = choice->capture == CAPTURE_PTRACE,
@@ -213,7 +215,7 @@ static struct error *try_ptrace(struct sources *sources)
 	if (!config.describe && !config.sample_hz && !config.on_birth)
 		return NULL;
 
-	struct error *error = workload_trace(sources->workload, &config);
+	struct error *error = tracing_create(&config, &choice->tracing);
 
 	return error ? forgo_ptrace(sources, config.describe, error) : NULL;
 }
@@ -275,7 +277,7 @@ static struct error *open_perf(struct sources *sources, bool launching)
 static struct error *watch_command(struct sources *sources, const struct event_exec *command)
 {
 	const struct drain_config *parts = &sources->parts;
-	pid_t pid = workload_pid(sources->workload);
+	pid_t pid = sources->root;
 
 	if (parts->bpf) {
 		bpf_capture_await_exec(parts->bpf, pid);
@@ -295,7 +297,7 @@ static struct error *start(struct sources *sources, const struct event_exec *com
 	TRY(choose_sampler(sources));
 	TRY(try_bpf(sources));
 	watch_wakes(sources);
-	TRY(try_ptrace(sources));
+	TRY(try_ptrace(sources, !command));
 	TRY(open_perf(sources, command));
 	if (command) {
 		TRY(watch_command(sources, command));
@@ -303,18 +305,18 @@ static struct error *start(struct sources *sources, const struct event_exec *com
 		sources->choice.start_ns = clock_now_ns();
 		TRY(attach_tree(&(struct discovery){ parts->inbox, parts->pins,
 						     sources->choice.start_ns },
-				workload_pid(sources->workload), parts->perf, parts->bpf));
+				sources->root, parts->perf, parts->bpf));
 	}
 	return drain_create(parts, &sources->drain);
 }
 
-struct error *sources_create(const struct source_options *options, struct workload *workload,
+struct error *sources_create(const struct source_options *options, pid_t root,
 			     const struct event_exec *command, struct inbox *inbox,
 			     struct sources **out)
 {
 	struct sources *sources = NEW(struct sources);
 
-	*sources = (struct sources){ options, workload, .parts.inbox = inbox };
+	*sources = (struct sources){ options, root, .parts.inbox = inbox };
 
 	struct error *error = start(sources, command);
 
@@ -342,6 +344,8 @@ void sources_stop(struct sources *sources)
 
 void sources_destroy(struct sources *sources)
 {
+	if (sources->choice.tracing)
+		tracing_destroy(sources->choice.tracing);
 	sources_stop(sources);
 	if (sources->parts.perf)
 		perf_destroy(sources->parts.perf);

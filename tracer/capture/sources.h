@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/capture/perf/perf.h"
-#include "tracer/workload/workload.h"
+#include "tracer/capture/ptrace/tracing.h"
 
 /* In the order of preference. */
 enum capture { CAPTURE_AUTO, CAPTURE_BPF, CAPTURE_PTRACE, CAPTURE_PROC, CAPTURE_COUNT };
@@ -32,6 +32,7 @@ struct source_choice {
 	bool kernel_sampled;
 	int64_t start_ns; /* when it attached, or 0 */
 	struct file_pins *pins; /* NULL if no stacks are taken */
+	struct tracing *tracing; /* NULL without ptrace; the caller has it begin, tick and stop */
 
 	/* Each is a line for the user, or NULL. */
 	char *shortfall; /* what the recording will lack, and how to get it */
@@ -41,10 +42,10 @@ struct source_choice {
 struct sources;
 
 /*
- * Sets everything up for a workload that is not yet released. `command` is what it will exec, or
- * NULL if it was attached to. The options, the workload and the inbox must outlive the sources.
+ * Sets everything up for a process that is not yet released. `command` is what it will exec, or
+ * NULL if it was attached to. The options and the inbox must outlive the sources.
  */
-struct error *sources_create(const struct source_options *options, struct workload *workload,
+struct error *sources_create(const struct source_options *options, pid_t root,
 			     const struct event_exec *command, struct inbox *inbox,
 			     struct sources **out);
 const struct source_choice *sources_choice(const struct sources *sources);
@@ -52,6 +53,5 @@ const struct source_choice *sources_choice(const struct sources *sources);
 /* Posts the last events. Call it once nothing is traced. */
 void sources_stop(struct sources *sources);
 
-/* The kernel can take tens of milliseconds over this, for which the user need not wait. */
 void sources_destroy(struct sources *sources);
 DEFINE_AUTO_PTR(struct sources, sources_destroy)

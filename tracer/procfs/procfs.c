@@ -92,11 +92,11 @@ static uint64_t signals_field(const char *status, const char *key)
 }
 
 /* NSpid has the task's number in each pid namespace, from ours inwards. */
-static pid_t inner_tid(const char *status, pid_t tid)
+static pid_t innermost(const char *status, const char *key, pid_t id)
 {
-	for (char *at = (char *)procfs_value(status, "NSpid", ':'); at && *at == '\t';)
-		tid = (pid_t)strtol(at + 1, &at, 10);
-	return tid;
+	for (char *at = (char *)procfs_value(status, key, ':'); at && *at == '\t';)
+		id = (pid_t)strtol(at + 1, &at, 10);
+	return id;
 }
 
 bool procfs_status(pid_t tid, struct proc_status *status)
@@ -113,7 +113,8 @@ bool procfs_status(pid_t tid, struct proc_status *status)
 		.pid = (pid_t)known_or(procfs_field(text, "Tgid"), tid),
 		.parent_pid = (pid_t)known_or(procfs_field(text, "PPid"), 0),
 		.tracer_tid = (pid_t)known_or(procfs_field(text, "TracerPid"), 0),
-		.inner_tid = inner_tid(text, tid),
+		.inner_pid = innermost(text, "NStgid", 0),
+		.inner_tid = innermost(text, "NSpid", tid),
 		.uid = (uid_t)known_or(procfs_field(text, "Uid"), -1),
 		.rss_bytes = size_field(text, "VmRSS"),
 		.peak_rss_bytes = size_field(text, "VmHWM"),
@@ -123,6 +124,9 @@ bool procfs_status(pid_t tid, struct proc_status *status)
 		.voluntary_switches = procfs_field(text, "voluntary_ctxt_switches"),
 		.seccomp_mode = procfs_field(text, "Seccomp"),
 		.seccomp_filters = procfs_field(text, "Seccomp_filters"),
+		.no_new_privileges = procfs_field(text, "NoNewPrivs") == 1,
+		.has_shadow_stack = starts_with(
+			procfs_value(text, "x86_Thread_features", ':') ?: "", "\tshstk"),
 		.signals_pending = signals_field(text, "SigPnd") | signals_field(text, "ShdPnd"),
 		.signals_blocked = signals_field(text, "SigBlk"),
 		.signals_ignored = signals_field(text, "SigIgn"),
@@ -131,13 +135,24 @@ bool procfs_status(pid_t tid, struct proc_status *status)
 	return true;
 }
 
+static bool parse_schedule(const char *line, struct proc_schedule *schedule)
+{
+	return sscanf(line, "%" SCNd64 " %" SCNd64 " %" SCNd64, &schedule->cpu_ns,
+		      &schedule->queued_ns, &schedule->runs) == 3;
+}
+
 bool procfs_schedule(pid_t tid, struct proc_schedule *schedule)
 {
 	AUTO_TEXT struct text file = {};
 
-	return procfs_read(&file, tid, "schedstat") &&
-	       sscanf(file.items, "%" SCNd64 " %" SCNd64 " %" SCNd64, &schedule->cpu_ns,
-		      &schedule->queued_ns, &schedule->runs) == 3;
+	return procfs_read(&file, tid, "schedstat") && parse_schedule(file.items, schedule);
+}
+
+bool procfs_schedule_again(int fd, struct proc_schedule *schedule)
+{
+	char line[96] = "";
+
+	return pread(fd, line, sizeof(line) - 1, 0) > 0 && parse_schedule(line, schedule);
 }
 
 bool procfs_call(pid_t tid, struct proc_call *call)

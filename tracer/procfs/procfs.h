@@ -34,10 +34,11 @@ struct proc_status {
 	char state;
 	pid_t pid, parent_pid; /* of its process */
 	pid_t tracer_tid; /* 0 if it is not traced */
-	pid_t inner_tid; /* the number that the task has in its own pid namespace */
+	pid_t inner_pid, inner_tid; /* in the task's own pid namespace; the first may be 0 */
 	uid_t uid; /* the real one */
 	int64_t rss_bytes, peak_rss_bytes, data_bytes, stack_bytes, library_bytes;
 	int64_t voluntary_switches, seccomp_mode, seccomp_filters;
+	bool no_new_privileges, has_shadow_stack;
 	/* Bit N - 1 stands for signal N. Those pending for the whole process count too. */
 	uint64_t signals_pending, signals_blocked, signals_ignored, signals_caught;
 };
@@ -52,6 +53,9 @@ struct proc_schedule {
 };
 
 bool procfs_schedule(pid_t tid, struct proc_schedule *schedule);
+
+/* The same from a descriptor that is kept open, which is quicker. */
+bool procfs_schedule_again(int fd, struct proc_schedule *schedule);
 
 /* A thread's `syscall`. */
 struct proc_call {

@@ -5,6 +5,7 @@
 #include "tracer/capture/sources.h"
 #include "tracer/module/modules.h"
 #include "tracer/record/tally.h"
+#include "tracer/workload/outcome.h"
 
 /* All that it points to must outlive the recorder. */
 struct recorder_config {

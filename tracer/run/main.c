@@ -1,8 +1,10 @@
-/* stackpulse-run: sets a recording up, lets the command run, and exits as it did. */
+/* stackpulse-run: the recorder's process sets a recording up, lets the command run, and finishes.
+ */
 #include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/program.h"
+#include "tracer/probe/prober.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/record/output.h"
 #include "tracer/record/recorder.h"
@@ -15,31 +17,36 @@ struct session {
 	struct run_options options;
 	struct inbox *inbox;
 	struct workload *workload;
+	struct prober *prober;
 	struct sources *sources;
 	struct run_info info;
 	struct output *output;
 	struct recorder *recorder;
+	bool tracer_stuck;
 };
 
 static void session_deinit(struct session *session)
 {
-	/* The workload goes first: its tracer uses the sources and the inbox. */
-	workload_destroy_cleanup(&session->workload);
 	recorder_destroy_cleanup(&session->recorder);
 	output_destroy_cleanup(&session->output);
 	run_info_deinit(&session->info);
 	sources_destroy_cleanup(&session->sources);
+	prober_destroy_cleanup(&session->prober);
+	workload_destroy_cleanup(&session->workload);
 	inbox_destroy(session->inbox);
 	run_options_deinit(&session->options);
 }
 
 /* The command has been forked by now, and keeps the limits that it was given. */
-static void raise_limit(int resource)
+static void raise_limits(void)
 {
+	static const int resources[] = { RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_MEMLOCK,
+					 RLIMIT_NOFILE };
 	struct rlimit limit;
 
-	if (!getrlimit(resource, &limit))
-		setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	for (size_t i = 0; i < ARRAY_SIZE(resources); i++)
+		if (!getrlimit(resources[i], &limit))
+			setrlimit(resources[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 /* Returns an EVENT_EXEC, to be freed, for what the root process runs or will run. */
@@ -63,14 +70,15 @@ static struct error *start(struct session *session)
 
 	TRY(options->pid ? workload_attach(options->pid, options->duration_ns, &session->workload) :
 			   workload_spawn(options->command, options->wait_all, &session->workload));
-	raise_limit(RLIMIT_NOFILE);
-	raise_limit(RLIMIT_MEMLOCK);
+	raise_limits();
 	TRY(symbol_options_check(&options->symbols));
 
 	AUTO_FREE struct event *root = describe_root(options);
 	pid_t pid = workload_pid(session->workload);
 
-	TRY(sources_create(&options->sources, session->workload, options->pid ? NULL : &root->exec,
+	if (!options->no_probes)
+		TRY(prober_create(session->inbox, &session->prober));
+	TRY(sources_create(&options->sources, pid, options->pid ? NULL : &root->exec,
 			   session->inbox, &session->sources));
 
 	const struct source_choice *choice = sources_choice(session->sources);
@@ -96,17 +104,42 @@ static bool report(struct error *error)
 	return !error;
 }
 
-static struct workload_outcome watch(struct session *session, bool *ran)
+/* The recorder's exit is then the only way to let the tracees go. */
+static void note_stuck_tracer(struct session *session)
+{
+	session->tracer_stuck = true;
+	inbox_post_note(session->inbox, "stalled",
+			"the recorder's tracer stood still, so it has let go of the workload, and "
+			"the recording lacks all that came afterwards");
+}
+
+static struct workload_outcome watch(struct session *session)
 {
 	const struct run_options *options = &session->options;
+	struct tracing *tracing = sources_choice(session->sources)->tracing;
 	AUTO_PTR(watchdog_destroy) struct watchdog *watchdog = NULL;
-	struct watchdog_config config = { session->workload, options->stuck_after_ns,
+	struct watchdog_config config = { session->workload, tracing, options->stuck_after_ns,
 					  session->inbox, &options->symbols };
+	struct workload_outcome outcome = OUTCOME_UNKNOWN;
+	enum workload_state state;
 
-	*ran = report(workload_release(session->workload));
+	if (tracing)
+		tracing_begin(tracing);
+	workload_release(session->workload);
 	if (options->stuck_after_ns)
 		report(watchdog_create(&config, &watchdog));
-	return workload_wait(session->workload);
+	do
+		state = workload_wait(session->workload, TRACER_TICK_NS, &outcome);
+	while (state == WORKLOAD_RUNNING && (!tracing || tracing_tick(tracing)));
+
+	if (state == WORKLOAD_RUNNING)
+		outcome.interrupted = true;
+	if (state == WORKLOAD_RUNNING || (tracing && !tracing_stop(tracing)))
+		note_stuck_tracer(session);
+	if (state == WORKLOAD_ABANDONED)
+		_exit(EXIT_FAILURE);
+	outcome.end_ns = outcome.end_ns ?: clock_now_ns();
+	return outcome;
 }
 
 static bool finish(struct session *session, struct workload_outcome *outcome)
@@ -118,6 +151,8 @@ static bool finish(struct session *session, struct workload_outcome *outcome)
 	if (session->options.pid)
 		outcome->end_ns = clock_now_ns();
 	sources_stop(session->sources);
+	if (session->prober)
+		prober_destroy(TAKE_PTR(session->prober));
 
 	struct error *failure = recorder_finish(session->recorder, outcome);
 
@@ -127,10 +162,18 @@ static bool finish(struct session *session, struct workload_outcome *outcome)
 	return report(output_finish(session->output, failure) ?: failure);
 }
 
+/* A thread that waits for a dead file system keeps the process, and its end of a pipe, alive. */
+static void close_stderr_if_threads_remain(void)
+{
+	struct proc_stat stat;
+
+	if (procfs_stat(getpid(), getpid(), &stat) && stat.threads > 1)
+		close(STDERR_FILENO);
+}
+
 int main(int argc, char **argv)
 {
 	struct session session = {};
-	bool ran;
 
 	program_init(EXIT_CANNOT_RECORD);
 	run_options_parse(&session.options, argc, argv);
@@ -140,11 +183,14 @@ int main(int argc, char **argv)
 		return EXIT_CANNOT_RECORD;
 	}
 
-	struct workload_outcome outcome = watch(&session, &ran);
+	struct workload_outcome outcome = watch(&session);
 
-	if (finish(&session, &outcome) && ran && !session.options.quiet)
+	if (finish(&session, &outcome) && outcome.ran && !session.options.quiet)
 		summary_print(&session.options, sources_choice(session.sources), &session.info.row,
 			      recorder_tally(session.recorder));
-	session_deinit(&session);
-	workload_exit_like(&outcome);
+	workload_report_finished(session.workload);
+	if (!session.tracer_stuck)
+		session_deinit(&session);
+	close_stderr_if_threads_remain();
+	return EXIT_SUCCESS;
 }

@@ -3,9 +3,9 @@
 
 #include "tracer/capture/sources.h"
 #include "tracer/module/modules.h"
+#include "tracer/workload/outcome.h"
 
 /* The recorder could not start, and the command has not run. */
-#define EXIT_CANNOT_RECORD 125
 
 struct run_options {
 	char **command; /* NULL when attaching */

@@ -21,7 +21,7 @@
 #define DOWNLOAD_WAIT_WHILE_RECORDING_NS NS_PER_S
 
 struct unwinder {
-	struct workload *workload;
+	struct tracing *tracing;
 	struct file_pins *pins;
 	struct modules *modules;
 	void *stack;
@@ -82,8 +82,8 @@ static const char *stop_and_copy(struct unwinder *unwinder, const struct thread_
 		return "it cannot be stopped to read its registers";
 	if (!thread->wait.restarts && thread->wait.pc)
 		return "stopping it to read its registers would interrupt its system call";
-	if (unwinder->workload &&
-	    workload_visit_stopped(unwinder->workload, thread->tid, copy_stopped, unwinder))
+	if (unwinder->tracing &&
+	    tracing_inspect(unwinder->tracing, thread->tid, copy_stopped, unwinder))
 		return NULL;
 	switch (pause_thread(thread->tid, copy_stopped, unwinder)) {
 	case 0:
@@ -213,12 +213,12 @@ static void take_process(backtraces *out, struct unwinder *unwinder,
 }
 
 void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
-		     const struct symbol_options *symbols, struct workload *workload)
+		     const struct symbol_options *symbols, struct tracing *tracing)
 {
 	AUTO_PTR(file_pins_destroy) struct file_pins *pins = file_pins_create();
 	AUTO_PTR(modules_destroy) struct modules *modules = modules_create(symbols);
 	AUTO_FREE void *stack = xmalloc(MAX_COPY_BYTES);
-	struct unwinder unwinder = { workload, pins, modules, stack,
+	struct unwinder unwinder = { tracing, pins, modules, stack,
 				     clock_now_ns() + (workload ? DOWNLOAD_WAIT_WHILE_RECORDING_NS :
 								  DOWNLOAD_WAIT_NS) };
 

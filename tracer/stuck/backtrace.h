@@ -1,9 +1,9 @@
 /* The symbolized stacks of live threads. */
 #pragma once
 
+#include "tracer/capture/ptrace/tracing.h"
 #include "tracer/stuck/verdict.h"
 #include "tracer/symbol/symbolize.h"
-#include "tracer/workload/workload.h"
 
 /* One return address, or the leaf. */
 struct backtrace_frame {
@@ -27,8 +27,8 @@ typedef VEC(struct backtrace) backtraces;
 
 /*
  * Adds the stack of each thread of each process, but for those that only wait for another in the
- * tree. They point into the diagnosis. `workload` is NULL, or may be tracing the threads.
+ * tree. They point into the diagnosis. `tracing` is NULL, or may hold the threads.
  */
 void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
-		     const struct symbol_options *symbols, struct workload *workload);
+		     const struct symbol_options *symbols, struct tracing *tracing);
 void backtraces_deinit(backtraces *traces);

@@ -6,14 +6,14 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
-#include "tracer/capture/ptrace/arch.h"
+#include "tracer/capture/ptrace/repair.h"
 
 #define STOP_TIMEOUT_NS (2 * NS_PER_S)
 #define POLL_NS (100 * NS_PER_US)
 
 struct request {
 	pid_t tid;
-	stopped_visitor *visit;
+	inspector *inspect;
 	void *context;
 	int errnum;
 };
@@ -46,17 +46,17 @@ static void *trace(void *argument)
 		/* It may have stopped for a signal of its own first, which it must still get. */
 		intptr_t signal = info.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : info.si_signo;
 
-		request->visit(request->context, tid);
-		arch_undo_eintr(tid, (int)signal, &(struct call_memo){});
+		request->inspect(request->context, tid);
+		repair_interrupted(tid);
 		ptrace(PTRACE_DETACH, tid, NULL, (void *)signal);
 	}
 	return NULL;
 }
 
 /* A tracee that never stops cannot be detached, except by the end of its tracer: hence a thread. */
-int pause_thread(pid_t tid, stopped_visitor *visit, void *context)
+int pause_thread(pid_t tid, inspector *inspect, void *context)
 {
-	struct request request = { tid, visit, context };
+	struct request request = { tid, inspect, context };
 	pthread_t tracer;
 
 	return pthread_create(&tracer, NULL, trace, &request) ?:

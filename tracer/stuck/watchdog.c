@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "tracer/stuck/report.h"
@@ -24,7 +23,7 @@ static void report_stall(const struct watchdog_config *config, const struct watc
 	AUTO(backtraces_deinit) backtraces traces = {};
 	AUTO_TEXT struct text report = {};
 
-	backtraces_take(&traces, &watch->diagnosis, config->symbols, config->workload);
+	backtraces_take(&traces, &watch->diagnosis, config->symbols, config->tracing);
 	text_printf(&report, "no progress for %s: ", format_duration(watch_stalled_ns(watch)).text);
 	report_text(&report, &(struct terminal){}, watch, &traces);
 	text_truncate(&report, report.count - 1);
@@ -35,26 +34,15 @@ static void report_stall(const struct watchdog_config *config, const struct watc
 	dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, report.items);
 }
 
-/* The recorder's own helper has no exit signal, so a plain wait does not count it as a child. */
-static bool is_adopted(pid_t child)
-{
-	siginfo_t info;
-
-	return !waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT);
-}
-
-/* With --wait-all, what outlives the command becomes the recorder's own children. */
+/* With --wait-all, what outlives the command becomes the stand-in's children. */
 static bool look(const struct watchdog_config *config, struct watch *watch)
 {
-	AUTO_VEC pid_vec roots = {}, children = {};
+	AUTO_VEC pid_vec roots = {};
 
 	vec_push(&roots, workload_pid(config->workload));
 	if (watch_look(watch, &roots))
 		return true;
-	procfs_children(getpid(), &children);
-	vec_for_each(child, &children)
-		if (is_adopted(*child))
-			vec_push(&roots, *child);
+	workload_list_orphans(config->workload, &roots);
 	return watch_look(watch, &roots);
 }
 

@@ -1,6 +1,7 @@
 /* stackpulse-run --stuck-after: a thread that says who is stuck when the tree stands still. */
 #pragma once
 
+#include "tracer/capture/ptrace/tracing.h"
 #include "tracer/events/inbox.h"
 #include "tracer/module/modules.h"
 #include "tracer/workload/workload.h"
@@ -11,6 +12,7 @@
 /* All that it points to must outlive the watchdog. */
 struct watchdog_config {
 	struct workload *workload;
+	struct tracing *tracing; /* may be NULL */
 	int64_t after_ns; /* how long nothing must move */
 	struct inbox *inbox;
 	const struct symbol_options *symbols;

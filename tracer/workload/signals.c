@@ -1,6 +1,8 @@
 /* Forwarding signals to the command, and following it into a stop. */
 #include "tracer/workload/signals.h"
 
+#include <sys/wait.h>
+
 #include "base/clock.h"
 #include "base/signal.h"
 
@@ -9,160 +11,141 @@
 /* Longer where a mistake would cost the end of the recording: the sender may be preempted. */
 #define LATE_TWIN_NS (2 * NS_PER_S)
 
-/* The command counts as stopped once it has stood still for some checks in a row. */
-#define CHECK_INTERVAL_NS (10 * NS_PER_MS)
-#define STILL_CHECKS 5
+/* A command that has not stopped by then is taken to have declined. */
 #define STOP_PATIENCE_NS (5 * NS_PER_S)
 
-enum meaning { MEANS_NOTHING, MEANS_END, MEANS_STOP, MEANS_CONTINUE, MEANS_MESSAGE };
-
-static const enum meaning meanings[NSIG] = {
-	[SIGHUP] = MEANS_END,	   [SIGINT] = MEANS_END,       [SIGQUIT] = MEANS_END,
-	[SIGTERM] = MEANS_END,	   [SIGTSTP] = MEANS_STOP,     [SIGTTIN] = MEANS_STOP,
-	[SIGTTOU] = MEANS_STOP,	   [SIGCONT] = MEANS_CONTINUE, [SIGUSR1] = MEANS_MESSAGE,
-	[SIGUSR2] = MEANS_MESSAGE, [SIGALRM] = MEANS_MESSAGE,  [SIGWINCH] = MEANS_MESSAGE,
-};
-
-/* A request to stop, which the recorder obeys only once the command has. */
-struct stop_request {
-	int signal; /* 0 if there is none */
-	int64_t expires_ns;
-	int64_t cpu_ns;
-	int still_checks;
-};
-
-struct relay {
-	struct waiter *waiter;
-	struct witness *witness;
-	pid_t command;
-	int end_signal;
-	int64_t interrupt_ns; /* of the first Ctrl-C, or UNKNOWN */
-	bool impatient;
-	struct stop_request stop;
-};
-
-static sigset_t handled_signals(void)
+static bool asks_for_end(int signal)
 {
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (int signal = 1; signal < NSIG; signal++)
-		if (meanings[signal])
-			sigaddset(&set, signal);
-	sigaddset(&set, WAITER_DONE_SIGNAL);
-	return set;
+	return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
 }
 
-void signals_block(sigset_t *inherited_mask)
+static bool asks_for_stop(int signal)
 {
-	sigset_t set = handled_signals();
-
-	sigaddset(&set, SIGCHLD);
-	sigaddset(&set, SIGPIPE);
-	sigaddset(&set, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &set, inherited_mask);
+	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-/* Returns 0 after the timeout, which is UNKNOWN for none. */
-static int next_signal(int64_t timeout_ns, siginfo_t *info)
+struct inherited_signals signals_take_over(void)
+{
+	/* While SIGCHLD is ignored, the kernel does not send it and reaps children by itself. */
+	struct inherited_signals inherited = { .ignores_children = signal_is_ignored(SIGCHLD) };
+	sigset_t all;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &inherited.mask);
+	return inherited;
+}
+
+static int next_in(const sigset_t *set, int64_t timeout_ns, siginfo_t *info)
 {
 	struct timespec timeout = timespec_from_ns(known_or(timeout_ns, 0));
-	sigset_t set = handled_signals();
-	int signal = sigtimedwait(&set, info, known(timeout_ns) ? &timeout : NULL);
+	int signal = sigtimedwait(set, info, known(timeout_ns) ? &timeout : NULL);
 
 	return MAX(signal, 0);
+}
+
+int signals_next(int64_t timeout_ns, siginfo_t *info)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	return next_in(&all, timeout_ns, info);
 }
 
 static void forward(struct relay *relay, const siginfo_t *info)
 {
 	int signal = info->si_signo;
 	bool from_keyboard = info->si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
-	bool to_group = witness_saw(relay->witness, signal) || from_keyboard;
+	bool to_group = listener_heard(&relay->listener, signal) || from_keyboard;
+
+	if (!relay->command)
+		return;
+
 	pid_t group = getpgid(relay->command);
 
-	/* A command that made a group of its own would have led ours without the recorder. */
-	if (!to_group || group != getpgrp())
-		waiter_signal_root(relay->waiter, signal, to_group && group == relay->command);
+	if (!to_group && info->si_code == SI_QUEUE)
+		sigqueue(relay->command, signal, info->si_value);
+	else if (!to_group)
+		kill(relay->command, signal);
+	/* A command that made a group of its own would have led ours without the stand-in. */
+	else if (group != getpgrp())
+		kill(group == relay->command ? -group : relay->command, signal);
 }
 
-static void handle(struct relay *relay, const siginfo_t *info)
+void relay_signal(struct relay *relay, const siginfo_t *info)
 {
 	int signal = info->si_signo;
 	int64_t now_ns = clock_now_ns();
 
-	if (!meanings[signal])
+	/* A failed write raises SIGPIPE or SIGXFSZ in the writer's own name. */
+	if (signal == SIGCHLD || (info->si_code == SI_USER && info->si_pid == getpid()))
 		return;
 	forward(relay, info);
-	if (meanings[signal] == MEANS_CONTINUE)
-		relay->stop.signal = 0;
+	if (signal == SIGCONT)
+		relay->stop_signal = 0;
 	/* A blocked signal is queued even if it is ignored, as SIGHUP is under nohup. */
 	if (signal_is_ignored(signal))
 		return;
-	if (meanings[signal] == MEANS_STOP)
-		relay->stop = (struct stop_request){ signal, now_ns + STOP_PATIENCE_NS };
-	if (meanings[signal] == MEANS_END)
+	if (asks_for_stop(signal)) {
+		relay->stop_signal = signal;
+		relay->stop_expires_ns = now_ns + STOP_PATIENCE_NS;
+	}
+	if (asks_for_end(signal))
 		relay->end_signal = signal;
 	if (signal == SIGINT) {
-		relay->interrupt_ns = known_or(relay->interrupt_ns, now_ns);
-		relay->impatient = now_ns - relay->interrupt_ns > SAME_INTERRUPT_NS;
+		relay->first_interrupt_ns = relay->first_interrupt_ns ?: now_ns;
+		relay->impatient = now_ns - relay->first_interrupt_ns > SAME_INTERRUPT_NS;
 	}
 }
 
-/*
- * To stop at once would leave tracees waiting for their own signals, and their handlers not run.
- * And if the command does not stop, the shell must not think that it has.
- */
-static void follow_into_stop(struct relay *relay)
+static bool is_stopped(pid_t child)
 {
-	struct stop_request *stop = &relay->stop;
-	int64_t cpu_ns = process_cpu_ns(relay->command);
-	struct proc_stat stat;
-	bool still = waiter_root_ended(relay->waiter) ||
-		     (procfs_stat(relay->command, relay->command, &stat) &&
-		      strchr("Tt", stat.state) && cpu_ns == stop->cpu_ns);
+	siginfo_t report = {};
 
-	stop->cpu_ns = cpu_ns;
-	stop->still_checks = still ? stop->still_checks + 1 : 0;
-	if (stop->still_checks == STILL_CHECKS) {
-		int signal = TAKE(stop->signal, 0);
-
-		raise(signal);
-		signal_set_blocked(signal, false);
-		signal_set_blocked(signal, true);
-	} else if (clock_now_ns() > stop->expires_ns) {
-		stop->signal = 0;
-	}
+	return !waitid(P_PID, child, &report, WSTOPPED | WNOHANG | WNOWAIT) && report.si_pid;
 }
 
-int signals_relay(struct waiter *waiter, struct witness *witness, pid_t command)
+void relay_follow_stop(struct relay *relay)
 {
-	struct relay relay = { waiter, witness, command, .interrupt_ns = UNKNOWN };
-	siginfo_t info;
+	if (!relay->stop_signal || (relay->command && !is_stopped(relay->command)))
+		return;
 
-	while (!waiter_done(waiter) && !relay.impatient &&
-	       !(relay.end_signal && waiter_root_ended(waiter))) {
-		bool checking = relay.stop.signal || relay.end_signal;
+	int signal = TAKE(relay->stop_signal, 0);
 
-		if (next_signal(checking ? CHECK_INTERVAL_NS : UNKNOWN, &info))
-			handle(&relay, &info);
-		else if (relay.stop.signal)
-			follow_into_stop(&relay);
-	}
-	/* The command may have died of a signal to the group before the recorder took its own. */
-	while (next_signal(0, &info))
-		handle(&relay, &info);
-	return relay.impatient ? SIGINT : relay.end_signal;
+	if (clock_now_ns() > relay->stop_expires_ns)
+		return;
+	raise(signal);
+	signal_set_blocked(signal, false);
+	signal_set_blocked(signal, true);
 }
 
-/* Stop signals are dropped: a stopped tracer would hold up a process that is not its own. */
+static bool repeats_interrupt(int64_t first_ns, const siginfo_t *info)
+{
+	return first_ns && (info->si_code == SI_KERNEL || clock_now_ns() - first_ns > LATE_TWIN_NS);
+}
+
+bool relay_is_repeated_interrupt(struct relay *relay, const siginfo_t *info)
+{
+	if (info->si_signo != SIGINT || signal_is_ignored(SIGINT))
+		return false;
+
+	bool repeated = repeats_interrupt(relay->first_interrupt_ns, info);
+
+	relay->first_interrupt_ns = relay->first_interrupt_ns ?: clock_now_ns();
+	return repeated;
+}
+
+/* Stop signals stay blocked: a stopped tracer would hold up a process that is not its own. */
 int signals_await_end(int64_t timeout_ns)
 {
-	int signal = next_signal(timeout_ns, NULL);
+	sigset_t set;
 
 	/* A script's background jobs ignore SIGINT, yet it would end this one by `kill -INT`. */
-	if (meanings[signal] == MEANS_END && (signal != SIGHUP || !signal_is_ignored(signal)))
-		return signal;
-	return 0;
+	sigemptyset(&set);
+	for (int signal = 1; signal <= SIGTERM; signal++)
+		if (asks_for_end(signal) && (signal != SIGHUP || !signal_is_ignored(signal)))
+			sigaddset(&set, signal);
+	return next_in(&set, timeout_ns, NULL);
 }
 
 /* When the recorder, which is finishing, first knew of a Ctrl-C; or 0. */
@@ -170,15 +153,12 @@ static _Atomic int64_t first_interrupt_ns;
 
 static void die_if_repeated(int signal, siginfo_t *info, void *context)
 {
-	int64_t now_ns = clock_now_ns();
-
 	(void)context;
-	if (!first_interrupt_ns) {
-		first_interrupt_ns = now_ns;
-	} else if (info->si_code == SI_KERNEL || now_ns - first_interrupt_ns > LATE_TWIN_NS) {
+	if (repeats_interrupt(first_interrupt_ns, info)) {
 		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 		raise(signal);
 	}
+	first_interrupt_ns = first_interrupt_ns ?: clock_now_ns();
 }
 
 void signals_allow_interrupt(bool seen_one)

@@ -1,92 +1,75 @@
-/* The life of a workload, from its start or the attachment to the recorder's exit. */
+/* The life of a workload, from its start or the attachment to its end. */
 #include "tracer/workload/workload.h"
 
-#include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
-#include "base/signal.h"
-#include "tracer/workload/child.h"
-#include "tracer/workload/signals.h"
+#include "tracer/workload/stand_in.h"
 
-#define EXIT_RECORDER_FAILED 125
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
 
-/* How often an attached process is looked for. */
-#define LIVENESS_INTERVAL_NS (25 * NS_PER_MS)
-
 struct workload {
-	struct waiter_target target;
-	struct waiter *waiter;
-	bool begun;
+	pid_t pid;
 
 	/* For a command. */
-	struct child child;
-	struct witness witness;
-	int64_t earlier_children_cpu_ns;
+	pid_t stand_in; /* 0 for an attached process */
+	int socket;
+	int_vec descriptors;
+	pid_vec strangers;
 
 	/* For an attached process. */
-	int64_t duration_ns;
+	int64_t duration_ns, end_ns;
 	int64_t start_ticks;
 };
 
-static struct workload *workload_create(sigset_t *inherited_mask)
-{
-	struct workload *workload = NEW(struct workload);
-
-	workload->child.gate = -1;
-	fill_standard_descriptors();
-	signals_block(inherited_mask);
-	return workload;
-}
-
-static void create_waiter(struct workload *workload, pid_t pid)
-{
-	/* While SIGCHLD is ignored, the kernel does not send it and reaps children by itself. */
-	signal(SIGCHLD, SIG_DFL);
-	workload->target.pid = pid;
-	workload->waiter = waiter_create(&workload->target);
-}
-
 void workload_destroy(struct workload *workload)
 {
-	if (workload->waiter)
-		waiter_destroy(workload->waiter);
-	child_deinit(&workload->child);
-	witness_deinit(&workload->witness);
-	vec_deinit(&workload->target.strangers);
+	close_cleanup(&workload->socket);
+	vec_deinit(&workload->descriptors);
+	vec_deinit(&workload->strangers);
 	free(workload);
 }
 
-static int64_t children_cpu_ns(void)
+static struct workload *become_recorder(const struct stand_in *stand_in, int socket)
 {
-	struct rusage usage;
+	struct workload *workload = NEW(struct workload);
 
-	getrusage(RUSAGE_CHILDREN, &usage);
-	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
+	*workload = (struct workload){ 0, getppid(), socket, stand_in->descriptors,
+				       stand_in->strangers };
+	if (stand_in->relay.listener.pid)
+		close(stand_in->relay.listener.socket);
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
+	if (TEMP_FAILURE_RETRY(recv(socket, &workload->pid, sizeof(workload->pid), 0)) <= 0)
+		_exit(EXIT_CANNOT_RECORD);
+	return workload;
 }
 
 struct error *workload_spawn(char *const *argv, bool wait_all, struct workload **out)
 {
-	sigset_t inherited_mask;
-	AUTO_PTR(workload_destroy) struct workload *workload = workload_create(&inherited_mask);
+	struct stand_in stand_in = { argv, wait_all, signals_take_over() };
+	int ends[2];
 
-	workload->earlier_children_cpu_ns = children_cpu_ns();
-	witness_init(&workload->witness);
-	if (wait_all) {
-		if (prctl(PR_SET_CHILD_SUBREAPER, 1L))
-			return error_from_errno(
-				"cannot adopt the command's orphans for --wait-all");
-		/* A shell that execs the recorder leaves it its children, such as a >(tee log). */
-		procfs_children(getpid(), &workload->target.strangers);
-		workload->target.wait_all = true;
+	descriptors_fill_standard();
+	if (wait_all && prctl(PR_SET_CHILD_SUBREAPER, 1L))
+		return error_from_errno("cannot adopt the command's orphans for --wait-all");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return error_from_errno("cannot start %s", argv[0]);
+	listener_init(&stand_in.relay.listener);
+	descriptors_list_inherited(&stand_in.descriptors);
+	procfs_children(getpid(), &stand_in.strangers);
+	stand_in.recorder = fork();
+	if (stand_in.recorder < 0)
+		return error_remedy(error_from_errno("cannot start the recorder"),
+				    "check the limit on processes (ulimit -u) and free memory");
+	close(ends[!!stand_in.recorder]);
+	if (stand_in.recorder) {
+		stand_in.socket = ends[0];
+		stand_in_run(&stand_in);
 	}
-	TRY(child_fork(&workload->child, argv, &inherited_mask));
-	create_waiter(workload, workload->child.pid);
-	*out = TAKE_PTR(workload);
+	*out = become_recorder(&stand_in, ends[1]);
 	return NULL;
 }
 
@@ -99,24 +82,21 @@ static bool is_running(pid_t pid, struct proc_stat *stat)
 static struct error *check_attachable(pid_t pid, struct proc_stat *stat)
 {
 	AUTO_TEXT struct text file = {};
+	struct proc_status status;
 
-	if (pid == getpid() || !procfs_read(&file, pid, "status"))
+	if (pid == getpid() || !procfs_status(pid, &status))
 		return error_remedy(error_new("there is no process %d", pid),
 				    "find its pid with ps or pgrep");
-
-	int process = (int)procfs_field(file.items, "Tgid");
-	int64_t owner = procfs_field(file.items, "Uid");
-
-	if (process != pid)
-		return error_remedy(error_new("%d is a thread of process %d", pid, process),
-				    "use --pid %d", process);
+	if (status.pid != pid)
+		return error_remedy(error_new("%d is a thread of process %d", pid, status.pid),
+				    "use --pid %d", status.pid);
 	if (!is_running(pid, stat))
 		return error_new("process %d has already ended", pid);
 	if (stat->flags & KERNEL_THREAD_FLAG)
 		return error_new("%d is a kernel thread, which has no command to record", pid);
 	if (procfs_read(&file, pid, "maps") || (errno != EACCES && errno != EPERM))
 		return NULL;
-	if (owner != getuid())
+	if (status.uid != getuid())
 		return error_remedy(error_new("process %d belongs to another user", pid),
 				    "record it as that user, or as root with CAP_SYS_PTRACE");
 	return error_remedy(error_new("process %d is privileged or forbids inspection", pid),
@@ -128,94 +108,74 @@ struct error *workload_attach(pid_t pid, int64_t duration_ns, struct workload **
 	struct proc_stat stat = {};
 
 	TRY(check_attachable(pid, &stat));
-
-	struct workload *workload = workload_create(NULL);
-
-	workload->target.attached = true;
-	workload->duration_ns = duration_ns;
-	workload->start_ticks = stat.start_ticks;
-	create_waiter(workload, pid);
-	*out = workload;
+	descriptors_fill_standard();
+	signals_take_over();
+	*out = NEW(struct workload);
+	**out = (struct workload){ pid, .socket = -1, .duration_ns = duration_ns,
+				   .start_ticks = stat.start_ticks };
 	return NULL;
 }
 
 pid_t workload_pid(const struct workload *workload)
 {
-	return workload->target.pid;
+	return workload->pid;
 }
 
-struct error *workload_trace(struct workload *workload, const struct ptrace_config *config)
+void workload_list_orphans(const struct workload *workload, pid_vec *pids)
 {
-	return waiter_trace(workload->waiter, config);
+	AUTO_VEC pid_vec children = {};
+
+	if (workload->stand_in)
+		procfs_children(workload->stand_in, &children);
+	vec_for_each(child, &children)
+		if (*child != getpid() && !vec_contains(&workload->strangers, *child))
+			vec_push(pids, *child);
 }
 
-struct error *workload_release(struct workload *workload)
+void workload_release(struct workload *workload)
 {
-	TRY(waiter_begin(workload->waiter));
-	workload->begun = true;
-	return workload->target.attached ? NULL : child_release(&workload->child);
-}
-
-bool workload_visit_stopped(struct workload *workload, pid_t tid,
-			    void (*visit)(void *context, pid_t tid), void *context)
-{
-	return waiter_visit(workload->waiter, tid, visit, context);
-}
-
-/* Returns the signal that ended the wait, or 0. */
-static int watch_attached(const struct workload *workload)
-{
-	int64_t end_ns = workload->duration_ns ? clock_now_ns() + workload->duration_ns : INT64_MAX;
-	struct proc_stat stat;
-	int signal = 0;
-
-	for (int64_t left_ns; !signal && (left_ns = end_ns - clock_now_ns()) > 0 &&
-			      is_running(workload->target.pid, &stat) &&
-			      stat.start_ticks == workload->start_ticks;)
-		signal = signals_await_end(MIN(left_ns, LIVENESS_INTERVAL_NS));
-	return signal;
-}
-
-struct workload_outcome workload_wait(struct workload *workload)
-{
-	bool attached = workload->target.attached;
-	int end_signal = 0;
-
-	if (workload->begun)
-		end_signal = attached ? watch_attached(workload) :
-					signals_relay(workload->waiter, &workload->witness,
-						      workload->target.pid);
-
-	struct workload_outcome outcome = waiter_stop(workload->waiter);
-
-	outcome.end_ns = clock_now_ns();
-	outcome.tree_cpu_ns = UNKNOWN;
-	outcome.interrupted = end_signal && !attached;
-	if (known(outcome.root.wait_status)) {
-		outcome.wait_status = (int)outcome.root.wait_status;
-		outcome.tree_cpu_ns = children_cpu_ns() - workload->earlier_children_cpu_ns;
-	} else if (!workload->begun) {
-		outcome.wait_status = W_EXITCODE(EXIT_RECORDER_FAILED, 0);
-	} else if (!attached) {
-		outcome.wait_status = W_EXITCODE(0, end_signal);
+	if (!workload->stand_in) {
+		workload->end_ns = workload->duration_ns ? clock_now_ns() + workload->duration_ns :
+							   INT64_MAX;
+		return;
 	}
-	signals_allow_interrupt(end_signal == SIGINT);
-	return outcome;
+	descriptors_let_go(&workload->descriptors);
+	/* While it traces, the recorder outlives a killed stand-in for long enough to let go. */
+	prctl(PR_SET_PDEATHSIG, 0L);
+	send(workload->socket, "", 1, MSG_NOSIGNAL);
 }
 
-void workload_exit_like(const struct workload_outcome *outcome)
+static enum workload_state wait_for_attached(const struct workload *workload, int64_t timeout_ns,
+					     struct workload_outcome *outcome)
 {
-	int status = outcome->wait_status;
+	int64_t left_ns = MAX(workload->end_ns - clock_now_ns(), 0);
+	int signal = signals_await_end(MIN(left_ns, timeout_ns));
+	struct proc_stat stat;
 
-	if (!WIFSIGNALED(status))
-		exit(WEXITSTATUS(status));
+	if (!signal && clock_now_ns() < workload->end_ns && is_running(workload->pid, &stat) &&
+	    stat.start_ticks == workload->start_ticks)
+		return WORKLOAD_RUNNING;
+	*outcome = OUTCOME_UNKNOWN;
+	outcome->end_ns = clock_now_ns();
+	signals_allow_interrupt(signal == SIGINT);
+	return WORKLOAD_ENDED;
+}
 
-	fflush(NULL);
-	/* A limit on the size of cores does not stop one that is piped to a program. */
-	prctl(PR_SET_DUMPABLE, 0L);
-	signal(WTERMSIG(status), SIG_DFL);
-	signal_set_blocked(WTERMSIG(status), false);
-	raise(WTERMSIG(status));
-	/* The first process of a container cannot kill itself. */
-	exit(128 + WTERMSIG(status));
+enum workload_state workload_wait(struct workload *workload, int64_t timeout_ns,
+				  struct workload_outcome *outcome)
+{
+	if (!workload->stand_in)
+		return wait_for_attached(workload, timeout_ns, outcome);
+	if (poll(&(struct pollfd){ workload->socket, POLLIN }, 1, timeout_ns / NS_PER_MS) <= 0)
+		return WORKLOAD_RUNNING;
+	if (recv(workload->socket, outcome, sizeof(*outcome), 0) != sizeof(*outcome))
+		return WORKLOAD_ABANDONED;
+	prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
+	return WORKLOAD_ENDED;
+}
+
+void workload_report_finished(struct workload *workload)
+{
+	if (workload->stand_in)
+		send(workload->socket, "", 1, MSG_NOSIGNAL);
 }

@@ -1,77 +1,55 @@
 /*
- * The command that is recorded, or the process that was attached to: starting it, standing in for
- * it towards the shell, and waiting for its end.
+ * The recorder's view of the command that it records, or of the process that it attached to.
  *
- * The calls come in this order, all from the main thread: workload_spawn or workload_attach;
- * perhaps workload_trace; workload_release; workload_wait; workload_destroy; workload_exit_like.
+ * The calls come in this order, from the main thread: workload_spawn or workload_attach;
+ * workload_release; workload_wait until the end; workload_destroy.
  */
 #pragma once
 
 #include "base/error.h"
-#include "tracer/capture/ptrace/config.h"
+#include "tracer/procfs/procfs.h"
+#include "tracer/workload/outcome.h"
 
 struct workload;
 
-struct workload_outcome {
-	int64_t end_ns; /* when the wait ended, on the clock of events */
-	bool interrupted; /* the recorder was told to end; never so for an attached process */
-	int wait_status; /* how the recorder is to exit */
-
-	/* These are UNKNOWN if the command still runs, or was attached to. */
-	int64_t root_end_ns; /* before end_ns if descendants were waited for */
-	struct event_process_exit root; /* its own totals and its wait status */
-	int64_t tree_cpu_ns; /* the kernel's total for it and all that it and the recorder reaped */
-};
-
 /*
- * Forks a child that holds before its exec. Call it before any thread exists, any descriptor is
- * opened or any limit is raised, so that the child inherits exactly what the recorder was given.
- * It blocks the signals that workload_wait handles, and SIGPIPE and SIGXFSZ, so that such writes
- * fail with an errno. It fills closed standard descriptors with /dev/null.
+ * Splits stackpulse-run in two. The original process becomes the stand-in (stand_in.h) and never
+ * returns. The call returns in a new one, the recorder, once the command is forked and held before
+ * its exec. Call it before any thread exists, any descriptor is opened or any limit is raised.
+ *
+ * The recorder has a process group of its own, and every signal blocked, so that a write to a
+ * closed pipe or past a limit fails with an errno. If it exits with EXIT_CANNOT_RECORD before
+ * workload_release, the command never runs. No other status of its own reaches the shell.
  */
 struct error *workload_spawn(char *const *argv, bool wait_all, struct workload **out);
 
-/* The same for a running process, to be watched for `duration_ns`, or for ever if that is 0. */
+/* Watches a running process for `duration_ns`, or for ever if that is 0. There is no stand-in. */
 struct error *workload_attach(pid_t pid, int64_t duration_ns, struct workload **out);
 
 pid_t workload_pid(const struct workload *workload);
 
-/*
- * Seizes the command, or every thread of the attached process and of its descendants. After an
- * error nothing is traced, and the workload can go on without ptrace.
- *
- * Until workload_release, nothing is posted and a task that forks, execs or exits is held. The
- * caller posts the root's EVENT_FORK, or describes what already runs, in that time.
- */
-struct error *workload_trace(struct workload *workload, const struct ptrace_config *config);
+/* Adds the orphans that --wait-all is waiting for. Any thread may call it. */
+void workload_list_orphans(const struct workload *workload, pid_vec *pids);
+
+/* Lets the command exec, and closes the inherited descriptors but for standard error. */
+void workload_release(struct workload *workload);
+
+enum workload_state {
+	WORKLOAD_RUNNING,
+	WORKLOAD_ENDED,
+	WORKLOAD_ABANDONED, /* the stand-in was killed, so the recorder should go at once too */
+};
 
 /*
- * Lets the command exec, with execvp's search of PATH, and lets the tracer begin. If the exec
- * fails, it returns why, and workload_wait then reports an exit with 127 or 126. The recorder's
- * standard input and output become /dev/null, and any other pipe or socket that it inherited but
- * standard error is closed, so that it holds none of the command's open.
+ * Waits for up to `timeout_ns`, and fills in the outcome if the workload has ended. A command's
+ * ends with it, or with `wait_all` with its last descendant, or at a second Ctrl-C. An attached
+ * one ends at Ctrl-C, at SIGTERM, after the duration, or with its process.
  */
-struct error *workload_release(struct workload *workload);
+enum workload_state workload_wait(struct workload *workload, int64_t timeout_ns,
+				  struct workload_outcome *outcome);
 
-/*
- * Passes on signals and mirrors job control until the command ends, or with `wait_all` its last
- * descendant, or until a second Ctrl-C. For an attached process it waits for Ctrl-C, SIGTERM, the
- * duration or the process's end. Afterwards nothing is traced, and a second Ctrl-C kills the
- * recorder.
- */
-struct workload_outcome workload_wait(struct workload *workload);
+/* Tells the stand-in that it need not wait for the recorder to exit. */
+void workload_report_finished(struct workload *workload);
 
-/*
- * Stops a traced thread, calls `visit` on the tracer's thread, and lets it go on. Returns false,
- * without the call, if the thread is not traced or does not stop within a second. Any thread may
- * call this between workload_release and workload_destroy.
- */
-bool workload_visit_stopped(struct workload *workload, pid_t tid,
-			    void (*visit)(void *context, pid_t tid), void *context);
-
-/* If the workload was never released, the command never runs. */
 void workload_destroy(struct workload *workload);
 DEFINE_AUTO_PTR(struct workload, workload_destroy)
-
-/* Ends the recorder with the same code or signal, and with no core dump of its own. */
-_Noreturn void workload_exit_like(const struct workload_outcome *outcome);

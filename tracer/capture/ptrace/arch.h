@@ -2,39 +2,73 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/user.h>
 
-#include "base/macros.h"
+#include "tracer/capture/ptrace/script.h"
 
-/* What is remembered of a thread's system calls, beyond its registers. It starts zeroed. */
-struct call_memo {
-	bool entered; /* the tracer saw the start of its latest call, which had: */
-	uint64_t number, first_argument;
-	uint64_t handled_at; /* where a signal handler last caused an EINTR */
+#define NO_CALL (-1)
+
+/* Results with which the kernel makes a call again, unless a signal handler intervenes. */
+#define ERESTARTSYS 512
+#define ERESTARTNOINTR 513
+#define ERESTARTNOHAND 514
+#define ERESTART_RESTARTBLOCK 516 /* by way of the system call restart_syscall */
+
+static inline bool result_restarts(int64_t result)
+{
+	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+}
+
+/* A thread on its way back to user mode. */
+struct stopped_thread {
+	pid_t tid;
+	struct user_regs_struct registers;
+	uint64_t pc, sp;
+	bool compat; /* it is a 32-bit program, which runs no script */
+	struct system_call call; /* the one that it returns from, or the number is NO_CALL */
+	bool first_argument_lost; /* the result has replaced it */
+	int64_t result;
 };
 
-/* Whether a call's result replaces its first argument, so that repeating it takes the memo. */
+/* Whether a call's result replaces its first argument. */
 extern const bool arch_loses_first_argument;
 
+bool arch_read_thread(pid_t tid, struct stopped_thread *thread);
+
+/* Has the thread make its call again, unless a signal handler runs first. */
+void arch_repeat_call(const struct stopped_thread *thread);
+
+/* Has the thread go on from its registers, with `result` as that of its call. */
+void arch_end_call(const struct stopped_thread *thread);
+
 /*
- * The kernel restarts most system calls that a stop interrupts, but a few, such as epoll_wait,
- * fail with EINTR. This has such a call made again, unless a signal handler is about to run. Call
- * it at an interrupt, with `signal` 0, and at the delivery of a signal.
+ * The code that goes into a tracee. The runner makes a script's calls, and arch_stub_returned is
+ * the instruction after each. The handler does nothing for a timer's signal, and for any other lets
+ * the default action happen. It returns to the restorer.
  */
-void arch_undo_eintr(pid_t tid, int signal, struct call_memo *memo);
+extern const char arch_stub[], arch_stub_returned[], arch_stub_handler[], arch_stub_restorer[],
+	arch_stub_end[];
 
-/* The descriptor of a read that has just returned *bytes, less than was asked for, or -1. */
-int arch_short_read_fd(pid_t tid, const struct call_memo *memo, int64_t *bytes);
+/* Where the thread's script will lie. */
+uint64_t arch_script_address(const struct stopped_thread *thread);
 
-/* Has the thread make the call that it has just finished again. Not for a system call stop. */
-void arch_repeat_call(pid_t tid, uint64_t first_argument);
+/*
+ * Sends the thread to the runner, which is at `stub` in its memory. After a script that finishes no
+ * call, the thread goes on just as it would have now. Returns false if nothing was changed.
+ */
+bool arch_run_script(const struct stopped_thread *thread, uint64_t stub, struct script *script);
 
-/* Whether the thread is on its way back from a system call. */
-bool arch_in_system_call(pid_t tid);
+/* For a thread in the runner: reads its script, and its state from before that. */
+bool arch_read_script(const struct stopped_thread *thread, struct stopped_thread *before,
+		      struct script *script);
+
+/* The register in which Go keeps its goroutine, which begins with the bounds of its stack. */
+uint64_t arch_goroutine(const struct stopped_thread *thread);
 
 /* Code that calls execve with the arguments set below, and exits with 126 if that fails. */
 extern const char arch_exec_code[];
 extern const size_t arch_exec_code_size;
 bool arch_set_exec_arguments(pid_t tid, uint64_t path, uint64_t argv, uint64_t envp);
 
-/* The name of a system call on files by its number, in a 32-bit program; or NULL. */
+/* The name of a system call by its number in a 32-bit program, if it is on files; or NULL. */
 const char *arch_compat_call_name(uint64_t number);

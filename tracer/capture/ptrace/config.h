@@ -1,4 +1,4 @@
-/* What the tracer is asked to do. All that it points to must last until workload_wait returns. */
+/* What the tracer is asked to do. All that it points to must last until tracing_stop returns. */
 #pragma once
 
 #include "tracer/events/inbox.h"
@@ -9,6 +9,8 @@
 struct file_pins;
 
 struct ptrace_config {
+	pid_t root;
+	bool attaching; /* the root is already running, rather than held before its exec */
 	struct inbox *inbox;
 	struct file_pins *pins; /* for mappings; needed if sample_hz is set */
 	bool describe; /* post forks, execs and exits; false if another capture does */

@@ -1,36 +1,52 @@
-/* Describing an exec, and stepping aside for a program that tracing would change. */
+/* Describing an exec, and judging whether the new program may be traced. */
 #include "tracer/capture/ptrace/exec.h"
 
-#include <sys/stat.h>
-
-#include "base/path.h"
-#include "tracer/capture/ptrace/arch.h"
-#include "tracer/capture/ptrace/initial_stack.h"
-#include "tracer/capture/ptrace/program.h"
+#include "tracer/capture/ptrace/code_map.h"
+#include "tracer/capture/ptrace/errand.h"
+#include "tracer/capture/ptrace/second_exec.h"
+#include "tracer/capture/ptrace/step_aside.h"
+#include "tracer/capture/ptrace/timers.h"
+#include "tracer/capture/ptrace/vetting.h"
+#include "tracer/capture/tool/tool_context.h"
 
 /* Enough for most programs' arguments and environment. A read ends at the top of the stack. */
 #define FIRST_READ_BYTES (16 * KIB)
 
 struct new_program {
-	struct registers registers;
-	bool compat;
-	struct initial_stack stack; /* in tracer->memory */
+	struct errand errand;
+	pid_t pid;
+	bool loses_privileges;
+	struct text memory; /* the top of its stack, or else its command line */
+	bool readable; /* `stack` is filled in, and points into `memory` */
+	struct initial_stack stack;
+	struct file_facts file;
+	struct event_exec exec; /* it owns exe and cwd */
+	enum verdict recalled;
+
+	/* What takes the workload's files, and so an errand. */
+	struct findings {
+		enum verdict verdict;
+		struct event_exec exec;
+		const char *second_exec_path;
+	} found;
+	struct tool_context context;
 };
 
-static bool read_new_program(struct tracer *tracer, const struct tracee *tracee,
-			     struct new_program *program)
+static bool read_stack(const struct tracee *tracee, struct new_program *program)
 {
-	struct text *memory = &tracer->memory;
+	struct text *memory = &program->memory;
+	struct registers registers;
+	bool compat;
 
-	if (!registers_from_ptrace(tracee->tid, &program->registers, &program->compat))
+	if (!registers_from_ptrace(tracee->tid, &registers, &compat))
 		return false;
 
-	uint64_t sp = registers_sp(&program->registers);
+	uint64_t sp = registers_sp(&registers);
 
 	for (size_t size = FIRST_READ_BYTES; size <= 2 * MAX_ARGV_BYTES; size *= 4) {
 		tracee_read(tracee, sp, size, memory);
 		if (initial_stack_parse(&program->stack, memory->items, memory->count, sp,
-					program->compat ? 4 : 8))
+					compat ? 4 : 8))
 			return true;
 		if (memory->count < size)
 			break;
@@ -38,67 +54,41 @@ static bool read_new_program(struct tracer *tracer, const struct tracee *tracee,
 	return false;
 }
 
-/* `stack` is NULL if the program's memory is closed to us. Anyone may read its command line. */
-static void post_exec(struct tracer *tracer, const struct tracee *tracee,
-		      const struct initial_stack *stack)
+/* Anyone may read the command line of a program whose memory is closed. */
+static void describe(struct new_program *program)
 {
-	AUTO_FREE char *exe = procfs_link(tracee->tid, "exe");
-	AUTO_FREE char *cwd = procfs_link(tracee->tid, "cwd");
-	struct event_exec exec = { .exe = exe, .cwd = cwd, .cpu_ns = process_cpu_ns(tracee->tid) };
+	struct event_exec *exec = &program->exec;
 
-	if (stack) {
-		exec.argv_raw = stack->arguments;
-		exec.argv_size = stack->arguments_size;
-		exec.filename = stack->filename;
-	} else if (procfs_read(&tracer->file, tracee->tid, "cmdline") && tracer->file.count) {
-		exec.argv_raw = tracer->file.items;
-		exec.argv_size = tracer->file.count;
+	exec->exe = procfs_link(program->pid, "exe");
+	exec->cwd = procfs_link(program->pid, "cwd");
+	exec->cpu_ns = process_cpu_ns(program->pid);
+	if (program->readable) {
+		exec->argv_raw = program->stack.arguments;
+		exec->argv_size = program->stack.arguments_size;
+		exec->filename = program->stack.filename;
+	} else if (procfs_read(&program->memory, program->pid, "cmdline") &&
+		   program->memory.count) {
+		exec->argv_raw = program->memory.items;
+		exec->argv_size = program->memory.count;
 	}
-	tracee_post(tracer, tracee, (struct event){ EVENT_EXEC, .exec = exec });
 }
 
-/* Whether, for the process, `filename` is the binary that it runs rather than, say, a script. */
-static bool names_own_binary(pid_t pid, const char *filename)
+static void examine(struct errand *errand)
 {
-	AUTO_FREE char *exe_path = xasprintf("/proc/%d/exe", pid);
-	AUTO_FREE char *named_path = xasprintf("/proc/%d/%s/%s", pid,
-					       filename[0] == '/' ? "root" : "cwd", filename);
-	struct stat exe, named;
+	struct new_program *program = (struct new_program *)errand;
+	struct findings *found = &program->found;
 
-	return !stat(exe_path, &exe) && !stat(named_path, &named) && exe.st_dev == named.st_dev &&
-	       exe.st_ino == named.st_ino;
-}
-
-static bool write_memory(pid_t tid, uint64_t address, const char *bytes, size_t size)
-{
-	for (size_t done = 0; done < size; done += sizeof(uintptr_t)) {
-		uintptr_t word = 0;
-
-		memcpy(&word, bytes + done, MIN(sizeof(word), size - done));
-		if (ptrace_call(PTRACE_POKEDATA, tid, address + done, word))
-			return false;
-	}
-	return true;
-}
-
-/*
- * The kernel has withheld the program's privileges because it is traced. This has it exec itself
- * again as its first act, by when it no longer is. The code goes into the process's private copy
- * of its entry point, which that exec discards.
- */
-static bool arrange_second_exec(pid_t pid, const struct new_program *program)
-{
-	const struct initial_stack *stack = &program->stack;
-	const char *path = names_own_binary(pid, stack->filename) ? stack->filename :
-								    "/proc/self/exe";
-	size_t path_size = strlen(path) + 1;
-	uint64_t path_address = registers_sp(&program->registers) -
-				roundup(path_size, sizeof(uintptr_t));
-
-	return !program->compat && write_memory(pid, path_address, path, path_size) &&
-	       arch_set_exec_arguments(pid, path_address, stack->argv_address,
-				       stack->envp_address) &&
-	       write_memory(pid, program->registers.pc, arch_exec_code, arch_exec_code_size);
+	*found = (struct findings){ program->recalled, program->exec };
+	if (!found->verdict)
+		found->verdict = program_examine(path_of_program(program->pid).text,
+						 program->loses_privileges);
+	if (!program->readable)
+		return;
+	if (found->exec.argv_raw)
+		tool_context_read(&program->context, program->pid, &found->exec,
+				  program->stack.environment, program->stack.environment_size);
+	if (found->verdict == PROGRAM_PRIVILEGED)
+		found->second_exec_path = second_exec_path(program->pid, program->stack.filename);
 }
 
 static void tell_of_lost_privileges(struct tracer *tracer, pid_t pid)
@@ -115,27 +105,83 @@ static void tell_of_lost_privileges(struct tracer *tracer, pid_t pid)
 		stat.name);
 }
 
-bool exec_handle(struct tracer *tracer, struct tracee *tracee)
+static void act_on(struct tracer *tracer, struct tracee *tracee, const struct new_program *program,
+		   const struct findings *found)
 {
-	pid_t pid = tracee->tid;
-	struct new_program program;
-	bool readable = read_new_program(tracer, tracee, &program);
-	enum verdict verdict = program_judge(tracer, pid);
+	const struct initial_stack *stack = program->readable ? &program->stack : NULL;
+	enum verdict verdict = found->verdict;
 
 	if (tracer->config.describe)
-		post_exec(tracer, tracee, readable ? &program.stack : NULL);
-	if (verdict == PROGRAM_ORDINARY && readable &&
-	    names_sanitizer(initial_stack_getenv(&program.stack, "LD_PRELOAD")))
-		verdict = PROGRAM_USES_PTRACE;
-	if (verdict == PROGRAM_ORDINARY)
-		return true;
+		tracee_post(tracer, tracee, (struct event){ EVENT_EXEC, .exec = found->exec });
+	if (verdict == PROGRAM_ORDINARY && stack &&
+	    names_sanitizer(initial_stack_getenv(stack, "LD_PRELOAD")))
+		verdict = PROGRAM_MINDS_PTRACE;
+	if (verdict == PROGRAM_ORDINARY) {
+		if (stack)
+			vetting_begin(tracer, tracee, &program->file, stack);
+		timer_start_after_exec(tracer, tracee);
+		return;
+	}
 
-	/* perf, too, has to leave a process that gains privileges or may not be read. */
-	bool privileged = verdict != PROGRAM_USES_PTRACE;
-	bool restarts = privileged && readable && arrange_second_exec(pid, &program);
+	bool restarts = found->second_exec_path &&
+			second_exec_arrange(tracee->tid, stack, found->second_exec_path);
 
-	if (privileged && !restarts)
-		tell_of_lost_privileges(tracer, pid);
-	tracer_post_left(tracer, pid, privileged || !tracer->config.perf_running, restarts);
-	return false;
+	if (!restarts && (verdict == PROGRAM_PRIVILEGED || verdict == PROGRAM_HIDDEN))
+		tell_of_lost_privileges(tracer, tracee->tid);
+	step_aside_here(tracer, tracee, verdict, restarts);
+}
+
+/* A program that could not be judged in time is not traced. */
+static void conclude(struct tracer *tracer, struct tracee *tracee, struct errand *errand, bool done)
+{
+	const struct new_program *program = (struct new_program *)errand;
+	struct findings plain = { program->recalled ?: PROGRAM_MINDS_PTRACE, program->exec };
+
+	if (done && !program->recalled)
+		program_remember(tracer, &program->file, program->found.verdict);
+	act_on(tracer, tracee, program, done ? &program->found : &plain);
+}
+
+static void new_program_deinit(struct errand *errand)
+{
+	struct new_program *program = (struct new_program *)errand;
+
+	vec_deinit(&program->memory);
+	free((char *)program->exec.exe);
+	free((char *)program->exec.cwd);
+	tool_context_deinit(&program->context);
+}
+
+static void forget_old_program(struct tracer *tracer, struct tracee *tracee)
+{
+	vetting_pass(tracer, tracee);
+	timer_forget(tracee);
+	code_map_forget(tracee->process);
+	tracee->awaits_exec = false;
+}
+
+void exec_handle(struct tracer *tracer, struct tracee *tracee)
+{
+	static const struct errand_kind examination = { examine, conclude, new_program_deinit };
+	struct new_program program = { .pid = tracee->tid,
+				       .loses_privileges = !tracer->keeps_privileges };
+
+	forget_old_program(tracer, tracee);
+	program.readable = read_stack(tracee, &program);
+	if (file_facts_read(path_of_program(tracee->tid).text, &program.file))
+		program.recalled = program_recall(tracer, &program.file);
+	else
+		program.recalled = errno == EACCES && !program.readable ? PROGRAM_HIDDEN :
+									  PROGRAM_ORDINARY;
+	tracee->process->vdso = program.readable ? program.stack.vdso_address : 0;
+	tracee->process->program_inode = program.file.inode;
+	if (tracer->config.describe)
+		describe(&program);
+	if (!program.recalled || program.recalled == PROGRAM_PRIVILEGED ||
+	    (program.exec.argv_raw && tool_context_wanted(&program.exec))) {
+		errand_start(tracer, tracee, &examination, xmemdup(&program, sizeof(program)));
+		return;
+	}
+	conclude(tracer, tracee, &program.errand, false);
+	new_program_deinit(&program.errand);
 }

@@ -1,7 +1,7 @@
-/* The stop at the end of an exec. */
+/* The stop at an exec. */
 #pragma once
 
 #include "tracer/capture/ptrace/tracee.h"
 
-/* Posts the exec. Returns false if the program must run untraced, and is ready to be detached. */
-bool exec_handle(struct tracer *tracer, struct tracee *tracee);
+/* Posts the exec, and gives the new program a timer or steps aside for it. May start an errand. */
+void exec_handle(struct tracer *tracer, struct tracee *tracee);

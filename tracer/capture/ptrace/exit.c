@@ -1,6 +1,9 @@
 /* Reading and posting what a task has used, as it ends. */
 #include "tracer/capture/ptrace/exit.h"
 
+#include "tracer/capture/ptrace/timers.h"
+#include "tracer/capture/ptrace/vetting.h"
+
 /* Without perf, nothing reports a rename as it happens. */
 static void post_name(struct tracer *tracer, const struct tracee *tracee)
 {
@@ -12,21 +15,25 @@ static void post_name(struct tracer *tracer, const struct tracee *tracee)
 	tracee_post(tracer, tracee, (struct event){ EVENT_RENAME, .name = name->items });
 }
 
-void exit_post_thread(struct tracer *tracer, struct tracee *tracee)
+void exit_thread(struct tracer *tracer, struct tracee *tracee)
 {
-	if (!tracer->config.describe || TAKE(tracee->exit_posted, true))
+	if (TAKE(tracee->exiting, true))
 		return;
+	vetting_pass(tracer, tracee);
+	if (!tracer->config.describe) {
+		timer_retire(tracer, tracee, UNKNOWN);
+		return;
+	}
 	if (!tracer->config.perf_running)
 		post_name(tracer, tracee);
 
 	struct event_thread_exit usage = procfs_thread_usage(tracee->process->pid, tracee->tid);
 
-	if (known(usage.read_bytes))
-		usage.read_bytes -= tracee->sampled.reread_bytes;
+	timer_retire(tracer, tracee, usage.cpu_ns);
 	tracee_post(tracer, tracee, (struct event){ EVENT_THREAD_EXIT, .thread_exit = usage });
 }
 
-void exit_post_process(struct tracer *tracer, struct tracee *leader, int wait_status)
+void exit_process(struct tracer *tracer, struct tracee *leader, int wait_status)
 {
 	if (!tracer->config.describe)
 		return;
@@ -34,5 +41,6 @@ void exit_post_process(struct tracer *tracer, struct tracee *leader, int wait_st
 	struct event_process_exit usage = process_usage(leader->tid);
 
 	usage.wait_status = wait_status;
+	usage.held_ns = leader->process->held_ns;
 	tracee_post(tracer, leader, (struct event){ EVENT_PROCESS_EXIT, .process_exit = usage });
 }

@@ -4,7 +4,7 @@
 #include "tracer/capture/ptrace/tracee.h"
 
 /* Call it at the exit stop, and again at the death in case there was no such stop. */
-void exit_post_thread(struct tracer *tracer, struct tracee *tracee);
+void exit_thread(struct tracer *tracer, struct tracee *tracee);
 
 /* Call it before the zombie is reaped. */
-void exit_post_process(struct tracer *tracer, struct tracee *leader, int wait_status);
+void exit_process(struct tracer *tracer, struct tracee *leader, int wait_status);

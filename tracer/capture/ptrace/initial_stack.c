@@ -31,10 +31,10 @@ static uint64_t skip_list(struct words *words)
 	return first;
 }
 
-static uint64_t find_auxiliary(struct words *words, uint64_t wanted)
+static uint64_t find_auxiliary(struct words words, uint64_t wanted)
 {
-	for (uint64_t type; (type = next_word(words)) != AT_NULL;) {
-		uint64_t value = next_word(words);
+	for (uint64_t type; (type = next_word(&words)) != AT_NULL;) {
+		uint64_t value = next_word(&words);
 
 		if (type == wanted)
 			return value;
@@ -56,7 +56,7 @@ bool initial_stack_parse(struct initial_stack *stack, const char *bytes, size_t 
 
 	/* The strings lie end to end: the arguments, the environment, the file name. */
 	uint64_t first_variable = skip_list(&words);
-	uint64_t filename = find_auxiliary(&words, AT_EXECFN) - address;
+	uint64_t filename = find_auxiliary(words, AT_EXECFN) - address;
 	uint64_t environment = first_variable ? first_variable - address : filename;
 	uint64_t arguments = first_argument ? first_argument - address : environment;
 
@@ -69,6 +69,7 @@ bool initial_stack_parse(struct initial_stack *stack, const char *bytes, size_t 
 	stack->environment = bytes + environment;
 	stack->environment_size = filename - environment;
 	stack->filename = bytes + filename;
+	stack->vdso_address = find_auxiliary(words, AT_SYSINFO_EHDR);
 	return true;
 }
 

@@ -9,6 +9,7 @@ struct initial_stack {
 	size_t arguments_size, environment_size;
 	const char *filename; /* as given to execve */
 	uint64_t argv_address, envp_address;
+	uint64_t vdso_address; /* 0 if there is none */
 };
 
 /*

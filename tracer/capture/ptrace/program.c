@@ -1,4 +1,4 @@
-/* Looking at a program's mode, libraries and symbols, once for each file. */
+/* Looking at a file's mode, libraries, symbols and constant strings. */
 #include "tracer/capture/ptrace/program.h"
 
 #include <fcntl.h>
@@ -7,9 +7,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
-#include <xxhash.h>
-
-#define MAX_VERDICTS 65536
 
 /* LeakSanitizer, alone or inside another sanitizer, stops the world with ptrace at exit. */
 static const char *const sanitizer_libraries[] = {
@@ -17,10 +14,29 @@ static const char *const sanitizer_libraries[] = {
 	"libclang_rt.asan", "libclang_rt.lsan", "libclang_rt.hwasan",
 };
 
-static const char *const telltale_symbols[] = {
-	"ptrace",	 "__asan_init",	   "__lsan_init",     "__lsan_do_leak_check",
-	"__hwasan_init", "syscall.ptrace", "syscall.ptrace1", /* Go */
+struct telltale {
+	const char *text;
+	enum verdict verdict;
 };
+
+static const struct telltale telltale_symbols[] = {
+	{ "ptrace", PROGRAM_USES_PTRACE },
+	{ "syscall.ptrace", PROGRAM_USES_PTRACE }, /* Go */
+	{ "syscall.ptrace1", PROGRAM_USES_PTRACE },
+	{ "__asan_init", PROGRAM_MINDS_PTRACE },
+	{ "__hwasan_init", PROGRAM_MINDS_PTRACE },
+	{ "__lsan_init", PROGRAM_MINDS_PTRACE },
+	{ "__lsan_do_leak_check", PROGRAM_MINDS_PTRACE },
+};
+
+static const char *const telltale_strings[] = {
+	"TracerPid", /* doctest and Catch2 read it in procfs, and then trap at a failed check */
+	"VALGRIND_LAUNCHER", /* Valgrind would hand the timer's signal to the program that it runs
+			      */
+};
+
+#define LONGEST_STRING_BYTES 32
+#define CHUNK_BYTES (128 * KIB)
 
 bool names_sanitizer(const char *libraries)
 {
@@ -66,72 +82,115 @@ static bool needs_sanitizer(struct section dynamic)
 	return false;
 }
 
-static bool has_telltale(struct section symbols)
+/* The C library defines ptrace without calling it, and a weak import needs nothing to be there. */
+static bool is_used(const GElf_Sym *symbol, const struct telltale *telltale, bool is_static)
 {
+	if (symbol->st_shndx == SHN_UNDEF)
+		return GELF_ST_BIND(symbol->st_info) != STB_WEAK;
+	return is_static || telltale->verdict != PROGRAM_USES_PTRACE;
+}
+
+static enum verdict judge_symbols(struct section symbols, bool is_static)
+{
+	enum verdict verdict = PROGRAM_ORDINARY;
 	GElf_Sym symbol;
 
 	for (int i = 0; symbols.data && gelf_getsym(symbols.data, i, &symbol); i++) {
 		const char *name = elf_strptr(symbols.elf, symbols.strings, symbol.st_name);
 
-		if (name && string_index(name, telltale_symbols, ARRAY_SIZE(telltale_symbols)) >= 0)
-			return true;
+		for (size_t j = 0; name && j < ARRAY_SIZE(telltale_symbols); j++) {
+			const struct telltale *telltale = &telltale_symbols[j];
+
+			if (name[0] == telltale->text[0] && !strcmp(name, telltale->text) &&
+			    is_used(&symbol, telltale, is_static))
+				verdict = MAX(verdict, telltale->verdict);
+		}
 	}
+	return verdict;
+}
+
+/* In overlapping chunks, since a compiler's constants can take tens of megabytes. */
+static bool has_telltale_string(int fd, uint64_t offset, uint64_t size)
+{
+	AUTO_FREE char *chunk = xmalloc(CHUNK_BYTES);
+
+	for (uint64_t done = 0; done < size; done += CHUNK_BYTES - LONGEST_STRING_BYTES) {
+		ssize_t got = pread(fd, chunk, MIN(size - done, CHUNK_BYTES), offset + done);
+
+		if (got <= 0)
+			break;
+		for (size_t i = 0; i < ARRAY_SIZE(telltale_strings); i++)
+			if (memmem(chunk, got, telltale_strings[i], strlen(telltale_strings[i])))
+				return true;
+	}
+	return false;
+}
+
+static bool has_telltale_constant(Elf *elf, int fd)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    string_equal(elf_strptr(elf, names, header.sh_name), ".rodata"))
+			return has_telltale_string(fd, header.sh_offset, header.sh_size);
 	return false;
 }
 
 DEFINE_AUTO_PTR(Elf, elf_end)
 
-/* Mapping the file is safe: nobody can write to a program while it runs. */
-static bool uses_ptrace(int fd)
+static enum verdict judge_contents(int fd)
 {
-	elf_version(EV_CURRENT);
-
-	AUTO_PTR(elf_end) Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	AUTO_PTR(elf_end) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 
 	if (!elf)
-		return false;
+		return PROGRAM_ORDINARY;
 
 	struct section imports = find_section(elf, SHT_DYNSYM);
 	bool is_static = !imports.data || imports.data->d_size <= sizeof(Elf64_Sym);
+	enum verdict verdict = judge_symbols(is_static ? find_section(elf, SHT_SYMTAB) : imports,
+					     is_static);
 
-	return needs_sanitizer(find_section(elf, SHT_DYNAMIC)) ||
-	       has_telltale(is_static ? find_section(elf, SHT_SYMTAB) : imports);
+	if (verdict == PROGRAM_ORDINARY &&
+	    (needs_sanitizer(find_section(elf, SHT_DYNAMIC)) || has_telltale_constant(elf, fd)))
+		return PROGRAM_MINDS_PTRACE;
+	return verdict;
 }
 
-static bool is_privileged(const char *path, mode_t mode)
+static bool is_privileged(const char *path)
 {
+	struct stat file;
+
+	if (stat(path, &file))
+		return false;
 	/* Without S_IXGRP, the setgid bit means something else. */
-	return mode & S_ISUID || (mode & S_ISGID && mode & S_IXGRP) ||
+	return file.st_mode & S_ISUID || (file.st_mode & S_ISGID && file.st_mode & S_IXGRP) ||
 	       getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
-static enum verdict examine(const struct tracer *tracer, const char *path, mode_t mode)
+enum verdict program_examine(const char *path, bool loses_privileges)
 {
-	if (!tracer->keeps_privileges && is_privileged(path, mode))
+	if (loses_privileges && is_privileged(path))
 		return PROGRAM_PRIVILEGED;
 
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-	return fd >= 0 && uses_ptrace(fd) ? PROGRAM_USES_PTRACE : PROGRAM_ORDINARY;
+	return fd >= 0 ? judge_contents(fd) : PROGRAM_ORDINARY;
 }
 
-enum verdict program_judge(struct tracer *tracer, pid_t pid)
+enum verdict program_recall(const struct tracer *tracer, const struct file_facts *file)
 {
-	char path[32];
-	struct stat file;
+	const union map_value *verdict = map_find(&tracer->verdicts, file->key);
 
-	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	if (stat(path, &file))
-		return errno == EACCES ? PROGRAM_HIDDEN : PROGRAM_ORDINARY;
-	if (tracer->verdicts.count > MAX_VERDICTS)
+	return verdict ? (enum verdict)verdict->number : PROGRAM_UNJUDGED;
+}
+
+void program_remember(struct tracer *tracer, const struct file_facts *file, enum verdict verdict)
+{
+	if (tracer->verdicts.count > MAX_REMEMBERED)
 		map_clear(&tracer->verdicts);
-
-	uint64_t identity[] = { file.st_dev,  file.st_ino,	   file.st_size,
-				file.st_mode, file.st_ctim.tv_sec, file.st_ctim.tv_nsec };
-	union map_value *verdict = map_at(&tracer->verdicts,
-					  XXH3_64bits(identity, sizeof(identity)));
-
-	if (!verdict->number)
-		verdict->number = examine(tracer, path, file.st_mode);
-	return (enum verdict)verdict->number;
+	map_at(&tracer->verdicts, file->key)->number = verdict;
 }

@@ -1,8 +1,8 @@
 /* Taking hold of the command or of a running tree, and explaining a refusal. */
-#include "tracer/capture/ptrace/program.h"
-#include "tracer/capture/ptrace/sampler.h"
+#include <elf.h>
 
-#define YAMA_SETTING "/proc/sys/kernel/yama/ptrace_scope"
+#include "base/clock.h"
+#include "tracer/capture/ptrace/step_aside.h"
 
 /* What kernel.yama.ptrace_scope allows without CAP_SYS_PTRACE. */
 enum yama_scope { YAMA_OWN_PROCESSES, YAMA_DESCENDANTS, YAMA_NOTHING, YAMA_NOTHING_FOR_ANYONE };
@@ -20,10 +20,9 @@ static bool seize(const struct tracer *tracer, pid_t tid)
 
 static struct error *explain_refusal(struct error *error, pid_t pid, bool is_child)
 {
-	AUTO_TEXT struct text file = {};
-	int other = procfs_read(&file, pid, "status") ? (int)procfs_field(file.items, "TracerPid") :
-							0;
-	long scope = text_read_file(&file, YAMA_SETTING, KIB) ? strtol(file.items, NULL, 10) : 0;
+	struct proc_status status;
+	pid_t other = procfs_status(pid, &status) ? status.tracer_tid : 0;
+	long scope = known_or(procfs_setting("kernel/yama/ptrace_scope"), 0);
 
 	if (other > 0)
 		return error_remedy(
@@ -41,21 +40,36 @@ static struct error *explain_refusal(struct error *error, pid_t pid, bool is_chi
 				   "start a container with --cap-add=SYS_PTRACE");
 }
 
-struct error *tracer_seize_child(struct tracer *tracer, pid_t pid)
+static struct error *seize_child(struct tracer *tracer, pid_t pid)
 {
 	if (!seize(tracer, pid))
 		return explain_refusal(error_from_errno("cannot trace the command"), pid, true);
-	tracee_add(tracer, pid, pid, NULL);
+	/* It needs no timer before its exec. */
+	tracee_add(tracer, pid, pid, NULL)->awaits_exec = true;
 	return NULL;
 }
 
 /* Whether a task that could not be seized needs no seizing. */
-static bool is_ours_or_gone(struct tracer *tracer, pid_t tid)
+static bool is_ours_or_gone(pid_t tid)
 {
+	struct proc_status status;
+
 	/* A tracee's new children are ours from birth, and their forks will be reported. */
-	return !procfs_read(&tracer->file, tid, "status") ||
-	       status_shows_our_tracee(tracer->file.items) ||
-	       strstr(tracer->file.items, "\nState:\tZ");
+	return !procfs_status(tid, &status) || status_shows_our_tracee(&status) ||
+	       status.state == 'Z';
+}
+
+static uint64_t find_vdso(struct tracer *tracer, pid_t tid)
+{
+	if (!procfs_read(&tracer->file, tid, "auxv"))
+		return 0;
+
+	const Elf64_auxv_t *entries = (const Elf64_auxv_t *)tracer->file.items;
+
+	for (size_t i = 0; i < tracer->file.count / sizeof(*entries); i++)
+		if (entries[i].a_type == AT_SYSINFO_EHDR)
+			return entries[i].a_un.a_val;
+	return 0;
 }
 
 /* Returns 0, or the errno of a refusal. A thread that is not yet seized may start another. */
@@ -71,17 +85,24 @@ static int seize_threads(struct tracer *tracer, pid_t pid)
 				continue;
 			if (seize(tracer, *tid)) {
 				process = tracee_add(tracer, *tid, pid, process)->process;
+				process->vdso = process->vdso ?: find_vdso(tracer, *tid);
 				found = true;
 				continue;
 			}
 
 			int errnum = errno;
 
-			if (!process && !is_ours_or_gone(tracer, *tid))
+			if (!process && !is_ours_or_gone(*tid))
 				return errnum;
 		}
 	}
 	return 0;
+}
+
+/* Nothing is stopped yet, so this thread may wait for a file system. */
+static bool minds_ptrace(pid_t pid)
+{
+	return program_examine(path_of_program(pid).text, false) != PROGRAM_ORDINARY;
 }
 
 /* All that runs below a debugger or a tracer is that program's to trace. */
@@ -110,8 +131,7 @@ static void seize_below(struct tracer *tracer, pid_t root)
 		vec_for_each(child, &children) {
 			if (*child == getpid())
 				continue;
-			if (program_judge(tracer, *child) == PROGRAM_USES_PTRACE ||
-			    seize_threads(tracer, *child))
+			if (minds_ptrace(*child) || seize_threads(tracer, *child))
 				leave_out(tracer, *child);
 			else
 				vec_push(&parents, *child);
@@ -119,9 +139,9 @@ static void seize_below(struct tracer *tracer, pid_t root)
 	}
 }
 
-struct error *tracer_seize_tree(struct tracer *tracer, pid_t root)
+static struct error *seize_tree(struct tracer *tracer, pid_t root)
 {
-	if (program_judge(tracer, root) == PROGRAM_USES_PTRACE) {
+	if (minds_ptrace(root)) {
 		leave_out(tracer, root);
 		return NULL;
 	}
@@ -135,17 +155,31 @@ struct error *tracer_seize_tree(struct tracer *tracer, pid_t root)
 	return NULL;
 }
 
+struct error *tracer_seize(struct tracer *tracer)
+{
+	return (tracer->config.attaching ? seize_tree : seize_child)(tracer, tracer->config.root);
+}
+
+/* A thread that sleeps gets its timer once a round has seen it run. */
+static void begin_running(struct tracer *tracer, struct tracee *tracee)
+{
+	struct proc_schedule schedule = {};
+	struct proc_status status = {};
+
+	procfs_schedule(tracee->tid, &schedule);
+	procfs_status(tracee->tid, &status);
+	tracee->timer.counted_ns = tracee->sleep.cpu_ns = schedule.cpu_ns;
+	tracee->sleep.since_ns = clock_now_ns();
+	/* System calls are watched only from a stop onwards. */
+	if (tracer->config.files || (tracer->config.sample_hz && status.state == 'R'))
+		tracee_interrupt(tracee);
+}
+
 void tracer_begin(struct tracer *tracer)
 {
 	vec_for_each(pid, &tracer->left_out)
-		tracer_post_left(tracer, *pid, !tracer->config.perf_running, false);
-	map_for_each(slot, &tracer->tracees) {
-		struct tracee *tracee = slot->value.pointer;
-
-		if (tracer->config.sample_hz)
-			sampler_skip_past(tracer, tracee);
-		/* System calls are watched only from a stop onwards. */
-		if (tracer->config.files)
-			tracee_interrupt(tracee);
-	}
+		post_left(tracer, *pid, false, false);
+	if (tracer->config.attaching)
+		map_for_each(slot, &tracer->tracees)
+			begin_running(tracer, slot->value.pointer);
 }

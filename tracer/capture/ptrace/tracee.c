@@ -1,8 +1,10 @@
 /* The table of tracees, and what can be done to any of them. */
 #include "tracer/capture/ptrace/tracee.h"
 
-#include <sys/wait.h>
-
+#include "base/clock.h"
+#include "tracer/capture/ptrace/code_map.h"
+#include "tracer/capture/ptrace/errand.h"
+#include "tracer/capture/ptrace/sleeps.h"
 #include "tracer/procfs/task_memory.h"
 
 struct tracee *tracee_add(struct tracer *tracer, pid_t tid, pid_t pid,
@@ -18,6 +20,8 @@ struct tracee *tracee_add(struct tracer *tracer, pid_t tid, pid_t pid,
 	process->tracees++;
 	tracee->tid = tid;
 	tracee->process = process;
+	tracee->resumed_ns = clock_now_ns();
+	tracee->call.number = NO_CALL;
 	if (stale)
 		tracee_remove(tracer, stale);
 	map_at(&tracer->tracees, tid)->pointer = tracee;
@@ -28,11 +32,13 @@ void tracee_remove(struct tracer *tracer, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
 
+	errand_conclude_all(tracer, tracee);
 	map_remove(&tracer->tracees, tracee->tid);
 	free(tracee);
 	if (--process->tracees)
 		return;
-	vec_deinit(&process->mappings);
+	code_map_forget(process);
+	vec_deinit(&process->dead_timers);
 	free(process);
 }
 
@@ -45,6 +51,7 @@ void tracer_list(const struct tracer *tracer, pid_vec *tids)
 
 bool tracee_interrupt(struct tracee *tracee)
 {
+	sleep_note_before_waking(tracee);
 	tracee->interrupted = !ptrace_call(PTRACE_INTERRUPT, tracee->tid, 0, 0);
 	return tracee->interrupted;
 }
@@ -70,27 +77,7 @@ void tracee_read(const struct tracee *tracee, uint64_t address, size_t size, str
 	out->items[out->count] = '\0';
 }
 
-void tracer_post_left(struct tracer *tracer, pid_t pid, bool unwatched, bool restarts)
+bool status_shows_our_tracee(const struct proc_status *status)
 {
-	const struct ptrace_config *config = &tracer->config;
-	struct event partial = { EVENT_PARTIAL, pid, pid };
-
-	/* Another capture still reports on it, but its samples or files are missed. */
-	partial.unwatched = unwatched && config->describe;
-	inbox_post_now(config->inbox, &partial);
-	if (config->describe && config->on_step_aside)
-		config->on_step_aside(config->context, pid, restarts);
-}
-
-bool status_shows_our_tracee(const char *status)
-{
-	return procfs_field(status, "TracerPid") == gettid();
-}
-
-int dismiss_stop(pid_t tid)
-{
-	siginfo_t report = {};
-
-	waitid(P_PID, tid, &report, WSTOPPED | WNOHANG);
-	return report.si_code == CLD_TRAPPED ? report.si_status : 0;
+	return status->tracer_tid == gettid();
 }

@@ -1,40 +1,74 @@
 /* The tracer's state, which the files of this directory share. */
 #pragma once
 
-#include <sys/ptrace.h>
-
 #include "base/map.h"
 #include "base/units.h"
 #include "tracer/capture/ptrace/arch.h"
+#include "tracer/capture/ptrace/reports.h"
+#include "tracer/capture/ptrace/request.h"
 #include "tracer/capture/ptrace/tracer.h"
 
-typedef VEC(struct mapped_file) mapping_vec;
+/*
+ * The signal of the sampler's timers. The C libraries keep it for themselves, so a program cannot
+ * block it, wait for it or handle it through them, and their own handlers pass over a timer's.
+ */
+#define TIMER_SIGNAL 33
+
+/* The most files or programs that a table of the tracer holds. */
+#define MAX_REMEMBERED 65536
+
+struct code_map;
+struct errand;
+struct file_call;
 
 struct traced_process {
 	pid_t pid;
+	pid_t forked_by; /* the thread of its parent that gets its SIGCHLD, or 0 */
 	int tracees;
 	bool threaded; /* it has had a second thread since its last exec */
+	bool left; /* the recorder has been told that it goes on without the tracer */
+	uint64_t vdso; /* its address, or 0 */
+	int64_t cpu_ns, looked_at_ns; /* its CPU time at the last round, and when that was */
+	bool has_run; /* between the last two rounds */
+	int64_t held_ns, posted_held_ns; /* how long its threads have waited for the tracer */
+	uint64_t program_inode;
+	struct code_map *code; /* NULL until its first sample */
+	int samples_waiting; /* for an errand, which later samples must not overtake */
 
-	/* For the sampler. */
-	int64_t cpu_ns, looked_at_tick;
-	bool has_run; /* since the tick before that */
-	mapping_vec mappings; /* as last posted, without paths */
-	int64_t mapped_ns, code_kib; /* when they were read, and how much code there was */
+	/* A timer outlives its thread, and counts against a limit until another thread deletes it.
+	 */
+	int_vec dead_timers;
+	int lost_timers; /* those whose ids were never learnt */
 };
 
-/* A system call, as it was entered. */
-struct system_call {
-	const struct file_call *kind; /* NULL if it is of no interest */
-	uint64_t arguments[6];
+enum timer_state {
+	TIMER_NONE, /* it gets one at the next stop that allows it */
+	TIMER_ANNOUNCING, /* its first signal is no sample, and only tells the timer's id */
+	TIMER_RUNNING,
+	TIMER_REFUSED, /* it cannot have one */
 };
 
-/* What the sampler last saw of a thread. */
-struct sampled_thread {
-	bool wanted; /* it was interrupted for a sample */
-	bool slept; /* between the last two looks */
-	int64_t repeats, spared_until_ns, reread_bytes; /* see sampler_undo_short_read */
-	int64_t charged_ns; /* the CPU time that samples account for */
-	int64_t cpu_ns, runs, switches, code_kib;
+struct thread_timer {
+	enum timer_state state;
+	bool has_fired; /* so that the id is known */
+	int id;
+	int64_t owed_ns; /* CPU time that it has counted, and that no sample weighs yet */
+	int64_t counted_ns; /* all CPU time that it has counted, or that came before the recording
+			     */
+};
+
+/* When a thread was first seen in the sleep that it may still be in. */
+struct sleep_note {
+	int64_t cpu_ns, since_ns;
+	bool confirmed; /* it has used no CPU time since, and the rest has been read */
+	int64_t voluntary_switches;
+	struct system_call call; /* only where a result replaces the first argument */
+};
+
+/* The first system calls of a program that has not run before. See vetting.h. */
+struct vetting {
+	uint64_t program_key;
+	int calls_left; /* 0 if it is not being vetted */
 };
 
 /* A thread. */
@@ -42,13 +76,24 @@ struct tracee {
 	pid_t tid;
 	struct traced_process *process;
 	bool newborn; /* its first stop is still to come */
+	bool awaits_exec; /* it comes of vfork or is the command, and needs no timer before that */
+	bool has_forked;
 	bool interrupted; /* PTRACE_INTERRUPT was sent since its last stop */
 	bool calls_watched; /* it was last resumed with PTRACE_SYSCALL */
-	bool exit_posted;
-	int64_t stops;
-	struct call_memo memo;
+	bool leaving; /* it is detached at the next stop that allows it */
+	bool exiting; /* its last figures have been taken */
+	bool may_detach; /* its current stop does not lie in a system call that could be cut */
+	int64_t stopped_ns, resumed_ns;
+	struct errand *errand; /* what it is held for, or NULL */
+	int held_signal; /* what it is then to be resumed with */
+
+	/* Its latest system call, if calls are watched. The kind is NULL unless it is on files. */
 	struct system_call call;
-	struct sampled_thread sampled;
+	const struct file_call *file_call;
+
+	struct vetting vetting;
+	struct thread_timer timer;
+	struct sleep_note sleep;
 };
 
 /* A new task that stopped before its parent said whose it is. */
@@ -60,23 +105,22 @@ struct early_stop {
 
 struct tracer {
 	struct ptrace_config config;
+	struct trials trials;
 	struct map tracees; /* by tid */
 	VEC(struct early_stop) early_stops;
+	VEC(struct tracee *) on_errands;
 	pid_vec left_out; /* running processes that were not seized */
-	struct map verdicts; /* for programs; see program.c */
-	bool watches_calls; /* tracees stop at the start and the end of every system call */
-	bool leaving;
-	bool keeps_privileges; /* the kernel lets our tracees gain them */
+	struct map verdicts; /* for files; see program.h */
+	struct map vetted; /* by the key of a program: 0 if it has passed, 1 if it has failed */
+	bool can_read_calls; /* the kernel has PTRACE_GET_SYSCALL_INFO, as far as is known */
+	bool ending; /* the recording is over */
 	bool told_of_hidden;
-	int64_t ticks, next_tick_ns;
+	bool keeps_privileges; /* the kernel lets our tracees gain them */
+	int64_t busy_since_ns; /* when the thread was last woken from having nothing to do */
+	int64_t ticks, next_round_ns;
+	int64_t unsampled_threads, unsampled_cpu_ns;
 	struct text memory, file; /* scratch space */
 };
-
-/* The kernel takes numbers where the prototype has pointers. */
-static inline long ptrace_call(int request, pid_t tid, uintptr_t address, uintptr_t data)
-{
-	return ptrace(request, tid, address, data);
-}
 
 /* Adds a thread of `process`, or with NULL the first of a new process with that pid. */
 struct tracee *tracee_add(struct tracer *tracer, pid_t tid, pid_t pid,
@@ -96,8 +140,5 @@ void tracee_post(struct tracer *tracer, const struct tracee *tracee, struct even
 /* Replaces `out` by up to `size` bytes of its memory, fewer where that ends. */
 void tracee_read(const struct tracee *tracee, uint64_t address, size_t size, struct text *out);
 
-/* Tells the recorder that a process goes on without the tracer. */
-void tracer_post_left(struct tracer *tracer, pid_t pid, bool unwatched, bool restarts);
-
-/* Whether the calling thread traces the task whose `status` file this is. */
-bool status_shows_our_tracee(const char *status);
+/* Whether the calling thread traces the task. */
+bool status_shows_our_tracee(const struct proc_status *status);

@@ -1,27 +1,31 @@
-/* What to do at each kind of stop, and keeping track of who is whose child. */
-#include <signal.h>
-#include <sys/wait.h>
+/* What to do at each kind of stop, and how each ends. */
+#include <gelf.h>
+#include <linux/audit.h>
 
 #include "base/clock.h"
-#include "tracer/capture/ptrace/arch.h"
+#include "tracer/capture/ptrace/delivery.h"
+#include "tracer/capture/ptrace/errand.h"
 #include "tracer/capture/ptrace/exec.h"
 #include "tracer/capture/ptrace/exit.h"
+#include "tracer/capture/ptrace/family.h"
 #include "tracer/capture/ptrace/files.h"
 #include "tracer/capture/ptrace/program.h"
-#include "tracer/capture/ptrace/sampler.h"
-
-/* A parent that is killed in the middle of a fork never reports it. */
-#define PARENT_PATIENCE_NS (50 * NS_PER_MS)
+#include "tracer/capture/ptrace/rounds.h"
+#include "tracer/capture/ptrace/timers.h"
+#include "tracer/capture/ptrace/vetting.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
-struct tracer *tracer_create(const struct ptrace_config *config)
+static void handle_stop(struct tracer *tracer, pid_t tid, int status);
+
+struct tracer *tracer_create(const struct ptrace_config *config, const struct trials *trials)
 {
 	struct tracer *tracer = NEW(struct tracer);
 
+	elf_version(EV_CURRENT);
 	tracer->config = *config;
-	/* A call that a sample cuts short must be made again, with the arguments that it had. */
-	tracer->watches_calls = config->files || (config->sample_hz && arch_loses_first_argument);
+	tracer->trials = *trials;
+	tracer->can_read_calls = true;
 	tracer->keeps_privileges = tracees_keep_privileges();
 	return tracer;
 }
@@ -31,11 +35,19 @@ void tracer_destroy(struct tracer *tracer)
 	AUTO_VEC pid_vec tids = {};
 
 	tracer_list(tracer, &tids);
-	vec_for_each(tid, &tids)
-		tracee_remove(tracer, tracee_find(tracer, *tid));
+	vec_for_each(tid, &tids) {
+		struct tracee *tracee = tracee_find(tracer, *tid);
+
+		if (!tracee->exiting)
+			timer_retire(tracer, tracee, UNKNOWN);
+		tracee_remove(tracer, tracee);
+	}
+	timers_post_note(tracer);
 	map_deinit(&tracer->tracees);
 	map_deinit(&tracer->verdicts);
+	map_deinit(&tracer->vetted);
 	vec_deinit(&tracer->early_stops);
+	vec_deinit(&tracer->on_errands);
 	vec_deinit(&tracer->left_out);
 	vec_deinit(&tracer->memory);
 	vec_deinit(&tracer->file);
@@ -46,160 +58,76 @@ void tracer_destroy(struct tracer *tracer)
  * A request fails for a task that was killed meanwhile, which may be in its next stop by now. That
  * one is taken rather than peeked at, so that no failure can have a stop reported for ever.
  */
-static void end_stop(struct tracer *tracer, int request, pid_t tid, int signal)
+static void end_stop(struct tracer *tracer, struct tracee *tracee, int request, int signal)
 {
-	int status = ptrace_call(request, tid, 0, signal) ? dismiss_stop(tid) : 0;
+	pid_t tid = tracee->tid;
+
+	tracee->resumed_ns = clock_now_ns();
+	tracee->process->held_ns += tracee->resumed_ns - tracee->stopped_ns;
+	if (!ptrace_call(request, tid, 0, signal)) {
+		if (request == PTRACE_DETACH)
+			tracee_remove(tracer, tracee);
+		return;
+	}
+
+	int status = report_dismiss_stop(&tracer->trials, tid);
 
 	if (status)
-		tracer_handle_stop(tracer, tid, status);
+		handle_stop(tracer, tid, status);
 }
 
-static void resume(struct tracer *tracer, pid_t tid, int signal)
+static bool watches_calls(const struct tracer *tracer, const struct tracee *tracee)
 {
-	struct tracee *tracee = tracee_find(tracer, tid);
-	bool watch_calls = tracer->watches_calls &&
-			   (!tracer->leaving || (tracee && tracee->interrupted));
-
-	if (tracee) {
-		tracee->calls_watched = watch_calls;
-		tracee->memo.entered &= watch_calls;
-	}
-	end_stop(tracer, watch_calls ? PTRACE_SYSCALL : PTRACE_CONT, tid, signal);
+	return tracer->can_read_calls && (tracer->config.files || tracee->vetting.calls_left);
 }
 
-static void add_newborn(struct tracer *tracer, pid_t tid, struct traced_process *process,
-			struct event_fork fork)
+/* A tracee on an errand is resumed when that ends. */
+static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 {
-	struct tracee *child = tracee_add(tracer, tid, process ? process->pid : tid, process);
-
-	child->newborn = true;
-	if (tracer->config.on_birth)
-		tracer->config.on_birth(tracer->config.context, child->process->pid, tid);
-	if (tracer->config.describe)
-		tracee_post(tracer, child, (struct event){ EVENT_FORK, .fork = fork });
-}
-
-/* Returns the status of the task's early stop and forgets it, or 0 if it has made none. */
-static int take_early_stop(struct tracer *tracer, pid_t tid)
-{
-	vec_for_each(stop, &tracer->early_stops) {
-		int status = stop->status;
-
-		if (stop->tid == tid) {
-			vec_splice(&tracer->early_stops, stop - tracer->early_stops.items, 1, 0);
-			return status;
-		}
-	}
-	return 0;
-}
-
-static bool can_wait_for(pid_t tid)
-{
-	siginfo_t report;
-
-	return !waitid(P_PID, tid, &report, WEXITED | WNOHANG | WNOWAIT);
-}
-
-static void handle_fork(struct tracer *tracer, struct tracee *parent)
-{
-	struct traced_process *process = parent->process;
-	unsigned long message;
-
-	if (ptrace_call(PTRACE_GETEVENTMSG, parent->tid, 0, (uintptr_t)&message)) {
-		resume(tracer, parent->tid, 0);
+	if (tracee->errand) {
+		tracee->held_signal = signal;
+		report_dismiss_stop(&tracer->trials, tracee->tid);
 		return;
 	}
-
-	pid_t tid = (pid_t)message;
-
-	/* A parent that was killed meanwhile is in its exit stop, and the message is a status. */
-	if (!tracee_find(tracer, tid) && can_wait_for(tid)) {
-		/* The kind of event goes by the exit signal, not by CLONE_THREAD. */
-		bool is_thread = !tgkill(process->pid, tid, 0) || errno == EPERM;
-
-		add_newborn(tracer, tid, is_thread ? process : NULL,
-			    (struct event_fork){ process->pid, parent->tid });
-	}
-
-	int early_status = take_early_stop(tracer, tid);
-
-	if (early_status)
-		tracer_handle_stop(tracer, tid, early_status);
-	resume(tracer, parent->tid, 0);
-}
-
-/* Takes on a task whose parent has not reported it, with the family that procfs gives. */
-static void adopt(struct tracer *tracer, struct early_stop stop)
-{
-	pid_t tid = stop.tid;
-
-	take_early_stop(tracer, tid);
-	/* The stop may be of a child of the recorder's that another of its threads traces. */
-	if (!procfs_read(&tracer->file, tid, "status") ||
-	    !status_shows_our_tracee(tracer->file.items))
-		return;
-
-	pid_t pid = (pid_t)procfs_field(tracer->file.items, "Tgid");
-	pid_t creator = pid == tid ? (pid_t)procfs_field(tracer->file.items, "PPid") : pid;
-	struct tracee *parent = tracee_find(tracer, creator);
-
-	if (!parent)
-		creator = 0;
-	add_newborn(tracer, tid, parent && pid != tid ? parent->process : NULL,
-		    (struct event_fork){ creator, creator, .born_ns = stop.time_ns });
-	tracer_handle_stop(tracer, tid, stop.status);
-}
-
-/* A thread that execs takes the tid of the first thread, which vanishes without a report. */
-static struct tracee *find_exec_caller(struct tracer *tracer, struct tracee *leader)
-{
-	unsigned long former_tid;
-	pid_t pid = leader->tid;
-
-	if (!TAKE(leader->process->threaded, false))
-		return leader;
-	/* The kernel refuses every request for the new tid until a wait has taken this stop. */
-	dismiss_stop(pid);
-	if (ptrace_call(PTRACE_GETEVENTMSG, pid, 0, (uintptr_t)&former_tid))
-		return leader;
-
-	struct tracee *caller = tracee_find(tracer, (pid_t)former_tid);
-
-	if (!caller || caller == leader)
-		return leader;
-	tracee_remove(tracer, leader);
-	map_remove(&tracer->tracees, caller->tid);
-	caller->tid = pid;
-	map_at(&tracer->tracees, pid)->pointer = caller;
-	return caller;
-}
-
-static void handle_exec(struct tracer *tracer, struct tracee *leader)
-{
-	struct tracee *tracee = find_exec_caller(tracer, leader);
-
-	sampler_forget_mappings(tracee->process);
-	/* One that was killed meanwhile stays a tracee until its death is reported. */
-	if (exec_handle(tracer, tracee) || ptrace_call(PTRACE_DETACH, tracee->tid, 0, 0))
-		resume(tracer, tracee->tid, 0);
-	else
-		tracee_remove(tracer, tracee);
-}
-
-/* PTRACE_EVENT_STOP: a group stop, or else a birth, an interrupt or the end of a group stop. */
-static void handle_pause(struct tracer *tracer, struct tracee *tracee, int signal)
-{
-	bool newborn = TAKE(tracee->newborn, false);
-
-	if (signal != SIGTRAP) {
-		end_stop(tracer, PTRACE_LISTEN, tracee->tid, 0);
+	if (tracee->leaving && tracee->may_detach) {
+		end_stop(tracer, tracee, PTRACE_DETACH, signal);
 		return;
 	}
-	if (!newborn) {
-		arch_undo_eintr(tracee->tid, 0, &tracee->memo);
-		sampler_undo_short_read(tracee);
-	}
-	resume(tracer, tracee->tid, 0);
+	if (tracee->leaving && !tracee->interrupted && !tracee->exiting)
+		tracee_interrupt(tracee);
+	tracee->calls_watched = watches_calls(tracer, tracee);
+	end_stop(tracer, tracee, tracee->calls_watched ? PTRACE_SYSCALL : PTRACE_CONT, signal);
+}
+
+static void handle_fork(struct tracer *tracer, struct tracee *parent, bool is_vfork)
+{
+	struct early_stop child = family_add_child(tracer, parent, is_vfork);
+
+	if (child.status)
+		handle_stop(tracer, child.tid, child.status);
+	resume(tracer, parent, 0);
+}
+
+/* The thread is on its way back to user mode, and so can run a script. */
+static void handle_signal(struct tracer *tracer, struct tracee *tracee, int signal)
+{
+	if (!TAKE(tracee->newborn, false))
+		signal = delivery_handle(tracer, tracee, signal);
+	/* A script would hide from a handler where the thread was. */
+	if (!signal && tracee->leaving)
+		timer_stop(tracer, tracee);
+	else if (!signal)
+		timer_start(tracer, tracee);
+	tracee->may_detach |= !signal || !tracee->timer.has_fired;
+	resume(tracer, tracee, signal);
+}
+
+static void handle_group_stop(struct tracer *tracer, struct tracee *tracee)
+{
+	tracee->newborn = false;
+	if (tracee->leaving)
+		timer_stop(tracer, tracee);
+	end_stop(tracer, tracee, tracee->leaving ? PTRACE_DETACH : PTRACE_LISTEN, 0);
 }
 
 static void read_call(struct tracer *tracer, pid_t tid, struct __ptrace_syscall_info *call)
@@ -207,123 +135,152 @@ static void read_call(struct tracer *tracer, pid_t tid, struct __ptrace_syscall_
 	if (ptrace_call(PTRACE_GET_SYSCALL_INFO, tid, sizeof(*call), (uintptr_t)call) >= 0 ||
 	    errno != EIO)
 		return;
-	if (TAKE(tracer->watches_calls, false) && tracer->config.files)
+	if (TAKE(tracer->can_read_calls, false) && tracer->config.files)
 		inbox_post_note(tracer->config.inbox, "files",
 				"no files were recorded: with ptrace, that takes Linux 5.3");
 }
 
-static void handle_syscall(struct tracer *tracer, struct tracee *tracee, bool interrupted)
+static void handle_call(struct tracer *tracer, struct tracee *tracee, bool interrupted)
 {
-	struct __ptrace_syscall_info call = {};
+	struct __ptrace_syscall_info info = {};
 
-	read_call(tracer, tracee->tid, &call);
+	read_call(tracer, tracee->tid, &info);
 
-	bool at_end = call.op != PTRACE_SYSCALL_INFO_ENTRY;
+	bool compat = !(info.arch & __AUDIT_ARCH_64BIT);
 
-	if (!at_end) {
-		tracee->memo.entered = true;
-		tracee->memo.number = call.entry.nr;
-		tracee->memo.first_argument = call.entry.args[0];
-	}
-	if (tracer->config.files)
-		files_handle_stop(tracer, tracee, &call);
-	/*
-	 * This stop has used up the interrupt, but not what that does to the call. Only a stop on
-	 * the kernel's path for signals can have it restarted, so ask for another at its end.
-	 */
-	if (interrupted && at_end)
-		tracee_interrupt(tracee);
-	else
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
+		tracee->call.number = (int64_t)info.entry.nr;
+		memcpy(tracee->call.arguments, info.entry.args, sizeof(tracee->call.arguments));
+		if (tracer->config.files)
+			files_see_call(tracee, compat);
+		if (!compat)
+			vetting_see_call(tracer, tracee);
 		tracee->interrupted = interrupted;
-	resume(tracer, tracee->tid, 0);
+	} else {
+		vetting_see_result(tracer, tracee, info.exit.is_error);
+		if (info.op == PTRACE_SYSCALL_INFO_EXIT && !info.exit.is_error)
+			files_see_result(tracer, tracee, info.exit.rval);
+		tracee->file_call = NULL;
+		/*
+		 * The start of the call has used up an interrupt, but not what that does to the
+		 * call. Only a stop on the kernel's path for signals can repair it.
+		 */
+		if (interrupted)
+			tracee_interrupt(tracee);
+	}
+	resume(tracer, tracee, 0);
 }
 
-void tracer_handle_stop(struct tracer *tracer, pid_t tid, int status)
+static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 {
 	struct tracee *tracee = tracee_find(tracer, tid);
 	int event = status >> 8, signal = status & 0xff;
 
 	if (!tracee) {
-		status = dismiss_stop(tid) ?: status;
-		take_early_stop(tracer, tid);
-		vec_push(&tracer->early_stops, (struct early_stop){ tid, status, clock_now_ns() });
+		family_keep_early_stop(tracer, tid, status);
 		return;
 	}
+	errand_conclude_all(tracer, tracee);
 
 	bool interrupted = TAKE(tracee->interrupted, false);
 
-	tracee->stops++;
-	if (TAKE(tracee->sampled.wanted, false) && event != PTRACE_EVENT_EXEC)
-		sampler_take(tracer, tracee);
+	tracee->stopped_ns = MAX(tracer->busy_since_ns, tracee->resumed_ns);
+	tracee->may_detach = false;
 	switch (event) {
 	case PTRACE_EVENT_FORK:
 	case PTRACE_EVENT_VFORK:
 	case PTRACE_EVENT_CLONE:
-		handle_fork(tracer, tracee);
+		handle_fork(tracer, tracee, event == PTRACE_EVENT_VFORK);
 		break;
 	case PTRACE_EVENT_EXEC:
-		handle_exec(tracer, tracee);
+		tracee = family_find_exec_caller(tracer, tracee);
+		exec_handle(tracer, tracee);
+		resume(tracer, tracee, 0);
 		break;
 	case PTRACE_EVENT_EXIT:
-		exit_post_thread(tracer, tracee);
-		resume(tracer, tid, 0);
+		exit_thread(tracer, tracee);
+		resume(tracer, tracee, 0);
 		break;
 	case PTRACE_EVENT_STOP:
-		handle_pause(tracer, tracee, signal);
+		/* SIGTRAP stands for a birth, an interrupt or the end of a group stop. */
+		if (signal == SIGTRAP)
+			handle_signal(tracer, tracee, 0);
+		else
+			handle_group_stop(tracer, tracee);
 		break;
 	default:
-		if (signal == SYSCALL_STOP) {
-			handle_syscall(tracer, tracee, interrupted);
-			break;
-		}
-		/* A tracee is woken even by signals that it ignores, as most do SIGCHLD. */
-		arch_undo_eintr(tid, signal, &tracee->memo);
-		resume(tracer, tid, signal);
+		if (signal == SYSCALL_STOP)
+			handle_call(tracer, tracee, interrupted);
+		else
+			handle_signal(tracer, tracee, signal);
 	}
 }
 
-void tracer_handle_death(struct tracer *tracer, pid_t tid, int wait_status)
+static void handle_death(struct tracer *tracer, pid_t tid, int wait_status)
 {
 	struct tracee *tracee = tracee_find(tracer, tid);
+	pid_t forked_by = 0;
 
-	if (!tracee) {
-		take_early_stop(tracer, tid);
-		return;
+	if (tracee) {
+		errand_conclude_all(tracer, tracee);
+		exit_thread(tracer, tracee);
+		if (tracer->config.on_death)
+			tracer->config.on_death(tracer->config.context, tracee->process->pid, tid);
+		/* The kernel reports the first thread last. */
+		if (tid == tracee->process->pid) {
+			exit_process(tracer, tracee, wait_status);
+			forked_by = tracee->process->forked_by;
+		}
+		tracee_remove(tracer, tracee);
+	} else {
+		family_forget_early_stop(tracer, tid);
 	}
-	exit_post_thread(tracer, tracee);
-	if (tracer->config.on_death)
-		tracer->config.on_death(tracer->config.context, tracee->process->pid, tid);
-	/* The kernel reports the first thread last. */
-	if (tid == tracee->process->pid)
-		exit_post_process(tracer, tracee, wait_status);
-	tracee_remove(tracer, tracee);
+	delivery_before_child_signal(tracer, forked_by);
+	report_reap(&tracer->trials, tid);
+	delivery_after_child_signal(tracer, forked_by);
 }
 
-int64_t tracer_tick(struct tracer *tracer)
+void tracer_handle(struct tracer *tracer, const struct report *report, int64_t busy_since_ns)
 {
-	int64_t deadline_ns = tracer->config.sample_hz ? sampler_tick(tracer) : UNKNOWN;
-
-	while (tracer->early_stops.count) {
-		struct early_stop oldest = tracer->early_stops.items[0];
-		int64_t expires_ns = oldest.time_ns + PARENT_PATIENCE_NS;
-
-		if (expires_ns > clock_now_ns())
-			return MIN(expires_ns, known_or(deadline_ns, INT64_MAX));
-		adopt(tracer, oldest);
-	}
-	return deadline_ns;
+	tracer->busy_since_ns = busy_since_ns;
+	if (report->dead)
+		handle_death(tracer, report->tid, report->status);
+	else
+		handle_stop(tracer, report->tid, report->status);
 }
 
-bool tracer_prepare_to_leave(struct tracer *tracer)
+void tracer_tick(struct tracer *tracer)
 {
-	bool first = !TAKE(tracer->leaving, true), settled = true;
+	tracer->ticks++;
+	for (struct early_stop stop; family_adopt_next(tracer, &stop);)
+		handle_stop(tracer, stop.tid, stop.status);
+	rounds_make(tracer);
+}
 
+bool tracer_end_errands(struct tracer *tracer)
+{
+	for (struct tracee *tracee; (tracee = errand_next_due(tracer));) {
+		errand_conclude(tracer, tracee);
+		if (!tracee->errand)
+			resume(tracer, tracee, tracee->held_signal);
+	}
+	return tracer->on_errands.count;
+}
+
+bool tracer_prepare_to_end(struct tracer *tracer)
+{
+	bool settled = !tracer->on_errands.count;
+
+	tracer->ending = true;
 	map_for_each(slot, &tracer->tracees) {
 		struct tracee *tracee = slot->value.pointer;
 
-		if (first && tracee->calls_watched)
+		if (tracee->exiting)
+			continue;
+		if ((tracee->calls_watched || tracee->timer.has_fired || tracee->interrupted) &&
+		    !TAKE(tracee->leaving, true) && !tracee->interrupted)
 			tracee_interrupt(tracee);
-		settled &= !tracee->interrupted || tracee->exit_posted;
+		settled &= !tracee->leaving;
 	}
 	return settled;
 }

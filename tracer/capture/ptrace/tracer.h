@@ -1,45 +1,45 @@
 /*
  * Following a tree of processes with ptrace. The kernel ties tracees to a thread, so all but
- * tracer_create and tracer_destroy are called on one. Tracing ends when that thread does.
+ * tracer_destroy are called on one. Tracing ends when that thread does.
  */
 #pragma once
 
 #include "base/error.h"
+#include "base/units.h"
 #include "tracer/capture/ptrace/config.h"
+#include "tracer/capture/ptrace/reports.h"
 #include "tracer/procfs/procfs.h"
+
+/* The tracer's unit of patience. Unlike the clock, ticks stand still while the recorder does. */
+#define TRACER_TICK_NS (50 * NS_PER_MS)
 
 struct tracer;
 
-struct tracer *tracer_create(const struct ptrace_config *config);
+struct tracer *tracer_create(const struct ptrace_config *config, const struct trials *trials);
 void tracer_destroy(struct tracer *tracer);
 
-/* Seizes a child that has one thread and has not yet run its command. */
-struct error *tracer_seize_child(struct tracer *tracer, pid_t pid);
+/* Seizes the held command; or every thread of a running tree, without stopping any. */
+struct error *tracer_seize(struct tracer *tracer);
 
-/* Seizes every thread of a running process and of its descendants, without stopping any. */
-struct error *tracer_seize_tree(struct tracer *tracer, pid_t root);
-
-/* Posts what the seizing left out, and starts to watch system calls if that is asked for. */
+/* Posts what the seizing left out, and starts what is asked for in the threads that run. */
 void tracer_begin(struct tracer *tracer);
 
-/* Each takes a report that waitid has only peeked at. The caller reaps the dead. */
-void tracer_handle_stop(struct tracer *tracer, pid_t tid, int status);
-void tracer_handle_death(struct tracer *tracer, pid_t tid, int wait_status);
+/* Deals with a report. Its task has waited for the tracer since `busy_since_ns` at most. */
+void tracer_handle(struct tracer *tracer, const struct report *report, int64_t busy_since_ns);
 
-/* Does what is due, and returns when it must next be called, or UNKNOWN. */
-int64_t tracer_tick(struct tracer *tracer);
+/* Call it every TRACER_TICK_NS. */
+void tracer_tick(struct tracer *tracer);
+
+/* Resumes the tracees whose errands are over. Returns whether others are still under way. */
+bool tracer_end_errands(struct tracer *tracer);
 
 /* Makes a tracee stop soon, and unharmed. Returns false if it is not one. */
 bool tracer_interrupt(struct tracer *tracer, pid_t tid);
 
 void tracer_list(const struct tracer *tracer, pid_vec *tids);
 
-/* Leaves a task in its ptrace stop, but has waitid report it no more. Returns its status, or 0. */
-int dismiss_stop(pid_t tid);
-
 /*
- * A tracee that is let go with an interrupt pending, or at the start of a system call, has that
- * call cut short. This stops watching calls, and returns false while such stops are still to be
- * handled.
+ * Detaches from the tracees that the end of the thread would leave with a timer, or with a call cut
+ * short. Returns false while such stops are still to be handled.
  */
-bool tracer_prepare_to_leave(struct tracer *tracer);
+bool tracer_prepare_to_end(struct tracer *tracer);

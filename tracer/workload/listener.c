@@ -1,5 +1,5 @@
-/* The process that witnesses signals to the recorder's process group. */
-#include "tracer/workload/witness.h"
+/* The process that listens for signals to the process group. */
+#include "tracer/workload/listener.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -9,34 +9,27 @@
 
 #include "base/cleanup.h"
 #include "base/signal.h"
+#include "tracer/workload/descriptors.h"
 
 /* It may have been stopped; a busy machine answers well within this. */
 #define ANSWER_TIMEOUT_S 2
 
-static void close_all_but_input(void)
-{
-	if (syscall(SYS_close_range, STDIN_FILENO + 1, ~0u, 0))
-		for (int fd = STDIN_FILENO + 1; fd < FD_SETSIZE; fd++)
-			close(fd);
-}
-
 static _Noreturn void answer_questions(int socket)
 {
 	/* Under another name, `pkill stackpulse-run` does not pass for a signal to the group. */
-	prctl(PR_SET_NAME, "signal-witness");
+	prctl(PR_SET_NAME, "signal-listener");
 	memset(program_invocation_name, ' ', strlen(program_invocation_name));
-	dup2(socket, STDIN_FILENO);
-	close_all_but_input();
-	for (int signal; recv(STDIN_FILENO, &signal, sizeof(signal), 0) > 0;) {
+	descriptors_close_all_but(socket);
+	for (int signal; recv(socket, &signal, sizeof(signal), 0) > 0;) {
 		sigset_t asked = signal_only(signal);
 		bool seen = sigtimedwait(&asked, NULL, &(struct timespec){}) == signal;
 
-		send(STDIN_FILENO, &seen, sizeof(seen), MSG_NOSIGNAL);
+		send(socket, &seen, sizeof(seen), MSG_NOSIGNAL);
 	}
 	_exit(EXIT_SUCCESS);
 }
 
-void witness_init(struct witness *witness)
+void listener_init(struct listener *listener)
 {
 	struct timeval timeout = { .tv_sec = ANSWER_TIMEOUT_S };
 	int ends[2];
@@ -53,28 +46,28 @@ void witness_init(struct witness *witness)
 	if (pid < 0)
 		return;
 	setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-	*witness = (struct witness){ pid, TAKE_FD(ours) };
+	*listener = (struct listener){ pid, TAKE_FD(ours) };
 }
 
-void witness_deinit(struct witness *witness)
+void listener_deinit(struct listener *listener)
 {
-	if (!witness->pid)
+	if (!listener->pid)
 		return;
-	close(witness->socket);
-	kill(witness->pid, SIGKILL);
-	waitpid(TAKE(witness->pid, 0), NULL, __WCLONE);
+	close(listener->socket);
+	kill(listener->pid, SIGKILL);
+	waitpid(TAKE(listener->pid, 0), NULL, __WCLONE);
 }
 
-/* The kernel signals a group from its newest member back, so the witness is never behind. */
-bool witness_saw(struct witness *witness, int signal)
+/* The kernel signals a group from its newest member back, so the listener is never behind. */
+bool listener_heard(struct listener *listener, int signal)
 {
 	bool seen;
 
-	if (!witness->pid)
+	if (!listener->pid)
 		return false;
-	if (send(witness->socket, &signal, sizeof(signal), MSG_NOSIGNAL) > 0 &&
-	    TEMP_FAILURE_RETRY(recv(witness->socket, &seen, sizeof(seen), 0)) > 0)
+	if (send(listener->socket, &signal, sizeof(signal), MSG_NOSIGNAL) > 0 &&
+	    TEMP_FAILURE_RETRY(recv(listener->socket, &seen, sizeof(seen), 0)) > 0)
 		return seen;
-	witness_deinit(witness);
+	listener_deinit(listener);
 	return false;
 }

@@ -1,0 +1,10 @@
+/* The tracer's periodic look at every tracee. It stops none that sleeps. */
+#pragma once
+
+#include "tracer/capture/ptrace/tracee.h"
+
+/*
+ * If a round is due: notes who sleeps, posts how long each process has been held, and interrupts
+ * the threads that have begun to run without a timer.
+ */
+void rounds_make(struct tracer *tracer);
