@@ -11,6 +11,7 @@ accesses() {
 check_calls() {
 	record --files -- file_calls
 	diff <(accesses) - <<-EOF
+		write link
 		write d/plain
 		read d/plain
 		write d/sub/both
@@ -51,7 +52,7 @@ check_compile() {
 
 check_no_filter() {
 	equal "$(record --files -- grep -E 'Seccomp|NoNewPrivs' /proc/self/status)" \
-		"$(grep -E 'Seccomp|NoNewPrivs' /proc/self/status)"
+		"$(as "$USER_KIND" grep -E 'Seccomp|NoNewPrivs' /proc/self/status)"
 }
 
 @test "--files puts no seccomp filter on the workload" {

@@ -178,15 +178,16 @@ refused() {
 	workload split
 	check() {
 		# shellcheck disable=SC2016 # For the inner shell.
-		record -F $((2000 / SLOWDOWN)) -- sh -c 'kill -STOP $PPID; split $((150 * SLOWDOWN))
+		record -F $((2000 / SLOWDOWN)) -- sh -c 'recorder=$(pgrep -P $PPID -x stackpulse-run)
+			kill -STOP $recorder; split $((150 * SLOWDOWN))
 			for i in $(seq 1500); do /bin/true; done
-			split $((200 * SLOWDOWN)) & sleep 0.05; kill -CONT $PPID; wait'
+			split $((200 * SLOWDOWN)) & sleep 0.05; kill -CONT $recorder; wait'
 		between "$(query "SELECT lost_records FROM run")" 1 1e9
 		equal "$(query "SELECT DISTINCT tool FROM samples WHERE module LIKE '%/split'")" split
 		equal "$(query "SELECT count(*) FROM samples WHERE tool = 'split' AND module LIKE '%sh'")" 0
 		equal "$(query "SELECT count(*) FROM processes WHERE end_ns IS NULL")" 0
 	}
-	# Under ptrace, the workload waits for the recorder, and nothing is lost.
+	# Under ptrace, the stand-in continues the recorder at once.
 	each_mode_at_once check bpf proc
 }
 

@@ -125,7 +125,7 @@ static struct workload_outcome watch(struct session *session)
 
 	if (tracing)
 		tracing_begin(tracing);
-	workload_release(session->workload);
+	workload_release(session->workload, tracing);
 	if (options->stuck_after_ns)
 		report(watchdog_create(&config, &watchdog));
 	do

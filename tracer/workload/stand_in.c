@@ -20,6 +20,7 @@ struct watch {
 	struct stand_in *stand_in;
 	struct workload_outcome outcome;
 	int64_t reaped_cpu_ns;
+	bool recorder_traces;
 	int recorder_status; /* once it has been reaped */
 };
 
@@ -90,7 +91,8 @@ static void tend_children(struct watch *watch)
 {
 	while (reap_one(watch))
 		continue;
-	keep_recorder_going(watch->stand_in->recorder);
+	if (watch->recorder_traces)
+		keep_recorder_going(watch->stand_in->recorder);
 }
 
 static bool orphans_remain(const struct stand_in *stand_in)
@@ -132,11 +134,12 @@ static void wait_for_command(struct watch *watch)
 		watch->outcome.tree_cpu_ns = watch->reaped_cpu_ns;
 }
 
-static bool recorder_spoke(const struct stand_in *stand_in, int flags)
+/* Returns the byte that the recorder has sent, or -1. */
+static int hear_recorder(const struct stand_in *stand_in, int flags)
 {
-	char byte;
+	unsigned char byte;
 
-	return TEMP_FAILURE_RETRY(recv(stand_in->socket, &byte, 1, flags)) == 1;
+	return TEMP_FAILURE_RETRY(recv(stand_in->socket, &byte, 1, flags)) == 1 ? byte : -1;
 }
 
 /*
@@ -149,13 +152,16 @@ static void wait_for_recorder(struct watch *watch)
 	int64_t cpu_ns = 0;
 	siginfo_t info;
 
+	/* One that was stopped has the recording to finish. */
+	if (stand_in->recorder)
+		kill(stand_in->recorder, SIGCONT);
 	for (int idle_s = 0; tend_children(watch), stand_in->recorder;) {
 		if (signals_next(NS_PER_S, &info)) {
 			if (relay_is_repeated_interrupt(&stand_in->relay, &info))
 				exit_like(SIGINT);
 			continue;
 		}
-		if (recorder_spoke(stand_in, MSG_DONTWAIT))
+		if (hear_recorder(stand_in, MSG_DONTWAIT) >= 0)
 			return;
 
 		int64_t before_ns = TAKE(cpu_ns, known_or(process_cpu_ns(stand_in->recorder), 0));
@@ -186,7 +192,11 @@ static void await_permission(struct watch *watch, struct child *child)
 	struct stand_in *stand_in = watch->stand_in;
 
 	send(stand_in->socket, &child->pid, sizeof(child->pid), MSG_NOSIGNAL);
-	if (recorder_spoke(stand_in, 0))
+
+	int answer = hear_recorder(stand_in, 0);
+
+	watch->recorder_traces = answer == 1;
+	if (answer >= 0)
 		return;
 	waitpid(TAKE(stand_in->recorder, 0), &watch->recorder_status, 0);
 	if (watch->recorder_status == W_EXITCODE(EXIT_CANNOT_RECORD, 0)) {

@@ -6,7 +6,7 @@
  * A socket to the recorder carries, in this order:
  *
  *	to the recorder     the command's pid, once it can be traced
- *	to the stand-in     one byte: let the command run
+ *	to the stand-in     one byte: let the command run; it is 1 if the recorder traces it
  *	to the recorder     a struct workload_outcome
  *	to the stand-in     one byte: the recording is finished
  */

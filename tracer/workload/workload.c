@@ -132,7 +132,7 @@ void workload_list_orphans(const struct workload *workload, pid_vec *pids)
 			vec_push(pids, *child);
 }
 
-void workload_release(struct workload *workload)
+void workload_release(struct workload *workload, bool traced)
 {
 	if (!workload->stand_in) {
 		workload->end_ns = workload->duration_ns ? clock_now_ns() + workload->duration_ns :
@@ -142,7 +142,7 @@ void workload_release(struct workload *workload)
 	descriptors_let_go(&workload->descriptors);
 	/* While it traces, the recorder outlives a killed stand-in for long enough to let go. */
 	prctl(PR_SET_PDEATHSIG, 0L);
-	send(workload->socket, "", 1, MSG_NOSIGNAL);
+	send(workload->socket, &traced, 1, MSG_NOSIGNAL);
 }
 
 static enum workload_state wait_for_attached(const struct workload *workload, int64_t timeout_ns,

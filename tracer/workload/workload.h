@@ -31,8 +31,11 @@ pid_t workload_pid(const struct workload *workload);
 /* Adds the orphans that --wait-all is waiting for. Any thread may call it. */
 void workload_list_orphans(const struct workload *workload, pid_vec *pids);
 
-/* Lets the command exec, and closes the inherited descriptors but for standard error. */
-void workload_release(struct workload *workload);
+/*
+ * Lets the command exec, and closes the inherited descriptors but for standard error. If it is
+ * `traced`, the stand-in continues the recorder whenever that is stopped.
+ */
+void workload_release(struct workload *workload, bool traced);
 
 enum workload_state {
 	WORKLOAD_RUNNING,

@@ -31,6 +31,7 @@ static const struct telltale telltale_symbols[] = {
 
 static const char *const telltale_strings[] = {
 	"TracerPid", /* doctest and Catch2 read it in procfs, and then trap at a failed check */
+	"does not work under ptrace", /* LeakSanitizer, linked into a stripped program */
 	"VALGRIND_LAUNCHER", /* Valgrind would hand the timer's signal to the program that it runs
 			      */
 };
