@@ -3,6 +3,12 @@
 # shellcheck disable=SC2016,SC2030,SC2031 # Inner shells expand; each test sets its own mode.
 load common
 
+setup() {
+	common_setup
+	# The workloads' own leak reports must reach their standard error.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:log_path=stderr LSAN_OPTIONS=log_path=stderr
+}
+
 # The tool's row is marked if ptrace had to leave it, and what ran after it is still seen.
 left_and_went_on() {
 	[ "$CAPTURE" != ptrace ] ||

@@ -219,7 +219,7 @@ void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
 	AUTO_PTR(modules_destroy) struct modules *modules = modules_create(symbols);
 	AUTO_FREE void *stack = xmalloc(MAX_COPY_BYTES);
 	struct unwinder unwinder = { tracing, pins, modules, stack,
-				     clock_now_ns() + (workload ? DOWNLOAD_WAIT_WHILE_RECORDING_NS :
+				     clock_now_ns() + (tracing ? DOWNLOAD_WAIT_WHILE_RECORDING_NS :
 								  DOWNLOAD_WAIT_NS) };
 
 	vec_for_each(finding, &diagnosis->findings)

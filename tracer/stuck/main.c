@@ -129,7 +129,7 @@ static void print_report(const struct settings *settings, const struct watch *wa
 		return;
 	}
 
-	struct terminal terminal = terminal_probe(stdout);
+	struct terminal terminal = terminal_of(stdout);
 	AUTO_TEXT struct text report = {};
 
 	report_text(&report, &terminal, watch, traces);

@@ -40,6 +40,7 @@ void code_map_forget(struct traced_process *process)
 		vec_deinit(&map->files);
 	}
 	free(map);
+	process->runs_go = false;
 }
 
 static struct region *find(const region_vec *regions, uint64_t address)
@@ -111,7 +112,7 @@ static void read_all(struct tracer *tracer, const struct tracee *tracee, mapping
 			continue;
 		if (mapping.inode)
 			vec_push(&map->files, (struct region){ mapping.start, mapping.end });
-		if (mapping.executable && !tracer->config.perf_running)
+		if (mapping.executable)
 			add_code(tracee->process, &mapping, &before, changed);
 	}
 	map->read_ns = clock_now_ns();
@@ -188,21 +189,20 @@ void code_map_take_stack(struct tracer *tracer, const struct tracee *tracee,
 {
 	struct traced_process *process = tracee->process;
 	struct code_map *map = process->code = process->code ?: NEW(struct code_map);
-	bool tracks_code = !tracer->config.perf_running;
 	uint64_t sp = registers_sp(registers);
 
 	map->samples++;
 	map->cpu_since_ns += cpu_ns;
 
 	bool needed = !map->read_ns || find(&map->files, sp) ||
-		      (tracks_code && !find(&map->code, registers->pc));
+		      !find(&map->code, registers->pc);
 
 	if (needed ? can_afford(map, RATION_IF_NEEDED) :
 		     is_in_doubt(map) && can_afford(map, RATION_IF_IN_DOUBT))
 		read_all(tracer, tracee, changed);
 	tracee_read(tracee, sp, room_before_next_file(map, sp, tracer->config.stack_bytes),
 		    &tracer->memory);
-	if (tracks_code && tracer->trials.has_map_files &&
+	if (!tracer->config.perf_running && tracer->trials.has_map_files &&
 	    drop_what_has_gone(map, tracee->tid, registers->pc, &tracer->memory, changed) &&
 	    can_afford(map, RATION_IF_NEEDED))
 		read_all(tracer, tracee, changed);

@@ -1,5 +1,5 @@
 /*
- * Where a process has its code, when perf does not report that. Nothing says when a library is
+ * Where a process has its code. Without perf, nothing says when a library is
  * loaded or unloaded, so each sample checks the mappings that it leads into. Reading them all again
  * is rationed, so that the cost of a sample does not grow with their number.
  */

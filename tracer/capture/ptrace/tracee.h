@@ -33,6 +33,7 @@ struct traced_process {
 	int64_t held_ns, posted_held_ns; /* how long its threads have waited for the tracer */
 	uint64_t program_inode;
 	struct code_map *code; /* NULL until its first sample */
+	bool runs_go;
 	int samples_waiting; /* for an errand, which later samples must not overtake */
 
 	/* A timer outlives its thread, and counts against a limit until another thread deletes it.
