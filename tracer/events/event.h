@@ -19,6 +19,9 @@
 /* The most that perf copies of a stack. */
 #define MAX_STACK_BYTES 65528
 
+/* The kind of note that says who is stuck. It holds several lines, and was already printed. */
+#define NOTE_STUCK "stuck"
+
 enum event_type {
 	/* A new process if pid == tid, or else a thread. It precedes all else of the task. */
 	EVENT_FORK,

@@ -11,7 +11,6 @@
 #include "tracer/record/poller.h"
 #include "tracer/record/readings.h"
 #include "tracer/record/rows.h"
-#include "tracer/stuck/watchdog.h"
 
 #define TAKE_PERIOD_NS (100 * NS_PER_MS)
 #define COMMIT_PERIOD_NS NS_PER_S

@@ -220,7 +220,7 @@ void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
 	AUTO_FREE void *stack = xmalloc(MAX_COPY_BYTES);
 	struct unwinder unwinder = { tracing, pins, modules, stack,
 				     clock_now_ns() + (tracing ? DOWNLOAD_WAIT_WHILE_RECORDING_NS :
-								  DOWNLOAD_WAIT_NS) };
+								 DOWNLOAD_WAIT_NS) };
 
 	vec_for_each(finding, &diagnosis->findings)
 		if (!finding->waiting && finding->process->threads.count)

@@ -146,12 +146,14 @@ static pid_t outer_tid(const struct call *call, uint32_t inner_tid)
  */
 static void on_futex(struct call *call)
 {
-	pthread_mutex_t mutex = {};
+	struct {
+		uint32_t lock, count, owner;
+	} mutex = {}; /* the start of a glibc mutex */
 	struct wait *wait = call->wait;
 
 	task_memory_read(call->tid, call->args[0], &mutex, sizeof(mutex));
 
-	uint32_t word = mutex.__data.__lock, owner = mutex.__data.__owner;
+	uint32_t word = mutex.lock, owner = mutex.owner;
 
 	if (word == 2 || word & FUTEX_WAITERS)
 		wait->holder_tid = outer_tid(call, word == 2 ? owner : word & FUTEX_TID_MASK);

@@ -6,9 +6,6 @@
 #include "tracer/module/modules.h"
 #include "tracer/workload/workload.h"
 
-/* The kind of its notes, which hold several lines. It has printed them on standard error. */
-#define NOTE_STUCK "stuck"
-
 /* All that it points to must outlive the watchdog. */
 struct watchdog_config {
 	struct workload *workload;

@@ -194,8 +194,7 @@ void code_map_take_stack(struct tracer *tracer, const struct tracee *tracee,
 	map->samples++;
 	map->cpu_since_ns += cpu_ns;
 
-	bool needed = !map->read_ns || find(&map->files, sp) ||
-		      !find(&map->code, registers->pc);
+	bool needed = !map->read_ns || find(&map->files, sp) || !find(&map->code, registers->pc);
 
 	if (needed ? can_afford(map, RATION_IF_NEEDED) :
 		     is_in_doubt(map) && can_afford(map, RATION_IF_IN_DOUBT))

@@ -22,7 +22,7 @@ static void pin_files(struct errand *errand)
 
 	vec_for_each(mapping, &pinning->mappings)
 		mapping->pinned = mapping->pinned ?:
-						    file_pins_open(pinning->pins, pinning->tid, mapping);
+					  file_pins_open(pinning->pins, pinning->tid, mapping);
 }
 
 /* Returns false if some are left for an errand. */
@@ -32,7 +32,8 @@ static bool pin_cached_files(struct pinning *pinning)
 
 	vec_for_each(mapping, &pinning->mappings) {
 		mapping->pinned = file_pins_find(pinning->pins, mapping);
-		all &= mapping->pinned || (!mapping->inode && !string_equal(mapping->path, "[vdso]"));
+		all &= mapping->pinned ||
+		       (!mapping->inode && !string_equal(mapping->path, "[vdso]"));
 	}
 	return all;
 }
@@ -43,7 +44,8 @@ static void post_sample(struct tracer *tracer, const struct tracee *tracee, stru
 	uint64_t pcs[MAX_CHAIN_FRAMES];
 
 	if (tracee->process->runs_go) {
-		event.sample.frame_pointer_count = frame_chain_read(tracee->tid, &event.sample, pcs);
+		event.sample.frame_pointer_count = frame_chain_read(tracee->tid, &event.sample,
+								    pcs);
 		event.sample.frame_pointer_pcs = pcs;
 	}
 	tracee_post(tracer, tracee, event);
