@@ -51,6 +51,7 @@ static error_t stop_at_command(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp argp = {
+	.options = program_no_options,
 	.parser = stop_at_command,
 	.help_filter = add_command_list,
 	.args_doc = "COMMAND [OPTION...] [DB]",

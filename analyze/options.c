@@ -68,7 +68,8 @@ static error_t parse_path(int key, char *value, struct argp_state *state)
 	return 0;
 }
 
-static const struct argp path_argp = { .parser = parse_path, .args_doc = "[DB]" };
+static const struct argp path_argp = { program_no_options, .parser = parse_path,
+				       .args_doc = "[DB]" };
 
 /* The root parser's input is the array of its children's inputs. */
 static error_t hand_out_inputs(int key, char *value, struct argp_state *state)
@@ -86,12 +87,13 @@ static error_t hand_out_inputs(int key, char *value, struct argp_state *state)
 struct options options_parse(const struct argp *own, void *input, enum option_groups groups,
 			     int argc, char **argv)
 {
-	static const struct argp absent = {};
+	static const struct argp absent = { program_no_options };
+	struct argp command = *own;
 	struct options options = { .path = DEFAULT_RECORDING, .output.limit = UNKNOWN };
 	void *inputs[OPTIONS_CHILDREN] = { input, &options.rules_path, &options.filter,
 					   &options.output, &options.path };
 	const struct argp_child children[OPTIONS_CHILDREN + 1] = {
-		{ own },
+		{ &command },
 		{ groups & OPTIONS_RULES ? &rules_argp : &absent },
 		groups & OPTIONS_FILTERS ? (struct argp_child){ &filter_argp, 0, "Filters:", 1 } :
 					   (struct argp_child){ &absent },
@@ -99,8 +101,10 @@ struct options options_parse(const struct argp *own, void *input, enum option_gr
 					  (struct argp_child){ &absent },
 		{ groups & OPTIONS_DB ? &path_argp : &absent },
 	};
-	const struct argp root = { .parser = hand_out_inputs, .children = children };
+	const struct argp root = { program_no_options, .parser = hand_out_inputs,
+				   .children = children };
 
+	command.options = command.options ?: program_no_options;
 	argp_parse(&root, argc, argv, 0, NULL, inputs);
 	return options;
 }

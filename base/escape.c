@@ -18,7 +18,9 @@ void escape_utf8(struct text *out, const char *string)
 /* Returns the end of the longest run at `at` that can be shown as it is. */
 static const char *skip_printable(const char *at, const char *end)
 {
-	for (const char *next = at; at < end; at = next) {
+	for (const char *next; (at = utf8_skip_plain(at, end)) < end; at = next) {
+		next = at;
+
 		uint32_t character = utf8_next(&next, end);
 
 		if (character == UTF8_INVALID || utf8_is_control(character))

@@ -5,6 +5,7 @@
 #include <yajl/yajl_gen.h>
 
 #include "base/escape.h"
+#include "base/units.h"
 #include "base/utf8.h"
 
 struct json {
@@ -19,6 +20,11 @@ static void print_inert(void *context, const char *bytes, size_t size)
 	FILE *out = context;
 	const char *end = bytes + size, *unwritten = bytes;
 
+	/* Most pieces are a comma, a quote or a bracket. */
+	if (size == 1 && *bytes != '<' && (unsigned char)*bytes < 0x7f) {
+		putc_unlocked(*bytes, out);
+		return;
+	}
 	for (const char *start = bytes; bytes < end; start = bytes) {
 		if (*bytes != '<' && (unsigned char)*bytes < 0x7f) {
 			bytes++;
@@ -97,9 +103,11 @@ void json_string(struct json *json, const char *string)
 
 void json_int(struct json *json, int64_t value)
 {
-	yajl_gen generator = json->generator;
+	/* yajl_gen_integer goes through sprintf, which is several times slower. */
+	struct figure digits = format_integer(value);
 
-	check(known(value) ? yajl_gen_integer(generator, value) : yajl_gen_null(generator));
+	check(known(value) ? yajl_gen_number(json->generator, digits.text, strlen(digits.text)) :
+			     yajl_gen_null(json->generator));
 }
 
 void json_real(struct json *json, double value)

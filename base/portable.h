@@ -94,16 +94,20 @@ struct __ptrace_syscall_info {
 
 #ifndef __GLIBC__
 /* musl starts this wait again after a signal handler has run, so nothing could break it off. */
-#define sigtimedwait(set, info, timeout) \
-	((int)syscall(SYS_rt_sigtimedwait, set, info, timeout, _NSIG / 8))
+static inline int wait_for_signal_once(const sigset_t *set, siginfo_t *info,
+				       const struct timespec *timeout)
+{
+	return (int)syscall(SYS_rt_sigtimedwait, set, info, timeout, _NSIG / 8);
+}
+#define sigtimedwait wait_for_signal_once
 
 /* musl's always fails, since the kernel's is for one thread and POSIX's is for a process. */
-#define sched_getscheduler(tid) ((int)syscall(SYS_sched_getscheduler, tid))
+#define sched_getscheduler(tid) syscall(SYS_sched_getscheduler, tid)
 #endif
 
 #if !HAVE_GLIBC(30)
 #define gettid() ((pid_t)syscall(SYS_gettid))
-#define tgkill(pid, tid, signal) ((int)syscall(SYS_tgkill, pid, tid, signal))
+#define tgkill(pid, tid, signal) syscall(SYS_tgkill, pid, tid, signal)
 
 /* The older waits take a time of day, so setting the clock during one changes its length. */
 static inline struct timespec *as_time_of_day(clockid_t clock, const struct timespec *deadline,

@@ -5,6 +5,8 @@
 
 #include "base/escape.h"
 
+const struct argp_option program_no_options[] = { {} };
+
 static void print_version(FILE *out, struct argp_state *state)
 {
 	(void)state;

@@ -11,6 +11,9 @@
 /* Call first. Sets up the character set, --version, and the exit status of a bad option. */
 void program_init(int usage_status);
 
+/* For a parser with no options. argp-standalone, which musl systems use, crashes on NULL there. */
+extern const struct argp_option program_no_options[];
+
 /* For an argp parser: if there is an error, prints it as a usage error and exits. */
 void program_check_option(const struct argp_state *state, struct error *error);
 

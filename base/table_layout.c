@@ -1,7 +1,6 @@
 /* Laying a table out for people: readable units, aligned columns, and no line that wraps. */
 #include "base/table_cells.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/escape.h"
@@ -57,7 +56,7 @@ static void format_bar(struct text *out, double share, bool unicode)
 		text_add(out, eighths[length % 8]);
 }
 
-static void format_integer(struct text *out, enum column_type type, int64_t value)
+static void add_integer(struct text *out, enum column_type type, int64_t value)
 {
 	if (type == COLUMN_COUNT)
 		text_add(out, format_count(value).text);
@@ -66,7 +65,7 @@ static void format_integer(struct text *out, enum column_type type, int64_t valu
 	else if (type == COLUMN_SIZE)
 		text_add(out, format_size(value).text);
 	else
-		text_printf(out, "%" PRId64, value);
+		text_add(out, format_integer(value).text);
 }
 
 static void format_real(struct text *out, enum column_type type, double value, bool unicode)
@@ -102,7 +101,7 @@ static void format_cell(struct text *out, const struct layout *layout,
 		break;
 	case CELL_INTEGER:
 		text_add(out, column->plus && cell->integer > 0 ? "+" : "");
-		format_integer(out, column->type, cell->integer);
+		add_integer(out, column->type, cell->integer);
 		break;
 	case CELL_REAL:
 		text_add(out, column->plus && cell->real > 0 ? "+" : "");

@@ -53,10 +53,11 @@ static size_t next_width(const char **at, const char *end)
 
 size_t terminal_width(const char *escaped)
 {
-	size_t width = 0;
+	const char *end = escaped + strlen(escaped), *rest = utf8_skip_plain(escaped, end);
+	size_t width = rest - escaped;
 
-	for (const char *end = escaped + strlen(escaped); escaped < end;)
-		width += next_width(&escaped, end);
+	while (rest < end)
+		width += next_width(&rest, end);
 	return width;
 }
 

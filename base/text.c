@@ -22,14 +22,32 @@ void text_add_char(struct text *text, char byte)
 	text_append(text, &byte, 1);
 }
 
+void text_vprintf(struct text *text, const char *format, va_list args)
+{
+	char start[256];
+	va_list again;
+
+	va_copy(again, args);
+
+	int length = vsnprintf(start, sizeof(start), format, args);
+
+	if (length >= 0 && (size_t)length < sizeof(start)) {
+		text_append(text, start, length);
+	} else {
+		AUTO_FREE char *whole = xvasprintf(format, again);
+
+		text_add(text, whole);
+	}
+	va_end(again);
+}
+
 void text_printf(struct text *text, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	AUTO_FREE char *string = xvasprintf(format, args);
+	text_vprintf(text, format, args);
 	va_end(args);
-	text_add(text, string);
 }
 
 void text_truncate(struct text *text, size_t count)

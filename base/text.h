@@ -16,6 +16,7 @@ void text_append(struct text *text, const void *bytes, size_t size);
 void text_add(struct text *text, const char *string);
 void text_add_char(struct text *text, char byte);
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
+PRINTF_LIKE(2, 0) void text_vprintf(struct text *text, const char *format, va_list args);
 
 /* Keeps the first `count` bytes. */
 void text_truncate(struct text *text, size_t count);

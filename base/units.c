@@ -103,9 +103,52 @@ struct figure figure_printf(const char *format, ...)
 
 static const struct figure unknown_figure = { "-" };
 
+/* Writes digits backwards from `end`, at least `least` of them. Returns where they start. */
+static char *put_digits(char *end, uint64_t number, int least)
+{
+	for (; number || least > 0; number /= 10, least--)
+		*--end = (char)('0' + number % 10);
+	return end;
+}
+
+static struct figure figure_of(const char *start, const char *end)
+{
+	struct figure figure = {};
+
+	memcpy(figure.text, start, end - start);
+	return figure;
+}
+
+struct figure format_integer(int64_t value)
+{
+	char digits[sizeof(struct figure)], *end = digits + sizeof(digits);
+
+	if (!known(value))
+		return unknown_figure;
+
+	char *start = put_digits(end, imaxabs(value), 1);
+
+	if (value < 0)
+		*--start = '-';
+	return figure_of(start, end);
+}
+
+/* A tree has several on each line, and printf takes ten times as long. It is left the odd cases. */
 struct figure format_seconds(int64_t ns)
 {
-	return known(ns) ? figure_printf("%.2f", (double)ns / NS_PER_S) : unknown_figure;
+	const int64_t hundredth_ns = NS_PER_S / 100;
+	char digits[sizeof(struct figure)], *end = digits + sizeof(digits);
+
+	if (!known(ns))
+		return unknown_figure;
+	if (ns < 0 || ns % hundredth_ns == hundredth_ns / 2)
+		return figure_printf("%.2f", (double)ns / NS_PER_S);
+
+	uint64_t hundredths = ((uint64_t)ns + hundredth_ns / 2) / hundredth_ns;
+	char *point = put_digits(end, hundredths % 100, 2) - 1;
+
+	*point = '.';
+	return figure_of(put_digits(point, hundredths / 100, 1), end);
 }
 
 struct figure format_duration(int64_t ns)
@@ -143,7 +186,7 @@ struct figure format_count(int64_t count)
 	if (!known(count))
 		return unknown_figure;
 	if (imaxabs(count) < 1000)
-		return figure_printf("%" PRId64, count);
+		return format_integer(count);
 	return figure_printf("%s,%03d", format_count(count / 1000).text, abs((int)(count % 1000)));
 }
 

@@ -32,6 +32,7 @@ PRINTF_LIKE(1, 2) struct figure figure_printf(const char *format, ...);
 struct figure format_seconds(int64_t ns); /* 12.34 */
 struct figure format_duration(int64_t ns); /* 350 us, 12 ms, 4.20 s, 3 min 05 s */
 struct figure format_size(int64_t bytes); /* 512 B, 1.5 KiB, 18 MiB */
+struct figure format_integer(int64_t value); /* 1234567 */
 struct figure format_count(int64_t count); /* 1,234,567 */
 
 /* A percentage that is rounded down, so that 100% means all: 99.9% */

@@ -30,9 +30,12 @@ uint32_t utf8_next(const char **at, const char *end)
 
 bool utf8_valid(const char *bytes, size_t size)
 {
-	for (const char *end = bytes + size; bytes < end;)
-		if (utf8_next(&bytes, end) == UTF8_INVALID)
+	for (const char *end = bytes + size; bytes < end;) {
+		if ((unsigned char)*bytes < 0x80)
+			bytes++;
+		else if (utf8_next(&bytes, end) == UTF8_INVALID)
 			return false;
+	}
 	return true;
 }
 

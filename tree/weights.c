@@ -8,6 +8,9 @@
 /* How many CPUs were busy is judged over a slice of this many sampling periods. */
 #define PERIODS_PER_SLICE 10
 
+/* Samples are added to their entries this many at a time, so that their cache misses overlap. */
+#define WAITING_SAMPLES 64
+
 static const struct {
 	enum sample_table table;
 	struct weight_words words;
@@ -108,8 +111,8 @@ struct error *weights_scan_unfiltered(struct scope *scope, enum weight_kind kind
 	return run_scan(scope, kind, (struct scan){ scope, visit, context, .unfiltered = true });
 }
 
-static void add_to_sums(struct weights *weights, uint32_t tool_id, enum stack_end stack_end,
-			struct weight_sum term)
+static inline void add_to_sums(struct weights *weights, uint32_t tool_id, enum stack_end stack_end,
+			       struct weight_sum term)
 {
 	if (tool_id >= weights->by_tool.count)
 		vec_resize(&weights->by_tool, (size_t)tool_id + 1);
@@ -134,11 +137,14 @@ struct collector {
 	uint32_t *first_entry; /* by stack id */
 	struct map later_entries; /* by owner and stack id */
 	struct map owners; /* a number for each process and tool, with per_process */
+	struct stack_weight waiting[WAITING_SAMPLES]; /* each holds one sample */
+	size_t waiting_count;
 };
 
 static uint32_t add_entry(struct collector *collector, const struct stack_weight *key)
 {
-	vec_push(&collector->weights->entries, *key);
+	vec_push(&collector->weights->entries,
+		 (struct stack_weight){ key->tool_id, key->process_id, key->stack_id });
 	return collector->weights->entries.count;
 }
 
@@ -166,21 +172,39 @@ static struct stack_weight *find_entry(struct collector *collector, const struct
 	return &collector->weights->entries.items[later->number - 1];
 }
 
+static void add_waiting(struct collector *collector)
+{
+	const struct stack_weight *end = collector->waiting + TAKE(collector->waiting_count, 0);
+
+	for (const struct stack_weight *sample = collector->waiting; sample < end; sample++) {
+		uint32_t first = collector->first_entry[sample->stack_id];
+
+		if (first)
+			__builtin_prefetch(&collector->weights->entries.items[first - 1]);
+	}
+	for (const struct stack_weight *sample = collector->waiting; sample < end; sample++) {
+		struct stack_weight *entry = find_entry(collector, sample);
+
+		entry->samples++;
+		entry->weight += sample->weight;
+	}
+}
+
 static void collect_sample(void *context, const struct sample_row *sample)
 {
 	struct collector *collector = context;
 	struct weights *weights = collector->weights;
-	const struct stack_weight key = {
+
+	__builtin_prefetch(&collector->first_entry[sample->stack_id]);
+	collector->waiting[collector->waiting_count++] = (struct stack_weight){
 		.tool_id = forest_exec_tool(collector->forest, sample->exec_id),
 		.process_id = weights->per_process ? sample->process_id : 0,
 		.stack_id = sample->stack_id,
+		.weight = sample->weight,
 	};
-	struct stack_weight *entry = find_entry(collector, &key);
-
-	entry->samples++;
-	entry->weight += sample->weight;
-	add_to_sums(weights, key.tool_id, sample->stack_end,
-		    (struct weight_sum){ 1, sample->weight });
+	weights_count(weights, collector->forest, sample);
+	if (collector->waiting_count == WAITING_SAMPLES)
+		add_waiting(collector);
 }
 
 /* A counting sort, which is linear and keeps the order within a tool. */
@@ -208,6 +232,7 @@ struct error *weights_collect(struct scope *scope, struct weights *weights)
 	struct collector collector = { scope->forest, weights, first_entry };
 	struct error *error = weights_scan(scope, weights->kind, collect_sample, &collector);
 
+	add_waiting(&collector);
 	map_deinit(&collector.later_entries);
 	map_deinit(&collector.owners);
 	weights->in_ns = weights_are_time(scope, weights->kind);

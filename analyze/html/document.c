@@ -8,6 +8,8 @@
 
 #define STYLE_MARK "<!-- style -->"
 #define SCRIPT_MARK "<!-- data and script -->"
+/* The default level takes twice as long, for a page that is a few percent smaller. */
+#define GZIP_LEVEL 4
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
 EMBED(page_index, "analyze/html/page/index.html");
@@ -103,8 +105,8 @@ static void write_data(const struct content *content, FILE *out)
 		fopencookie(&packer, "w", (cookie_io_functions_t){ .write = pack_bytes }));
 	struct json *json = json_create(plain, false);
 
-	if (deflateInit2(&packer.stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-			 MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+	if (deflateInit2(&packer.stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
 		must_allocate(NULL);
 	content_write_json(content, json);
 	json_destroy(json);

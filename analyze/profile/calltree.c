@@ -37,10 +37,12 @@ struct builder {
 	const struct stacks *stacks;
 	uint32_t *focus_node; /* by stack id: the call of the focus at or above it, or 0 */
 	struct branch *branches; /* by stack id; zero between uses */
+	bool *in_use; /* by stack id */
 	u32_vec linked; /* the branches in use, callers first */
 	uint32_t *group_number; /* by function id, from 1; zero between uses */
 	VEC(struct group) groups;
-	VEC(struct path) paths, steps;
+	VEC(struct path) paths;
+	VEC(struct path) onward; /* where the paths of the node being split go next */
 	VEC(struct pending) pending;
 };
 
@@ -84,9 +86,9 @@ static int compare_groups(const void *a, const void *b)
 						      COMPARE(right->function_id, left->function_id);
 }
 
-static struct group *group_of(struct builder *builder, const struct path *step)
+static struct group *group_of(struct builder *builder, const struct path *path)
 {
-	uint32_t function_id = stacks_function_id(builder->stacks, step->stack_id);
+	uint32_t function_id = stacks_function_id(builder->stacks, path->stack_id);
 	uint32_t *number = &builder->group_number[function_id];
 
 	if (!*number) {
@@ -96,19 +98,19 @@ static struct group *group_of(struct builder *builder, const struct path *step)
 	return &builder->groups.items[*number - 1];
 }
 
-/* Turns `steps` into children of the node, each with its paths. What is left is the node's own. */
+/* Turns `onward` into children of the node, each with its paths. What is left is the node's own. */
 static void split(struct builder *builder, uint32_t node)
 {
 	struct calltree *tree = builder->tree;
 	size_t place = builder->paths.count;
 
 	tree->nodes.items[node].self = tree->nodes.items[node].total;
-	vec_for_each(step, &builder->steps) {
-		struct group *group = group_of(builder, step);
+	vec_for_each(path, &builder->onward) {
+		struct group *group = group_of(builder, path);
 
 		group->paths++;
-		group->weight += step->weight;
-		tree->nodes.items[node].self -= step->weight;
+		group->weight += path->weight;
+		tree->nodes.items[node].self -= path->weight;
 	}
 	/* The lightest first, since each goes to the front of the list of children. */
 	vec_sort(&builder->groups, compare_groups);
@@ -123,29 +125,29 @@ static void split(struct builder *builder, uint32_t node)
 		place += group->paths;
 	}
 	vec_resize(&builder->paths, place);
-	vec_for_each(step, &builder->steps) {
-		struct group *group = group_of(builder, step);
+	vec_for_each(path, &builder->onward) {
+		struct group *group = group_of(builder, path);
 
 		if (group->weight >= tree->min_total)
-			builder->paths.items[group->next_place++] = *step;
+			builder->paths.items[group->next_place++] = *path;
 	}
 	vec_for_each(group, &builder->groups)
 		builder->group_number[group->function_id] = 0;
-	builder->groups.count = builder->steps.count = 0;
+	builder->groups.count = builder->onward.count = 0;
 }
 
-/* Adds to `steps` where the path goes next. */
-static void step_from(struct builder *builder, struct path path)
+/* Adds to `onward` where the path goes next. */
+static void follow_path(struct builder *builder, struct path path)
 {
 	if (builder->tree->inverted) {
 		path.stack_id = builder->stacks->nodes.items[path.stack_id].parent_id;
 		if (path.stack_id)
-			vec_push(&builder->steps, path);
+			vec_push(&builder->onward, path);
 		return;
 	}
 	for (uint32_t id = builder->branches[path.stack_id].first_child; id;
 	     id = builder->branches[id].next_sibling)
-		vec_push(&builder->steps, (struct path){ id, builder->branches[id].weight });
+		vec_push(&builder->onward, (struct path){ id, builder->branches[id].weight });
 }
 
 /* The caller in this tree, in which a call of the focus is a root. */
@@ -156,21 +158,22 @@ static uint32_t branch_parent(const struct builder *builder, uint32_t id)
 	return builder->stacks->nodes.items[id].parent_id;
 }
 
+/* Links the leaf, and those of its callers that are not in use yet, and adds its weight to it. */
 static void link_branch(struct builder *builder, struct path leaf)
 {
 	struct branch *branches = builder->branches;
 	size_t first = builder->linked.count;
 
-	/* Until the weights are added up, a branch in use weighs one more than its own samples. */
-	for (uint32_t id = leaf.stack_id; id && !branches[id].weight;) {
+	for (uint32_t id = leaf.stack_id; id && !builder->in_use[id];) {
 		uint32_t parent_id = branch_parent(builder, id);
 
-		branches[id].weight = 1;
+		builder->in_use[id] = true;
 		branches[id].next_sibling = TAKE(branches[parent_id].first_child, id);
 		vec_push(&builder->linked, id);
 		id = parent_id;
 	}
 	branches[leaf.stack_id].weight += leaf.weight;
+	/* The new branches were listed from the leaf up, and callers must come first. */
 	for (size_t last = builder->linked.count; first + 1 < last; first++, last--) {
 		uint32_t *ids = builder->linked.items;
 
@@ -184,14 +187,16 @@ static void add_up_branches(struct builder *builder)
 		uint32_t id = builder->linked.items[i];
 
 		builder->branches[branch_parent(builder, id)].weight +=
-			--builder->branches[id].weight;
+			builder->branches[id].weight;
 	}
 }
 
 static void unlink_branches(struct builder *builder)
 {
-	vec_for_each(id, &builder->linked)
+	vec_for_each(id, &builder->linked) {
 		builder->branches[*id] = (struct branch){};
+		builder->in_use[*id] = false;
+	}
 	builder->branches[0] = (struct branch){};
 	builder->linked.count = 0;
 }
@@ -216,18 +221,18 @@ static void grow(struct builder *builder, uint32_t top, const struct stack_weigh
 		}
 		if (builder->focus_node)
 			leaf.stack_id = builder->focus_node[leaf.stack_id];
-		vec_push(&builder->steps, leaf);
+		vec_push(&builder->onward, leaf);
 	}
 	if (!builder->tree->inverted) {
 		add_up_branches(builder);
-		step_from(builder, (struct path){});
+		follow_path(builder, (struct path){});
 	}
 	split(builder, top);
 	while (builder->pending.count) {
 		struct pending next = vec_pop(&builder->pending);
 
 		while (builder->paths.count > next.first_path)
-			step_from(builder, vec_pop(&builder->paths));
+			follow_path(builder, vec_pop(&builder->paths));
 		split(builder, next.node);
 	}
 	if (!builder->tree->inverted)
@@ -286,14 +291,15 @@ void calltree_build(struct calltree *tree, const struct stacks *stacks,
 	AUTO_FREE struct branch *branches = tree->inverted ?
 						    NULL :
 						    xcalloc(stacks->nodes.count, sizeof(*branches));
-	struct builder builder = { tree, stacks, focus_node, branches,
-				   .group_number = group_number };
+	AUTO_FREE bool *in_use = xcalloc(stacks->nodes.count, sizeof(*in_use));
+	struct builder builder = { tree,     stacks, focus_node,
+				   branches, in_use, .group_number = group_number };
 
 	grow_all(&builder, weights);
 	vec_deinit(&builder.linked);
 	vec_deinit(&builder.groups);
 	vec_deinit(&builder.paths);
-	vec_deinit(&builder.steps);
+	vec_deinit(&builder.onward);
 	vec_deinit(&builder.pending);
 }
 

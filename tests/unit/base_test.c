@@ -122,7 +122,24 @@ TEST(a_share_is_100_percent_only_if_it_is_all)
 	assert_string_equal(format_share_down(0, 0).text, "-");
 }
 
-RUN_TESTS(cmocka_unit_test(the_heap_orders_by_exact_key_and_then_by_arrival),
+TEST(figures_are_as_printf_gives_them)
+{
+	uint64_t seed = 3;
+
+	for (int i = 0; i < 20000; i++) {
+		int64_t value = (int64_t)random_below(&seed, UINT64_C(1) << i % 53) - i % 3;
+		int64_t ns = i % 2 ? value : value / (5 * NS_PER_MS) * (5 * NS_PER_MS);
+
+		assert_string_equal(format_integer(value).text,
+				    figure_printf("%lld", (long long)value).text);
+		assert_string_equal(format_seconds(ns).text,
+				    figure_printf("%.2f", (double)ns / 1e9).text);
+	}
+	assert_string_equal(format_integer(-INT64_MAX).text, "-9223372036854775807");
+}
+
+RUN_TESTS(cmocka_unit_test(figures_are_as_printf_gives_them),
+	  cmocka_unit_test(the_heap_orders_by_exact_key_and_then_by_arrival),
 	  cmocka_unit_test(a_status_has_one_wording),
 	  cmocka_unit_test(a_share_is_100_percent_only_if_it_is_all),
 	  cmocka_unit_test(the_map_agrees_with_a_plain_array),

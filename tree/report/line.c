@@ -23,9 +23,8 @@ void line_printf(struct text_line *line, enum style style, const char *format, .
 	va_list args;
 
 	va_start(args, format);
-	AUTO_FREE char *piece = xvasprintf(format, args);
+	text_vprintf(&line->text, format, args);
 	va_end(args);
-	text_add(&line->text, piece);
 	end_piece(line, style, start);
 }
 

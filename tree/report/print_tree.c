@@ -45,9 +45,10 @@ static void add_figure(struct text_line *figures, const char *key, struct figure
 
 	if (space)
 		memmove(space, space + 1, strlen(space));
-	line_printf(figures, STYLE_PLAIN, " ");
+	line_fit(figures, STYLE_PLAIN, " ", 0);
 	line_fit(figures, STYLE_DIM, key, 0);
-	line_printf(figures, STYLE_PLAIN, "=%s", value.text);
+	line_fit(figures, STYLE_PLAIN, "=", 0);
+	line_fit(figures, STYLE_PLAIN, value.text, 0);
 }
 
 static void add_status(struct text_line *figures, const struct process_row *process)
