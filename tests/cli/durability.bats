@@ -38,6 +38,7 @@ holds_all() {
 	cp build.db.zst kept/
 	run -0 stackpulse-tree -C kept/build.db.zst
 	contains "$output" ") /bin/true early"
+	contains "$output" "-wal"
 	run -0 stackpulse-tree build.db.zst
 	[[ $output != *-wal* ]]
 	equal "$(query "PRAGMA integrity_check" kept/build.db.zst)" ok

@@ -2,7 +2,6 @@
 #include "tracer/model/exec.h"
 
 #include "base/path.h"
-#include "toolchain/resolve.h"
 
 #define SHORT_NAME_BYTES 15
 
@@ -63,38 +62,17 @@ static char *copy_raw(const char *raw, size_t size, size_t *copied_size)
 	return raw ? xmemdup(raw, size) : NULL;
 }
 
-static bool read_late(void *context, const char *path, size_t limit, struct text *out)
-{
-	return (*(response_reader **)context)(out, path, limit);
-}
-
-static char *no_directory(__attribute__((unused)) void *context,
-			  __attribute__((unused)) const char *path)
-{
-	return NULL;
-}
-
-static struct step_paths find_paths(const struct exec *exec, const struct exec *previous,
-				    response_reader *read_file)
+static struct step_paths find_paths(const struct exec *exec, const struct exec *previous)
 {
 	struct invocation invocation = { exec->tool, exec->exe, exec->cwd,
 					 exec->resolved_raw ?: exec->argv_raw,
 					 exec->resolved_raw ? exec->resolved_size :
 							      exec->argv_size };
-	AUTO_TEXT struct text late = {};
 
-	if (read_file &&
-	    invocation_resolve(&invocation,
-			       &(struct tool_files){ read_late, no_directory, &read_file },
-			       &late)) {
-		invocation.argv_raw = late.items;
-		invocation.argv_size = late.count;
-	}
 	return toolchain_paths(&invocation, previous ? &previous->paths : NULL);
 }
 
-void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous,
-		   response_reader *read_file)
+void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous)
 {
 	AUTO_FREE char *short_name = exec->tool;
 
@@ -112,7 +90,7 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 	else
 		exec->tool = tool_name(exec->argv_raw, exec->argv_size,
 				       told->filename ?: short_name, exec->exe);
-	exec->paths = find_paths(exec, previous, read_file);
+	exec->paths = find_paths(exec, previous);
 	exec->described = true;
 	exec->found_running = told->found_running;
 	exec->read_ns = told->read_ns;

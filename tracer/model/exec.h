@@ -34,9 +34,5 @@ void exec_release(struct exec *exec);
 /* Takes the first file that an exec maps as its program, unless that is known. */
 void exec_note_mapping(struct exec *exec, const char *path);
 
-/* Replaces `out` by at most `limit` bytes of the file, or returns false. */
-typedef bool response_reader(struct text *out, const char *path, size_t limit);
-
 /* `previous` is what the process ran before, or NULL. */
-void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous,
-		   response_reader *read_file);
+void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous);

@@ -98,8 +98,7 @@ static struct thread *apply_exec(struct model *model, struct thread *thread,
 	struct exec *exec = process->execs.items[earlier];
 
 	exec->cpu_before_ns = cpu_at_exec(process, earlier, told->cpu_ns);
-	exec_describe(exec, told, earlier ? process->execs.items[earlier - 1] : process->inherited,
-		      model->read_file);
+	exec_describe(exec, told, earlier ? process->execs.items[earlier - 1] : process->inherited);
 	return thread;
 }
 

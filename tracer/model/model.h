@@ -6,8 +6,8 @@
 
 #include "tracer/model/process.h"
 
+/* Starts zeroed. */
 struct model {
-	response_reader *read_file; /* for response files, or NULL; the rest starts zeroed */
 	VEC(struct process *) processes; /* in the order of their ids, until they are retired */
 	struct map by_pid, by_tid; /* the latest holder of each number */
 	uint32_t last_process_id, last_thread_id, last_exec_id;

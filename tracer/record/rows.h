@@ -3,7 +3,7 @@
 
 #include "schema/write/writer.h"
 #include "tracer/model/model.h"
-#include "tracer/symbol/resolver.h"
+#include "tracer/record/resolver.h"
 
 struct held_sample {
 	struct sample_row row;

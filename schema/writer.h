@@ -1,4 +1,0 @@
-/* This header has moved. */
-#pragma once
-
-#include "schema/write/writer.h"
