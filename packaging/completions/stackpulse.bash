@@ -26,7 +26,7 @@ _stackpulse_values() {
 	phases:--by) echo tool source ;;
 	code:--by) echo header template function pass ;;
 	sources:--by) echo file directory ;;
-	diff:--by) echo tool source phase function ;;
+	diff:--by) echo tool source phase function code ;;
 	*:--sort) echo self total ;;
 	run:--pid) cd /proc && echo [0-9]* ;;
 	*:--tool) _stackpulse_names "SELECT tool FROM tools" ;;

@@ -179,8 +179,9 @@ What to fix first, ranked by an estimate of the wall time at stake.
 What got slower or faster between two recordings. Steps are matched by their
 source and output.
 
-*--by* tool|source|phase|function
-	What a row is. By default, the top rows of each are shown.
+*--by* tool|source|phase|function|code
+	What a row is. By default, the top rows of each are shown. *function* is one
+	of the tools' own, and *code* is a header, template or function of yours.
 
 *--counter* _name_
 	Compare this counter, such as *instructions*, in place of CPU time.

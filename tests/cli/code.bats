@@ -107,6 +107,16 @@ with_regex() {
 	run -2 stackpulse-analyze code --header regex --by pass
 }
 
+@test "diff names the header that is new, once, with its files and its way in" {
+	with_regex
+	record_project without
+	stackpulse-analyze diff without.db run.db >report
+	equal "$(grep -c ' is new in ' report)" 1
+	grep -E '<regex> is new in 4 files, through util.h:2: \+[0-9.]+ m?s$' report
+	stackpulse-analyze diff run.db without.db >report
+	contains "$(<report)" "<regex> is gone from 4 files, through util.h:2: -"
+}
+
 @test "advice: cut the include that nobody uses" {
 	with_regex
 	contains "$(finding header message)" "util.h:2 brings <regex> into 4 compiles."

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "schema/code_words.h"
+#include "toolchain/headers.h"
 #include "tracer/probe/gcc/names.h"
 #include "tracer/probe/getter.h"
 #include "tracer/procfs/workload_file.h"
@@ -157,12 +158,13 @@ static void add_named(struct text *reading, enum frame_kind kind, const struct g
 						     place->path ? place->line : 0, last_line });
 }
 
+/* The location stays in the implicit first header while GCC loads a precompiled one. */
 static void find_chain(struct gcc *gcc, struct gcc_place place)
 {
 	gcc->chain.count = 0;
 	while (place.included_from &&
 	       memory_require(gcc->memory, gcc->chain.count < MAX_INCLUDE_DEPTH)) {
-		if (place.path)
+		if (place.path && !header_is_implicit(place.path))
 			vec_push(&gcc->chain, place);
 		place = gcc_locate(&gcc->locations, place.included_from);
 	}
