@@ -24,6 +24,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -69,6 +70,12 @@
 		while (result_ == -1 && errno == EINTR); \
 		result_;                                 \
 	})
+#endif
+
+#ifndef STATX_BASIC_STATS
+#include <linux/stat.h>
+#define statx(directory, path, flags, mask, out) \
+	syscall(SYS_statx, directory, path, flags, mask, out)
 #endif
 
 #ifndef PTRACE_GET_SYSCALL_INFO
