@@ -59,14 +59,20 @@ static const char *string_at(const struct go_table *table, uint64_t part, uint64
 	return cursor_string(&cursor);
 }
 
+static bool is_header(const struct header *header)
+{
+	return (header->magic == MAGIC_1_18 || header->magic == MAGIC_1_20) &&
+	       !header->padding[0] && !header->padding[1] && header->pointer_size == 8 &&
+	       header->function_count <= UINT32_MAX;
+}
+
 struct go_table *go_table_parse(struct cursor section, uint64_t text_vaddr)
 {
 	struct go_table table = { .section = section };
 	struct cursor cursor = section;
 
 	table.header = cursor_read(&cursor, struct header);
-	if ((table.header.magic != MAGIC_1_18 && table.header.magic != MAGIC_1_20) ||
-	    table.header.pointer_size != 8 || table.header.function_count > UINT32_MAX)
+	if (!is_header(&table.header))
 		return NULL;
 	table.header.text_vaddr = text_vaddr;
 	cursor = bytes_at(&table, table.header.functions, 0);
@@ -94,17 +100,38 @@ static uint64_t find_text(const struct elf_file *file, uint64_t table_vaddr)
 		       0;
 }
 
+/* The system's linker merges the table of position-independent code into a section of other data.
+ */
+static struct go_table *search_section(const struct elf_file *file, const char *name)
+{
+	struct cursor bytes = elf_file_section_bytes(file, name);
+	GElf_Shdr section;
+
+	if (!elf_file_section(file, name, &section))
+		return NULL;
+	for (; bytes.left >= sizeof(struct header); cursor_take(&bytes, sizeof(uint64_t))) {
+		struct cursor rest = bytes;
+		struct header header = cursor_read(&rest, struct header);
+
+		if (is_header(&header)) {
+			uint64_t text = find_text(file,
+						  section.sh_addr + section.sh_size - bytes.left);
+
+			return text ? go_table_parse(bytes, text) : NULL;
+		}
+	}
+	return NULL;
+}
+
 struct go_table *go_table_create(const struct elf_file *file)
 {
-	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab" };
 	GElf_Shdr header;
-	uint64_t text;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (elf_file_section(file, names[i], &header) &&
-		    (text = find_text(file, header.sh_addr)))
-			return go_table_parse(elf_file_section_bytes(file, names[i]), text);
-	return NULL;
+	if (!elf_file_section(file, ".go.buildinfo", &header))
+		return search_section(file, ".gopclntab");
+	return search_section(file, ".gopclntab")		      ?:
+		       search_section(file, ".data.rel.ro.gopclntab") ?:
+		       search_section(file, ".data.rel.ro");
 }
 
 /* A table is a run of pairs: a zigzag change of the value, and how many instructions it lasts. */

@@ -57,6 +57,7 @@ struct image image_allocate(size_t size)
 				    (struct image){ .copy = copy, .fd = -1, .size = size };
 }
 
+/* Of the large sections of data, only those that may hold unwinding rules or Go's table. */
 static bool is_needed(const GElf_Shdr *header, const char *name)
 {
 	bool is_data = header->sh_type == SHT_PROGBITS &&
@@ -65,7 +66,7 @@ static bool is_needed(const GElf_Shdr *header, const char *name)
 	if (header->sh_type == SHT_NOBITS)
 		return false;
 	return !is_data || header->sh_size <= SMALL_BYTES || starts_with(name, ".eh_frame") ||
-	       ends_with(name, ".gopclntab");
+	       ends_with(name, ".gopclntab") || !strcmp(name, ".data.rel.ro");
 }
 
 /* Leaves the list empty if the file does not say where its sections are. */

@@ -175,19 +175,23 @@ static const struct rule *add_frame(struct walk *walk, struct unwound_stack *out
 	return rule;
 }
 
-/* Where the sample's chain of frame pointers reaches the walk's, or past its end if it does not. */
-static size_t find_in_chain(const struct walk *walk)
+/*
+ * Returns where the sample's chain of frame pointers passes the walk's frame, or its length if it
+ * is of no use. Go keeps the chain, but C may have put anything in the register.
+ */
+static size_t find_in_chain(const struct walk *walk, const struct unwound_frame *leaf)
 {
 	uint64_t record = walk->sample->registers.dwarf[REGISTER_FP];
-	size_t index = 0;
+	size_t index = 0, count = walk->sample->frame_pointer_count;
+	struct go_location location;
 
-	for (; index < walk->sample->frame_pointer_count; index++) {
-		if (record == walk->registers.dwarf[REGISTER_FP])
-			return index;
-		if (!stack_read(&walk->stack, record, &record))
-			break;
-	}
-	return walk->sample->frame_pointer_count;
+	while (index < count && record < registers_sp(&walk->registers) &&
+	       stack_read(&walk->stack, record, &record))
+		index++;
+	if (leaf->module == walk->region.module &&
+	    go_table_find(leaf->module->go, leaf->address, &location))
+		return index;
+	return record == walk->registers.dwarf[REGISTER_FP] ? index : count;
 }
 
 /*
@@ -212,7 +216,7 @@ static enum unwind_end follow_goroutine(struct walk *walk, struct unwound_stack 
 {
 	const struct event_sample *sample = walk->sample;
 	const struct module *program = walk->region.module;
-	size_t index = find_in_chain(walk);
+	size_t index = find_in_chain(walk, out->frames.items);
 
 	if (index == sample->frame_pointer_count || !module_readable(walk->region.module))
 		return UNWIND_TRUNCATED;
