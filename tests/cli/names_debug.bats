@@ -129,7 +129,75 @@ has_inlined_calls() {
 	has_stack dwz-missing '^complete _start;.*;main;shop::open'
 }
 
-@test "a server is asked only with --debuginfod" {
+record_scopes() {
+	mkdir bin
+	c++ -O2 -g -o bin/scopes "$SOURCES/scopes.cc"
+	c++ -O2 -g -flto -o bin/scopes-lto "$SOURCES/scopes.cc"
+	sample_each
+}
+
+@test "inlined methods and lambdas without a linkage name keep their scopes" {
+	c++ --version | grep -q 'Free Software' || skip "needs GCC"
+	recorded scopes
+	for tool in scopes scopes-lto; do
+		for class in Reader Writer; do
+			has_stack $tool ";main;[(]anonymous namespace[)]::$class::run;burn_ms$"
+		done
+		has_stack $tool ';main;shop::sweep;burn_ms$'
+		equal "$(places $tool 'main::{lambda#1}::operator()')" \
+			"$(marked "$SOURCES/scopes.cc" 'first lambda') 1"
+		equal "$(places $tool 'main::{lambda#2}::operator()<int>')" \
+			"$(marked "$SOURCES/scopes.cc" 'second lambda') 1"
+	done
+}
+
+@test "a function that the linker dropped lends no line to live code" {
+	local linker
+	mkdir bin
+	{
+		echo 'volatile long sum; void dropped(void) {'
+		seq 1500 | sed 's/.*/sum += &;/'
+		echo '}'
+		echo 'int main(void) { for (long i = 0; i < 60000000; i++) sum += i; return 0; }'
+	} >long.c
+	for version in 4 5; do
+		cc -O1 -gdwarf-$version -ffunction-sections -c long.c
+		for linker in bfd gold lld; do
+			if command -v ld.$linker; then
+				cc -fuse-ld=$linker -Wl,--gc-sections -o bin/$linker-$version long.o
+			fi
+		done
+	done
+	sample_each
+	for tool in bin/*; do equal "$(places "${tool#bin/}" main)" "$PWD/long.c:1503 0"; done
+}
+
+@test "folded functions show all their names, and an internal alias does not" {
+	need_command ld.gold
+	cc -O1 -ffunction-sections -fuse-ld=gold -Wl,--icf=all -o folded "$SOURCES/folded.c"
+	equal "$(nm folded | awk '/ (busy|idle)$/ { print $1 }' | uniq | wc -l)" 1
+	sample -- ./folded
+	has_stack folded ';main;busy or idle$'
+	has_stack folded ';main;public_name$'
+}
+
+@test "root follows a debug link only as far as the process could" {
+	need_root
+	for tool in open secret; do
+		separate $tool $tool.debug
+		objcopy --add-gnu-debuglink=$tool.debug bin/$tool
+		ln -s "$PWD/$tool.debug" bin/
+	done
+	chmod 600 secret.debug
+	sample -- setpriv --reuid=65534 --regid=65534 --clear-groups \
+		sh -c 'bin/open 300 & bin/secret 300; wait'
+	equal "$(symbols_of open)" debuglink+dwarf
+	has_stack secret ';secret[+]0x[0-9a-f]+$'
+	[[ $(symbols_of secret) != debuglink* ]]
+}
+
+# serve DELAY_MS: builds bin/remote, and starts a debuginfod server that has its debug file.
+serve() {
 	need_command node
 	/sbin/ldconfig -p | grep -q libdebuginfod.so.1 || skip "needs libdebuginfod"
 	separate remote remote.debug
@@ -137,20 +205,50 @@ has_inlined_calls() {
 	# The debuginfod program would listen on every interface. The protocol is plain GETs.
 	node -e 'const server = http.createServer((request, response) => {
 			fs.appendFileSync("requests", request.url + "\n");
-			fs.readFile("served" + request.url, (error, bytes) =>
-				response.writeHead(error ? 404 : 200).end(bytes));
-		}).listen(0, "127.0.0.1", () => console.log(server.address().port))' >port 3>&- &
+			fs.readFile("served" + request.url, (error, bytes) => setTimeout(
+				() => response.writeHead(error ? 404 : 200).end(bytes),
+				error ? 0 : process.argv[1]));
+		}).listen(0, "127.0.0.1", () => console.log(server.address().port))' "$1" >port 3>&- &
 	server=$!
 	eventually test -s port
 	DEBUGINFOD_URLS=http://127.0.0.1:$(cat port)
 	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy='*'
+	await_download="until [ -s cache/$(build_id bin/remote)/debuginfo ]; do sleep .1; done"
+}
 
+@test "a debug file that comes late renames the frames" {
+	serve 700
+	sample --debuginfod -- sh -c "bin/remote 60; $await_download"
+	has_split_stack remote
+	equal "$(symbols_of remote)" debuginfod+dwarf
+	equal "$(places remote heavy)" "$(marked "$TESTS/workloads/split.c" 'ms * 3 / 4') 0"
+}
+
+has_remote_samples() {
+	[ "$(query "SELECT count(*) FROM samples WHERE tool = 'remote'")" -ge 3 ]
+}
+
+@test "a server that never answers delays neither commits nor SIGTERM" {
+	serve 1000000
+	stackpulse-run -F 999 --debuginfod -- sh -c 'bin/remote 60; exec sleep 1000' 2>errors 3>&- &
+	local recorder=$! status=0
+	eventually has_remote_samples || status=1
+	kill $recorder
+	equal $status 0
+	wait $recorder || status=$?
+	equal $status 143
+	has_stack remote 'remote[+]0x[0-9a-f]+$'
+	contains "$(cat errors)" "had not been downloaded"
+}
+
+@test "a server is asked only with --debuginfod" {
+	serve 0
 	run -0 sample -- sh -c 'bin/remote 60; printenv DEBUGINFOD_URLS'
 	contains "$output" "$DEBUGINFOD_URLS"
 	has_stack remote 'remote[+]0x[0-9a-f]+$'
 	[ ! -e requests ]
 
-	sample --debuginfod -- bin/remote 60
+	sample --debuginfod -- sh -c "bin/remote 60; $await_download"
 	has_split_stack remote
 	equal "$(symbols_of remote)" debuginfod+dwarf
 	grep -q "$(build_id bin/remote)" requests

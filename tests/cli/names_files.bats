@@ -43,24 +43,106 @@ check_replaced() {
 }
 
 check_hidden() {
-	mkdir -m 777 mount layer
+	mkdir -m 777 mount
 	cp "$SHARED/twins/other-none" mount/hidden
-	cp "$SHARED/twins/first-none" layer/layered
-	as "$USER_KIND" unshare -Urm true || return 0
+	as "$USER_KIND" unshare -Urm true || { skip_mode "needs user namespaces"; return; }
 	# shellcheck disable=SC2016
 	sample -- unshare -Urm sh -ec 'mount -t tmpfs none mount; cp $0/first-none mount/hidden
-		mount/hidden 100; umount mount
-		mount -t overlay -o lowerdir=layer:$0 none mount || exit 0
-		mount/layered 100' "$SHARED/twins"
+		mount/hidden 100; umount mount' "$SHARED/twins"
 	equal "$(twins_seen hidden)" first
-	[ -z "$(query "SELECT 1 FROM execs WHERE tool = 'layered'")" ] ||
-		equal "$(twins_seen layered)" first
 }
 
-@test "a binary in another mount namespace or an overlay is not mistaken for ours" {
-	unshare -Urm true || skip "needs user namespaces"
+check_overlay() {
+	local mount='mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none mount'
+	mkdir -m 777 mount lower upper work
+	as "$USER_KIND" unshare -Urm sh -c "$mount" || { skip_mode "needs to mount an overlay"; return; }
+	as "$USER_KIND" cp "$SHARED/twins/first-none" lower/layered
+	as "$USER_KIND" cp "$SHARED/twins/other-none" lower/copied-up
+	sample -- unshare -Urm sh -ec "$mount; touch mount/copied-up
+		mount/layered 200 & mount/copied-up 200; wait"
+	equal "$(twins_seen layered)" first
+	equal "$(twins_seen copied-up)" other
+}
+
+@test "a binary in an overlay, copied up or not" {
+	once twins build_twins
+	each_mode check_overlay self:ptrace confined
+}
+
+@test "a binary in another mount namespace is not mistaken for ours" {
 	once twins build_twins
 	each_mode check_hidden ptrace
+}
+
+# in_own_mounts FUNCTION: calls it in a private mount namespace, with the tests' helpers.
+in_own_mounts() {
+	need_root
+	unshare -m true || skip "needs a mount namespace"
+	unshare -m bash -ec "$(declare -f); $(declare -p SHARED); $1"
+}
+
+# Programs of 10 MiB: mostly data, which names do not need; and mostly code, which they may.
+build_large() {
+	for section in rodata text; do
+		printf '.section .%s\n.fill 10485760, 1, 1\n.section .note.GNU-stack\n' $section >$section.s
+		split_as $section $section.s
+	done
+}
+
+# shellcheck disable=SC2016
+run_and_unmount() {
+	mkdir mount
+	sample -- sh -ec 'for program in rodata text; do
+		mount -t tmpfs -o size=16m none mount
+		for copy in 1 2 3; do cp $0/$program mount/$program; mount/$program 100; rm mount/*; done
+		cp $0/$program mount/last; mount/last 100
+		umount mount
+	done' "$SHARED/large"
+}
+
+@test "a deleted binary gives its space back, and its file system unmounts, at once" {
+	once large build_large
+	in_own_mounts run_and_unmount
+	for tool in rodata text last; do has_split_stack $tool; done
+}
+
+check_released() {
+	# shellcheck disable=SC2016
+	sample -- sh -ec 'cp $0/text .; ./text 100; rm text
+		recorder=$(pgrep -P $PPID -x stackpulse-run)
+		for try in $(seq 300); do
+			ls -l /proc/$recorder/fd/ >held; cat /proc/$recorder/maps >>held
+			grep -q "/text (deleted)" held || exit 0
+			sleep .1
+		done; exit 1' "$SHARED/large"
+	has_split_stack text
+}
+
+@test "a binary that is too large to copy is closed once it is deleted" {
+	once large build_large
+	each_mode check_released self:ptrace confined
+}
+
+# The server never reads a request. The debug link leads there, and so does the second program's path.
+# shellcheck disable=SC2016
+run_beside_dead_fuse() {
+	mkdir dead
+	cp linked dead/covered
+	sample -- sh -ec 'cd dead; exec 7<>/dev/fuse
+		mount -i -t fuse -o fd=7,rootmode=40000,user_id=0,group_id=0 none "$PWD"
+		sleep 1000 & echo $! >../server
+		../linked 100; ./covered 100'
+	kill "$(cat server)"
+}
+
+@test "a FUSE file system that never answers does not keep the recording from ending" {
+	[ -w /dev/fuse ] || skip "needs /dev/fuse"
+	split_as linked
+	objcopy --add-gnu-debuglink=/bin/true linked
+	ln -s dead/file true
+	in_own_mounts run_beside_dead_fuse
+	equal "$(query 'SELECT state FROM run')" complete
+	has_split_stack linked
 }
 
 # overwrite FILE OFFSET SIZE: fills that part with bytes of all ones.

@@ -31,6 +31,29 @@ teardown() {
 	equal "$(symbols_of stripped)" gopclntab
 }
 
+build_cgo() {
+	export GOCACHE=${GOCACHE:-$(go env GOCACHE)} GOTOOLCHAIN=local CGO_ENABLED=1
+	go build -o whole "$SOURCES/cgo.go" && go build -buildmode=pie -ldflags='-s -w' -o stripped "$SOURCES/cgo.go"
+}
+
+check_cgo() {
+	local main='^complete runtime.goexit;runtime.main;main.main'
+	# shellcheck disable=SC2016
+	sample -- sh -c '$0/whole & $0/stripped; wait' "$SHARED/cgo"
+	for tool in whole stripped; do
+		has_stack $tool "$main;main.bakeInGo$"
+		has_stack $tool "$main;main._Cfunc_bake_in_c;runtime.cgocall;runtime.asmcgocall;[^;]*$"
+		has_stack $tool "$main;main.count;runtime.ReadMemStats;(.*;)?runtime.systemstack;"
+	done
+	has_stack whole ';runtime.asmcgocall;bake_in_c$'
+}
+
+@test "C called from Go, and Go's system stack, keep their Go callers" {
+	need_command go
+	once cgo build_cgo
+	each_mode check_cgo self:ptrace confined
+}
+
 check_maps() {
 	# shellcheck disable=SC2016
 	sample -- sh -c 'for when in early late stale damaged; do
@@ -60,6 +83,18 @@ build_jit() {
 	cp "$SHARED/jit/jit" .
 	sample -- unshare -Urmpf sh -ec 'mount -t tmpfs none /tmp; ./jit late'
 	has_stack jit ';main;compiled late$'
+}
+
+@test "a stuck thread's stack is named from the perf map" {
+	need_command node
+	node --perf-basic-prof -e 'function hang() { for (let x = 0; ; ) x = (x + 1) | 0; } hang();' 3>&- &
+	local pid=$! status=0
+	eventually grep -q '[*+]hang ' "/tmp/perf-$pid.map" || status=$?
+	stackpulse-stuck -n 3 -g -i 100ms $pid >report || status=$?
+	kill $pid
+	rm "/tmp/perf-$pid.map"
+	equal $status 0
+	grep -E '#0 +[A-Za-z]+:[*^~+]hang ' report
 }
 
 @test "Node" {

@@ -84,7 +84,7 @@ record_frames() {
 	sample -- sh -ec 'as() { ln frames "$1"; name=$1; shift; "./$name" "$@"; }
 		as signal signal & as vdso vdso; as kernel kernel /dev/zero &
 		as loader loader ./libsplit.so; as library library ./libsplit.so & as thread thread
-		as shallow recursion 100 & as deep recursion 5000; as large large &
+		as shallow recursion 100 & as deep recursion 5000; as large large & as fiber fiber
 		for stub in ./stub*; do $stub; done; wait'
 }
 
@@ -93,6 +93,41 @@ record_frames() {
 	has_stack signal '^complete _start;.*;main;in_signal;.*;handler;spin$'
 	has_stack thread '^complete .*;thread_body;spin$'
 	has_stack library '^complete _start;.*;main;in_library;main;heavy;spin$'
+}
+
+@test "a fiber's stack is whole" {
+	recorded frames
+	has_stack fiber '^complete [^;]*;fiber_body;spin$'
+	equal "$(count_stacks fiber '^(failed|truncated) .*fiber_body')" 0
+}
+
+record_assembly() {
+	local build=(cc -O2 "$SOURCES/assembly_caller.c")
+	mkdir bin
+	"${build[@]}" "$SOURCES/assembly.S" -o bin/frame-pointers -fno-omit-frame-pointer
+	"${build[@]}" "$SOURCES/assembly.S" -o bin/plain -fomit-frame-pointer
+	strip -N frameless -N pushing -N late_push -N framed -o bin/unnamed bin/frame-pointers
+	cc -shared -o libassembly.so "$SOURCES/assembly.S"
+	"${build[@]}" "$PWD/libassembly.so" -o bin/library -fno-omit-frame-pointer
+	sample_each
+}
+
+@test "assembly without CFI keeps its caller, or else its stack is not called whole" {
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	recorded assembly
+	for tool in frame-pointers plain library; do
+		for function in frameless pushing framed; do
+			has_stack $tool "^complete _start;.*;main;call_$function;$function$"
+		done
+		has_stack $tool '^complete _start;.*;main;call_pointer;frameless$'
+	done
+	has_stack plain '^complete _start;.*;main;call_late_push;late_push$'
+	for function in frameless pushing late_push framed pointer; do
+		has_stack unnamed "^complete _start;.*;main;call_$function;unnamed[+]0x[0-9a-f]+$"
+	done
+	for tool in frame-pointers plain library unnamed; do
+		equal "$(count_stacks $tool ';main;(frameless|pushing|late_push|framed|unnamed[+].*)$')" 0
+	done
 }
 
 @test "the vdso and the loader" {
@@ -114,7 +149,7 @@ record_frames() {
 @test "kernel frames stand above the user stack where they are permitted" {
 	need_root
 	recorded frames
-	[ "$(query 'SELECT sampler FROM run')" = perf ] || skip "needs perf_event_open"
+	perf_allowed self || skip "needs perf_event_open"
 	between "$(query "SELECT count(*) FROM samples s
 		JOIN stack_frames kernel USING (stack_id) JOIN stack_frames user USING (stack_id)
 		WHERE stack_end = 'complete' AND kernel.function GLOB '*sys_read'

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tracer/module/address_space.h"
+#include "tracer/module/locate.h"
 #include "tracer/symbol/symbolize.h"
 
 TEST(mappings_overlay_each_other_as_in_a_page_table)
@@ -33,6 +34,53 @@ TEST(mappings_overlay_each_other_as_in_a_page_table)
 					 offsets[page]);
 		}
 	}
+}
+
+TEST(thousands_of_mappings_are_found_whatever_their_order)
+{
+	enum { PAGES = 16384 };
+	AUTO_PTR(address_space_destroy) struct address_space *space = address_space_create();
+	AUTO_FREE uint64_t *offsets = xcalloc(PAGES, sizeof(*offsets));
+	uint64_t seed = 1;
+
+	for (uint64_t round = 1; round <= 20000; round++) {
+		uint64_t start = random_below(&seed, PAGES), version = address_space_version(space);
+		uint64_t size = 1 +
+				random_below(&seed, MIN(PAGES - start, round % 2000 ? 2 : 3000));
+
+		address_space_map(space, &(struct mapped_file){ start, size, round * PAGES, "" });
+		assert_int_not_equal(address_space_version(space), version);
+		for (uint64_t page = 0; page < size; page++)
+			offsets[start + page] = round * PAGES + page;
+	}
+	for (uint64_t page = 0; page < PAGES; page++) {
+		const struct mapping *found = address_space_find(space, page);
+
+		assert_int_equal(found ? found->file_offset + page - found->start : 0,
+				 offsets[page]);
+	}
+}
+
+/* Before Linux 6.12, perf names the upper file of an overlay, and stat the lower one. */
+TEST(a_copied_up_file_is_taken_if_its_path_has_led_to_it_all_along)
+{
+	struct mapped_file mapping = { .device = 1,
+				       .inode = 10,
+				       .time_ns = clock_now_ns() - NS_PER_S };
+	struct candidate_file file = { { .st_dev = 2, .st_ino = 20 },
+				       ON_OVERLAYFS,
+				       .in_process_root = true };
+	struct candidate_file elsewhere = file, on_disk = file, renamed = file, same_device = file;
+
+	elsewhere.in_process_root = false;
+	on_disk.file_system = ON_OTHER;
+	renamed.status.st_ctim = timespec_from_ns(clock_read_ns(CLOCK_REALTIME));
+	same_device.status.st_dev = mapping.device;
+	assert_true(locate_is_mapped_file(&mapping, &file));
+	assert_false(locate_is_mapped_file(&mapping, &elsewhere));
+	assert_false(locate_is_mapped_file(&mapping, &on_disk));
+	assert_false(locate_is_mapped_file(&mapping, &renamed));
+	assert_false(locate_is_mapped_file(&mapping, &same_device));
 }
 
 /* A copy of the shell. With a size, it is padded and has no sections, so all of it is needed. */
@@ -156,6 +204,8 @@ TEST(files_that_nothing_maps_are_let_go)
 }
 
 RUN_TESTS(cmocka_unit_test(mappings_overlay_each_other_as_in_a_page_table),
+	  cmocka_unit_test(thousands_of_mappings_are_found_whatever_their_order),
+	  cmocka_unit_test(a_copied_up_file_is_taken_if_its_path_has_led_to_it_all_along),
 	  cmocka_unit_test(another_file_under_the_same_name_is_refused),
 	  cmocka_unit_test(a_file_rewritten_since_it_was_mapped_is_refused),
 	  cmocka_unit_test(a_device_number_alone_rejects_nothing),

@@ -4,9 +4,11 @@
 #include <linux/bpf.h>
 #include <sys/syscall.h>
 
+#include "tracer/module/dwarf_file.h"
 #include "tracer/symbol/demangle.h"
 #include "tracer/symbol/kallsyms.h"
 #include "tracer/symbol/kernel_query.h"
+#include "tracer/symbol/lines.h"
 #include "tracer/symbol/perf_map.h"
 
 TEST(symbols_become_the_names_in_the_source)
@@ -90,6 +92,65 @@ TEST(a_perf_map_reads_the_same_in_pieces_of_any_size)
 	}
 }
 
+TEST(jit_names_lose_what_differs_from_run_to_run)
+{
+	static const char *const names[][2] = {
+		{ "long L$$Lambda$14/0x0000000800c03000.run(long)", "long L$$Lambda.run(long)" },
+		{ "L$$Lambda/0x00007f3c14000a08.get", "L$$Lambda.get" },
+		{ "L$$Lambda$3/1831932724.get", "L$$Lambda.get" },
+		{ "LambdaForm$MH/0x0000000800c00400.invoke", "LambdaForm$MH.invoke" },
+		{ "stub@0x7f3c14000a08", "stub" },
+		{ "parse_0x1f and 0xff", "parse_0x1f and 0xff" },
+		{ "0x00007f3c14000a08", "0x00007f3c14000a08" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		AUTO(perf_map_deinit) struct perf_map map = {};
+		AUTO_FREE char *line = xasprintf("1000 10 %s\n", names[i][0]);
+
+		perf_map_feed(&map, line, strlen(line));
+		assert_string_equal(jit_name(&map, 0x1000), names[i][1]);
+	}
+}
+
+/* This program's own lines. Nothing was dropped from it, so libdw has them right. */
+TEST(lines_are_those_that_libdw_reads)
+{
+	AUTO_PTR(elf_file_destroy) struct elf_file *file = elf_file_from_path("/proc/self/exe");
+	Dwarf *dwarf = dwarf_file_open(file, DWARF_FOR_NAMES);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	int compared = 0;
+
+	if (!dwarf) {
+		print_message("needs to be built with -g\n");
+		skip();
+	}
+	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
+		AUTO_VEC line_rows rows = {};
+		Dwarf_Addr base, start, end;
+		Dwarf_Files *files;
+		int line;
+
+		lines_read(&rows, file, &die);
+		assert_false(dwarf_getsrcfiles(&die, &files, NULL));
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+			for (; start < end; start++, compared++) {
+				Dwarf_Line *theirs = dwarf_getsrc_die(&die, start);
+				const struct line_row *ours = lines_find(&rows, start);
+
+				if (dwarf_lineno(theirs, &line))
+					continue;
+				assert_non_null(ours);
+				assert_int_equal(ours->line, line);
+				assert_string_equal(dwarf_filesrc(files, ours->file, NULL, NULL),
+						    dwarf_linesrc(theirs, NULL, NULL));
+			}
+	}
+	assert_true(compared > 1000);
+	dwarf_end(dwarf);
+}
+
 static void read_kallsyms(struct kallsyms *kallsyms, const char *contents)
 {
 	AUTO_FCLOSE FILE *file = fmemopen((char *)contents, strlen(contents), "r");
@@ -163,6 +224,8 @@ TEST(the_kernel_answers_as_its_list_does)
 RUN_TESTS(cmocka_unit_test(the_kernel_answers_as_its_list_does),
 	  cmocka_unit_test(symbols_become_the_names_in_the_source),
 	  cmocka_unit_test(a_name_that_doubles_thirty_times_is_cut),
+	  cmocka_unit_test(jit_names_lose_what_differs_from_run_to_run),
+	  cmocka_unit_test(lines_are_those_that_libdw_reads),
 	  cmocka_unit_test(a_perf_map_reads_the_same_in_pieces_of_any_size),
 	  cmocka_unit_test(kernel_functions_end_at_the_next_symbol),
 	  cmocka_unit_test(hidden_kernel_addresses_name_nothing))

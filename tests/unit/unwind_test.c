@@ -2,6 +2,7 @@
 #include "tests/unit/test.h"
 
 #include <alloca.h>
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <libunwind-ptrace.h>
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include "tracer/module/eh_frame.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/symbol/symbolize.h"
+#include "tracer/unwind/cfi.h"
 #include "tracer/unwind/unwind.h"
 
 #define NOINLINE __attribute__((noinline))
@@ -32,6 +34,11 @@ struct subject {
 	void *oracle_context;
 	struct event_sample sample;
 	struct unwound_stack unwound;
+	/* The same samples, unwound with the outer frames of the one before. */
+	struct last_stack last;
+	struct unwound_stack inner;
+	unwound_frames joined; /* from the outermost inwards */
+	size_t shared_total;
 	char stack[MAX_STACK_BYTES];
 };
 
@@ -86,6 +93,9 @@ static void subject_destroy(struct subject *subject)
 	_UPT_destroy(subject->oracle_context);
 	unw_destroy_addr_space(subject->oracle);
 	unwound_stack_deinit(&subject->unwound);
+	unwound_stack_deinit(&subject->inner);
+	last_stack_deinit(&subject->last);
+	vec_deinit(&subject->joined);
 	modules_destroy(subject->modules);
 	address_space_destroy(subject->space);
 	file_pins_destroy(subject->pins);
@@ -108,9 +118,25 @@ static void take_sample(struct subject *subject)
 	sample->stack_full = size == sizeof(subject->stack);
 }
 
+/* Also checks that reusing the last stack changes nothing. */
 static enum unwind_end unwind_sample(struct subject *subject)
 {
-	return unwind(subject->modules, subject->space, &subject->sample, NULL, &subject->unwound);
+	const unwound_frames *whole = &subject->unwound.frames, *inner = &subject->inner.frames;
+	enum unwind_end end = unwind(subject->modules, subject->space, &subject->sample, NULL,
+				     &subject->unwound);
+
+	assert_int_equal(unwind(subject->modules, subject->space, &subject->sample, &subject->last,
+				&subject->inner),
+			 end);
+	subject->joined.count = subject->last.shared;
+	subject->shared_total += subject->last.shared;
+	for (size_t i = inner->count; i--;)
+		vec_push(&subject->joined, inner->items[i]);
+	assert_int_equal(subject->joined.count, whole->count);
+	for (size_t i = 0; i < whole->count; i++)
+		assert_int_equal(subject->joined.items[whole->count - 1 - i].address,
+				 whole->items[i].address);
+	return end;
 }
 
 /* A module is loaded at a multiple of the page size, so the low bits of an address stay. */
@@ -225,6 +251,7 @@ TEST(every_instruction_unwinds_as_by_libunwind)
 		ptrace(PTRACE_SINGLESTEP, subject->pid, NULL, signal == SIGTRAP ? 0 : signal);
 	}
 	assert_true(steps > 100 && in_callback > 10 && in_stubs > 0);
+	assert_true(subject->shared_total > (size_t)steps);
 	subject_destroy(subject);
 }
 
@@ -264,7 +291,8 @@ TEST(a_real_compiler_unwinds_as_by_libunwind)
 	int samples = 0, complete = 0;
 
 	for (; samples < 300 && run_for_a_moment(subject); samples++) {
-		procfs_each_mapping(subject->pid, add_mapping, subject);
+		if (samples < 10 || !(samples % 50))
+			procfs_each_mapping(subject->pid, add_mapping, subject);
 		take_sample(subject);
 		if (unwind_sample(subject) != UNWIND_COMPLETE)
 			continue;
@@ -328,7 +356,40 @@ TEST(a_corrupt_stack_ends_the_walk_and_keeps_the_leaf)
 	subject_destroy(subject);
 }
 
-RUN_TESTS(cmocka_unit_test(every_instruction_unwinds_as_by_libunwind),
+TEST(the_c_library_has_the_rules_that_libdw_reads)
+{
+	Dl_info library;
+
+	assert_true(dladdr(dlsym(RTLD_NEXT, "getpgrp"), &library));
+
+	AUTO_PTR(elf_file_destroy) struct elf_file *file = elf_file_from_path(library.dli_fname);
+	struct eh_frame *eh_frame = eh_frame_create(file);
+	int covered = 0, plain = 0;
+	GElf_Shdr text;
+
+	assert_non_null(elf_file_section(file, ".text", &text));
+	for (uint64_t at = text.sh_addr; at < text.sh_addr + text.sh_size; at += 23) {
+		struct eh_frame_entry entry;
+		struct rule ours;
+
+		if (!eh_frame_find(eh_frame, at, &entry))
+			continue;
+		covered++;
+		if (!cfi_read_plain_rule(file, &entry, at, &ours))
+			continue;
+
+		AUTO_FREE Dwarf_Frame *row = eh_frame_row(eh_frame, at);
+		struct rule theirs = cfi_rule_from_row(row);
+
+		assert_memory_equal(&ours, &theirs, sizeof(ours));
+		plain++;
+	}
+	assert_true(plain > covered * 0.95);
+	eh_frame_destroy(eh_frame);
+}
+
+RUN_TESTS(cmocka_unit_test(the_c_library_has_the_rules_that_libdw_reads),
+	  cmocka_unit_test(every_instruction_unwinds_as_by_libunwind),
 	  cmocka_unit_test(a_real_compiler_unwinds_as_by_libunwind),
 	  cmocka_unit_test(a_short_copy_gives_the_first_frames_and_says_so),
 	  cmocka_unit_test(a_corrupt_stack_ends_the_walk_and_keeps_the_leaf))

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "../burn.h"
@@ -80,6 +81,25 @@ static NOINLINE void in_thread(const char *argument)
 	pthread_join(thread, NULL);
 }
 
+static NOINLINE void fiber_body(void)
+{
+	spin();
+	KEEP_FRAME();
+}
+
+static NOINLINE void in_fiber(const char *argument)
+{
+	static char stack[65536];
+	ucontext_t home, fiber;
+
+	(void)argument;
+	getcontext(&fiber);
+	fiber.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	fiber.uc_link = &home;
+	makecontext(&fiber, fiber_body, 0);
+	swapcontext(&home, &fiber);
+}
+
 static NOINLINE void recurse(int depth)
 {
 	if (depth)
@@ -112,7 +132,7 @@ int main(int argc, char **argv)
 	} kinds[] = {
 		{ "signal", in_signal },       { "vdso", in_vdso },	    { "kernel", in_kernel },
 		{ "loader", in_loader },       { "library", in_library },   { "thread", in_thread },
-		{ "recursion", in_recursion }, { "large", in_large_frame },
+		{ "recursion", in_recursion }, { "large", in_large_frame }, { "fiber", in_fiber },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(kinds) / sizeof(kinds[0]); i++)
