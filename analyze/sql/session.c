@@ -114,7 +114,8 @@ static struct error *list_columns(struct db *db, const char *view, const char *s
 {
 	AUTO_QUERY struct query query =
 		db_query(db, "SELECT name FROM pragma_table_info(?1) WHERE ?1 = '" PHASES_VIEW "' "
-			     "OR ?1 IN (SELECT name FROM sqlite_temp_master WHERE type = 'view')");
+			     "OR ?1 IN (SELECT name FROM sqlite_master WHERE type = 'view' "
+			     "UNION SELECT name FROM sqlite_temp_master WHERE type = 'view')");
 
 	query_bind_text(&query, 1, view);
 	while (query_next(&query)) {

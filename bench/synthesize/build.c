@@ -13,6 +13,7 @@
 #include "bench/synthesize/random.h"
 #include "bench/synthesize/recipes.h"
 
+#define PROCESSES_PER_COMMIT 2000
 #define SLOTS 16
 #define JOBS_PER_DIRECTORY 150
 #define FREQUENCY_HZ 999
@@ -157,7 +158,7 @@ static void reap(struct build *build, struct process_row *row, enum tool tool)
 	row->end_ns = build->now_ns;
 	writer_put_process(build->writer, row);
 	/* A failure shows at the last commit too. */
-	if (writer_is_backlogged(build->writer))
+	if (!(row->id % PROCESSES_PER_COMMIT))
 		error_destroy(writer_commit(build->writer));
 	writer_put_thread(build->writer,
 			  &(struct thread_row){ row->id, row->id, row->pid, name_id, row->start_ns,

@@ -165,11 +165,11 @@ static void choose_columns(struct loader *loader, const struct column *columns)
 
 static struct error *scan(struct loader *loader, const char *table, integer_row_visitor *add)
 {
-	AUTO_TEXT struct text names = {};
+	const char *names[ARRAY_SIZE(loader->wanted)];
 
 	for (size_t i = 0; i < loader->wanted_count; i++)
-		text_printf(&names, "%s%s", i ? ", " : "", loader->wanted[i].name);
-	return db_scan_integers(loader->db, table, names.items, add, loader);
+		names[i] = loader->wanted[i].name;
+	return db_scan_packed(loader->db, table, names, loader->wanted_count, add, loader);
 }
 
 static struct error *find_last_id(struct loader *loader, const char *table)

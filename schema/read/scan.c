@@ -3,8 +3,6 @@
 
 #include "base/alloc.h"
 
-#define MAX_INTEGER_COLUMNS 32
-
 /* One of the visitors is set. */
 struct scan {
 	db_row_visitor *visit_values;

@@ -7,16 +7,23 @@
 typedef struct error *db_row_visitor(void *context, sqlite3_value **values);
 
 /*
- * Visits `columns`, a list in SQL, of each row of a table in the order of its rowids. SQLite calls
- * the visitor from inside its own loop, which on a big table is much quicker than a query.
+ * Visits `columns`, a list in SQL, of each row of a table in the order of its rowids. A WHERE
+ * clause may follow the name of the table. SQLite calls the visitor from inside its own loop, which
+ * on a big table is much quicker than a query.
  */
 struct error *db_scan(struct db *db, const char *table, const char *columns, db_row_visitor *visit,
 		      void *context);
 
-/* The same for at most 32 columns of integers, where NULL is UNKNOWN. */
+#define MAX_INTEGER_COLUMNS 64
+
+/* The same for columns of integers, where NULL is UNKNOWN. */
 typedef struct error *integer_row_visitor(void *context, const int64_t *values);
 struct error *db_scan_integers(struct db *db, const char *table, const char *columns,
 			       integer_row_visitor *visit, void *context);
+
+/* The same for `process` or `exec`, from their packed copies where it can. */
+struct error *db_scan_packed(struct db *db, const char *table, const char *const *columns,
+			     size_t count, integer_row_visitor *visit, void *context);
 
 /*
  * The same for a table whose rows may be batches (see sql/tables.sql): it visits each row that they

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "schema/sql/sql.h"
 
+static const char create[] = "\nCREATE ";
+
 /*
  * Run while every table of the newest format exists as a temporary one. For each of them that the
  * file has too, this gives the SQL that lets the file's rows show. A column that cannot be NULL is
@@ -28,7 +30,6 @@ static const char check_own_views_sql[] =
 
 static int create_temporary(sqlite3 *sqlite, const char *statements)
 {
-	static const char create[] = "\nCREATE ";
 	AUTO_TEXT struct text sql = {};
 
 	for (const char *next; (next = strstr(statements, create));
@@ -47,10 +48,40 @@ static int collect_sql(void *sql, int count, char **row, char **titles)
 	return 0;
 }
 
+static int count_if_current(void *current, int count, char **row, char **titles)
+{
+	const char *found = strstr(schema_tables_sql, row[0]) ?: strstr(schema_views_sql, row[0]);
+
+	(void)count, (void)titles;
+	*(size_t *)current += found && found[strlen(row[0])] == ';';
+	return 0;
+}
+
+static size_t count_statements(const char *statements)
+{
+	size_t count = 0;
+
+	for (; (statements = strstr(statements, create)); statements++)
+		count++;
+	return count;
+}
+
+/* Whether the file has each of our tables and views, word for word. That saves milliseconds. */
+static bool is_current(sqlite3 *sqlite)
+{
+	size_t current = 0;
+
+	sqlite3_exec(sqlite, "SELECT sql FROM sqlite_master WHERE sql NOTNULL", count_if_current,
+		     &current, NULL);
+	return current == count_statements(schema_tables_sql) + count_statements(schema_views_sql);
+}
+
 int upgrade_connection(sqlite3 *sqlite)
 {
 	AUTO_TEXT struct text uncover = {};
 
+	if (is_current(sqlite))
+		return SQLITE_OK;
 	return create_temporary(sqlite, schema_tables_sql)				     ?:
 		       sqlite3_exec(sqlite, uncover_tables_sql, collect_sql, &uncover, NULL) ?:
 		       sqlite3_exec(sqlite, text_string(&uncover), NULL, NULL, NULL)	     ?:

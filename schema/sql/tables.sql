@@ -110,6 +110,15 @@ CREATE TABLE exec (
 	variables_id INTEGER -- NAME=VALUE for each variable that steers the tool
 );
 
+-- A second copy of a block of rows of `process` or `exec`, laid out as packed.h says. Only large
+-- recordings have any. No view reads it, and a reader takes a block without one from its table.
+CREATE TABLE packed (
+	table_name TEXT NOT NULL,
+	block INTEGER NOT NULL,
+	bytes BLOB, -- NULL if one of the rows has changed since
+	PRIMARY KEY (table_name, block)
+);
+
 CREATE TABLE thread (
 	id INTEGER PRIMARY KEY,
 	process_id INTEGER NOT NULL,

@@ -15,6 +15,7 @@ static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_COMMAND] = "command",
 	[TABLE_PROCESS] = "process",
 	[TABLE_EXEC] = "exec",
+	[TABLE_PACKED] = "packed",
 	[TABLE_THREAD] = "thread",
 	[TABLE_MODULE] = "module",
 	[TABLE_FUNCTION] = "function",
@@ -68,6 +69,11 @@ static void finalize_inserts(struct store *store)
 {
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		sqlite3_finalize(TAKE_PTR(store->queues[i].insert));
+}
+
+sqlite3 *store_connection(const struct store *store)
+{
+	return store->file.sqlite;
 }
 
 sqlite3 *store_take_connection(struct store *store)

@@ -16,6 +16,7 @@ enum store_table {
 	TABLE_COMMAND,
 	TABLE_PROCESS,
 	TABLE_EXEC,
+	TABLE_PACKED,
 	TABLE_THREAD,
 	TABLE_MODULE,
 	TABLE_FUNCTION,
@@ -47,6 +48,9 @@ struct store;
 /* With no path, the recording is in memory. */
 struct error *store_create(const char *path, struct store **out);
 void store_destroy(struct store *store);
+
+/* For reading what was committed. */
+sqlite3 *store_connection(const struct store *store);
 
 /* After a last commit, gives the connection to the caller. Only store_destroy may follow. */
 sqlite3 *store_take_connection(struct store *store);

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "schema/read/db.h"
 #include "schema/write/batch.h"
+#include "schema/write/packer.h"
 #include "schema/write/stack_tree.h"
 #include "schema/write/totals.h"
 
@@ -33,6 +34,7 @@ struct writer {
 	struct ids tools, modules, functions, frames; /* grow only with the code that ran */
 	struct stack_tree stacks;
 	u32_vec path; /* scratch */
+	struct packer processes, execs;
 	struct batch samples, file_accesses;
 	struct error *failure; /* that made it give rows up */
 	u32_vec function_of_frame;
@@ -64,6 +66,8 @@ struct error *writer_create(const char *path, struct writer **out)
 	TRY(store_create(path, &store));
 	*out = NEW(struct writer);
 	(*out)->store = store;
+	(*out)->processes.table = "process";
+	(*out)->execs.table = "exec";
 	(*out)->samples = (struct batch){ TABLE_SAMPLE, SAMPLE_COLUMNS };
 	(*out)->file_accesses = (struct batch){ TABLE_FILE_ACCESS, FILE_ACCESS_COLUMNS };
 	return NULL;
@@ -79,6 +83,8 @@ void writer_destroy(struct writer *writer)
 	store_destroy(writer->store);
 	stack_tree_deinit(&writer->stacks);
 	vec_deinit(&writer->path);
+	vec_deinit(&writer->processes.blocks);
+	vec_deinit(&writer->execs.blocks);
 	vec_deinit(&writer->samples.values);
 	vec_deinit(&writer->file_accesses.values);
 	error_destroy(writer->failure);
@@ -102,6 +108,10 @@ struct error *writer_commit(struct writer *writer)
 	if (!writer->failure) {
 		struct error *error = store_commit(writer->store);
 
+		if (!store_waiting_bytes(writer->store)) {
+			packer_copy_settled(&writer->processes, writer->store);
+			packer_copy_settled(&writer->execs, writer->store);
+		}
 		if (!error || store_waiting_bytes(writer->store) < MAX_WAITING_BYTES)
 			return error;
 		writer->failure = error;
@@ -353,6 +363,7 @@ void writer_put_run(struct writer *writer, const struct run_row *run)
 
 void writer_put_process(struct writer *writer, const struct process_row *row)
 {
+	packer_note_change(&writer->processes, writer->store, row->id);
 	PUT(writer, TABLE_PROCESS, ID(row->id), ID(row->parent_id), NUMBER(row->depth),
 	    NUMBER(row->pid), NUMBER(row->start_ns), NUMBER(row->end_ns), NUMBER(row->cpu_ns),
 	    NUMBER(row->user_ns), ID(row->tool_id), ID(row->command_id), NUMBER(row->max_rss_bytes),
@@ -366,6 +377,7 @@ void writer_put_process(struct writer *writer, const struct process_row *row)
 
 void writer_put_exec(struct writer *writer, const struct exec_row *row)
 {
+	packer_note_change(&writer->execs, writer->store, row->id);
 	PUT(writer, TABLE_EXEC, ID(row->id), ID(row->process_id), ID(row->tool_id),
 	    NUMBER(row->cpu_ns), NUMBER(row->user_ns), NUMBER(row->seq), NUMBER(row->start_ns),
 	    ID(row->command_id), ID(row->exe_id), ID(row->cwd_id), ID(row->resolved_command_id),

@@ -58,6 +58,32 @@ poke() {
 	refuses 1 "run.db is damaged"
 }
 
+@test "a malformed batch, chain or packed block is called damage" {
+	local damage
+	for damage in "UPDATE sample SET batch = '[\"12\",\"3\"]'" "UPDATE sample SET batch = ''" \
+		"UPDATE sample SET batch = '[\"12\"]', exec_at = 1, stack_at = 99" \
+		"UPDATE stack SET callers = ',1,1,1', width = 2" \
+		"INSERT INTO packed VALUES ('process', 0, x'01')" \
+		"INSERT INTO packed VALUES ('exec', 0, CAST(x'01' || zeroblob(15) || x'08' || zeroblob(15) AS BLOB))"; do
+		known_recording
+		change "$damage"
+		refuses 1 "run.db is damaged" --hot 1
+	done
+}
+
+@test "a table or column that a file of this format lacks is empty, unless the file is damaged" {
+	known_recording
+	stackpulse-tree -Sv >before
+	change "DROP TABLE packed; ALTER TABLE frame DROP COLUMN last_line;
+		ALTER TABLE process ADD COLUMN later DEFAULT 5; CREATE TABLE future (x)"
+	prints -Sv <before
+	change "DROP TABLE frame"
+	refuses 1 "no such table: main.frame"
+	known_recording
+	change "ALTER TABLE sample RENAME COLUMN weight TO other"
+	refuses 1 "no such column: weight" --hot 1
+}
+
 @test "a compressed recording reads alike, by any name, and leaves nothing behind" {
 	known_recording
 	zstd -q run.db -o packed

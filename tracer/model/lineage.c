@@ -75,7 +75,7 @@ static bool is_same_birth(const struct model *model, const struct thread *holder
 
 	if (!holder || holder->process->pid != event->pid)
 		return false;
-	if (event->fork.born_ns || has_news_after(holder, event->time_ns))
+	if (event->fork.found_running || has_news_after(holder, event->time_ns))
 		return true;
 	if (!thread_alive(holder))
 		return false;
@@ -89,7 +89,7 @@ static bool is_same_birth(const struct model *model, const struct thread *holder
 /* The kernel gives the age of a task that was found only to the tick. */
 static int64_t birth_ns(const struct event *event, const struct thread *parent)
 {
-	return MAX(event->fork.born_ns ?: event->time_ns,
+	return MAX(event->fork.found_running ? event->fork.born_ns : event->time_ns,
 		   parent ? parent->process->start_ns : UNKNOWN);
 }
 
@@ -118,7 +118,7 @@ static struct thread *fork_process(struct model *model, const struct event *even
 					      parent ? parent->process : NULL);
 	struct thread *thread = add_thread(model, process, event->tid, process->start_ns);
 
-	process->found_running = fork->born_ns;
+	process->found_running = fork->found_running;
 	thread->name = parent ? xstrdup(parent->name) : NULL;
 	return thread;
 }
