@@ -1,6 +1,7 @@
 /* Comparing what was seen with what ran. */
 #include "tree/coverage.h"
 
+#include "base/program.h"
 #include "base/units.h"
 
 /* A shortfall matters from this share of the CPU time, and this many sampling periods. */
@@ -93,4 +94,21 @@ void unsampled_describe(struct text *out, const struct scope *scope,
 			    format_duration(tool->shortfall.unsampled_ns).text,
 			    format_duration(tool->shortfall.cpu_ns).text);
 	}
+}
+
+bool unsampled_matters(const struct scope *scope, const struct unsampled *unsampled)
+{
+	return unsampled->tools.count || shortfall_matters(scope, unsampled->all);
+}
+
+void unsampled_note(const struct scope *scope, const tool_total_vec *totals,
+		    const struct weights *weights)
+{
+	AUTO_UNSAMPLED struct unsampled unsampled = unsampled_find(scope, totals, weights);
+	AUTO_TEXT struct text words = {};
+
+	if (!unsampled_matters(scope, &unsampled))
+		return;
+	unsampled_describe(&words, scope, &unsampled);
+	program_note("not sampled: %s", words.items);
 }

@@ -48,3 +48,10 @@ void unsampled_deinit(struct unsampled *unsampled);
 /* Appends "2.00 s (25.0%) of 8.00 s; bash lacks 681 ms of 721 ms". Tools' names are not escaped. */
 void unsampled_describe(struct text *out, const struct scope *scope,
 			const struct unsampled *unsampled);
+
+/* Whether the whole, or any tool, has a shortfall that matters. */
+bool unsampled_matters(const struct scope *scope, const struct unsampled *unsampled);
+
+/* For output that has no heading: notes the shortfall of these tools, if it matters. */
+void unsampled_note(const struct scope *scope, const tool_total_vec *totals,
+		    const struct weights *weights);

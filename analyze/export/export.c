@@ -2,12 +2,25 @@
 #include "analyze/export/export.h"
 
 #include "base/escape.h"
+#include "tree/coverage.h"
+
+struct error *export_review_samples(const struct export_job *job, const struct weights *weights)
+{
+	if (!weights->samples)
+		return weights_explain_none(job->scope, job->kind);
+	if (job->kind == WEIGHT_SAMPLED) {
+		AUTO_VEC tool_total_vec totals = totals_by_tool(&job->scope->selection);
+
+		unsampled_note(job->scope, &totals, weights);
+	}
+	return NULL;
+}
 
 struct error *export_collect(const struct export_job *job, struct weights *weights)
 {
 	weights->kind = job->kind;
 	TRY(weights_collect(job->scope, weights));
-	return weights->samples ? NULL : weights_explain_none(job->scope, job->kind);
+	return export_review_samples(job, weights);
 }
 
 const char *export_weight_name(const struct export_job *job)

@@ -18,7 +18,10 @@ struct error *export_perf_script(const struct export_job *job);
 struct error *export_perfetto(const struct export_job *job);
 struct error *export_compile_commands(const struct export_job *job);
 
-/* Fills zeroed weights. Finding no sample is an error, which says why. */
+/* Given the sums of what is exported: fails if it is no sample, and notes what was not sampled. */
+struct error *export_review_samples(const struct export_job *job, const struct weights *weights);
+
+/* Fills zeroed weights, and reviews them. */
 struct error *export_collect(const struct export_job *job, struct weights *weights);
 
 /* What the weights measure, as a word: the name of their kind, or of the event. */

@@ -11,7 +11,7 @@ struct script {
 	struct map tids; /* by thread id */
 	string_vec frame_lines, tool_names; /* by id; each made when first needed */
 	char *event;
-	int64_t samples;
+	struct weights written; /* only the sums */
 };
 
 /*
@@ -67,7 +67,7 @@ static void write_sample(void *context, const struct sample_row *sample)
 	int64_t time_ns = MAX(sample->time_ns, 0);
 	FILE *out = script->job->out;
 
-	script->samples++;
+	weights_count(&script->written, scope->forest, sample);
 	if (ferror_unlocked(out))
 		return;
 	*tool = *tool ?: make_word(forest_tool_name(scope->forest, tool_id));
@@ -93,7 +93,7 @@ static struct error *write_samples(struct script *script)
 	vec_resize(&script->frame_lines, scope->stacks->frames.count);
 	vec_resize(&script->tool_names, scope->forest->tool_count + 1);
 	TRY(weights_scan(scope, script->job->kind, write_sample, script));
-	return script->samples ? NULL : weights_explain_none(scope, script->job->kind);
+	return export_review_samples(script->job, &script->written);
 }
 
 struct error *export_perf_script(const struct export_job *job)
@@ -103,6 +103,7 @@ struct error *export_perf_script(const struct export_job *job)
 	struct script script = { .job = job, .event = event };
 	struct error *error = write_samples(&script);
 
+	weights_deinit(&script.written);
 	map_deinit(&script.tids);
 	string_vec_deinit(&script.frame_lines);
 	string_vec_deinit(&script.tool_names);

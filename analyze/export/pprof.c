@@ -34,6 +34,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILENAME = 4 };
 
 struct profile {
 	struct scope *scope;
+	struct weights seen; /* only the sums */
 	FILE *out;
 	z_stream gzip;
 	struct dict strings;
@@ -144,6 +145,7 @@ static void add_sample(void *context, const struct sample_row *sample)
 	struct profile *profile = context;
 	uint32_t tool_id = forest_exec_tool(profile->scope->forest, sample->exec_id);
 
+	weights_count(&profile->seen, profile->scope->forest, sample);
 	if (profile->sums.count == MAX_SUMS)
 		write_sums(profile);
 
@@ -236,8 +238,7 @@ static struct error *write_profile(struct profile *profile, const struct export_
 			  weights_are_time(job->scope, job->kind) ? "nanoseconds" : "count");
 	write_run(profile);
 	TRY(weights_scan(job->scope, job->kind, add_sample, profile));
-	if (!profile->sums.count)
-		return weights_explain_none(job->scope, job->kind);
+	TRY(export_review_samples(job, &profile->seen));
 	write_sums(profile);
 	write_locations(profile);
 	write_strings(profile);
@@ -250,7 +251,7 @@ struct error *export_pprof(const struct export_job *job)
 	TRY(scope_load_stacks(job->scope));
 
 	AUTO_FREE bool *used = xcalloc(job->scope->stacks->frames.count, sizeof(*used));
-	struct profile profile = { job->scope, job->out, .frame_used = used };
+	struct profile profile = { job->scope, .out = job->out, .frame_used = used };
 
 	if (deflateInit2(&profile.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
@@ -259,6 +260,7 @@ struct error *export_pprof(const struct export_job *job)
 	struct error *error = write_profile(&profile, job);
 
 	deflateEnd(&profile.gzip);
+	weights_deinit(&profile.seen);
 	dict_deinit(&profile.strings);
 	vec_deinit(&profile.sums);
 	map_deinit(&profile.places);

@@ -2,6 +2,7 @@
 #include "analyze/phases/report.h"
 
 #include "analyze/phases/totals.h"
+#include "tree/coverage.h"
 
 static struct table *create_table(const struct scope *scope, enum phases_by by)
 {
@@ -21,6 +22,21 @@ static struct table *create_table(const struct scope *scope, enum phases_by by)
 	return table;
 }
 
+/* Only for the tools in the report: what the others lack changes none of its rows. */
+static void note_unsampled(const struct scope *scope, const struct phase_totals *totals)
+{
+	AUTO_VEC tool_total_vec tools = totals_by_tool(&scope->selection), compilers = {};
+	AUTO_WEIGHTS struct weights weights = {};
+
+	vec_resize(&weights.by_tool, (size_t)scope->forest->tool_count + 1);
+	vec_for_each(row, &totals->rows)
+		weights.by_tool.items[row->tool_id].weight += row->weight;
+	vec_for_each(tool, &tools)
+		if (weights_of_tool(&weights, tool->tool_id).weight)
+			vec_push(&compilers, *tool);
+	unsampled_note(scope, &compilers, &weights);
+}
+
 struct error *phases_table(struct scope *scope, struct phases *phases, enum phases_by by,
 			   struct table **out)
 {
@@ -32,6 +48,7 @@ struct error *phases_table(struct scope *scope, struct phases *phases, enum phas
 		totals.sources = &sources;
 	}
 	TRY(phase_totals_collect(scope, &totals));
+	note_unsampled(scope, &totals);
 	*out = create_table(scope, by);
 	vec_for_each(row, &totals.rows) {
 		table_text(*out, forest_tool_name(scope->forest, row->tool_id));

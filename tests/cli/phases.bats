@@ -33,6 +33,17 @@ recognized() {
 		"/old/src/a.c 25 /old/src/lib/b.c 75"
 }
 
+@test "phases and the exports of stacks tell of CPU time that no sample stands for" {
+	made_up
+	edit run.db "UPDATE exec SET cpu_ns = cpu_ns + 2e9 WHERE id = 4"
+	rows .phase phases >shown
+	equal "$(cat notes)" "stackpulse-analyze: not sampled: 2.00 s (25.0%) of 8.00 s"
+	for format in folded svg pprof perf-script; do
+		run -0 stackpulse-analyze export --format "$format" -o exported
+		contains "$output" "not sampled: 4.00 s (40.0%) of 10.00 s; cc1 lacks 2.00 s of 8.00 s"
+	done
+}
+
 phases_of_cc1plus() {
 	cp "$TESTS/workloads/phases.cc" .
 	record -F 999 -- g++ -O2 -ftime-report -c phases.cc 2>report

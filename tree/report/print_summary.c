@@ -194,8 +194,7 @@ static void print_unsampled(struct text_line *line, const struct tree_report *re
 {
 	AUTO_TEXT struct text words = {};
 
-	if (!report->summary.unsampled.tools.count &&
-	    !shortfall_matters(report->scope, report->summary.unsampled.all))
+	if (!unsampled_matters(report->scope, &report->summary.unsampled))
 		return;
 	unsampled_describe(&words, report->scope, &report->summary.unsampled);
 	line_printf(line, STYLE_PLAIN, "not sampled: ");
