@@ -3,6 +3,10 @@
 
 #include "base/macros.h"
 
+/* GCC's pass that finds where variables live, for a debugger, and the function that runs it. */
+#define DEBUG_PASS "vartrack"
+#define DEBUG_PASS_FUNCTION "variable_tracking_main"
+
 /* Whether a C or C++ compiler's command line asks for full debug information, as -g does. */
 bool command_asks_debug_information(const char *argv_raw, size_t size);
 

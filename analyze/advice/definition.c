@@ -16,6 +16,7 @@ struct suspect {
 	struct code_sum sum;
 	const char *pass; /* the innermost one that took the most time */
 	int64_t pass_ns;
+	int64_t generating_ns; /* in making code, rather than in parsing or instantiating */
 };
 
 /*
@@ -45,6 +46,8 @@ static void find_pass(const struct code_costs *costs, struct suspect *suspect)
 	vec_for_each(readings, &costs->weights.entries) {
 		if (charged_row(costs, readings->stack_id, kind) != suspect->row)
 			continue;
+		if (costs->nodes[readings->stack_id].stage == CODE_GENERATING)
+			suspect->generating_ns += readings->weight;
 		stack_for_each(id, costs->scope->stacks, readings->stack_id) {
 			int64_t *ns = &ns_by_row[costs->nodes[id].row];
 
@@ -64,6 +67,11 @@ static bool is_repeated(const struct suspect *suspect)
 	return suspect->sum.processes >= MIN_COMPILES_TO_SHARE;
 }
 
+static bool is_slow_to_instantiate(const struct code_row *row, const struct suspect *suspect)
+{
+	return row->kind == FRAME_TEMPLATE && suspect->generating_ns < suspect->sum.ns / 2;
+}
+
 /* Of repeated work, one compile's must remain. */
 static int64_t gain_ns(const struct suspect *suspect)
 {
@@ -76,16 +84,19 @@ static const char *next_step(const struct code_row *row, const struct suspect *s
 {
 	if (row->kind == FRAME_FUNCTION && is_repeated(suspect))
 		return "Define it in one source file, and leave only its declaration in the header.";
-	if (row->kind == FRAME_FUNCTION)
-		return "Split it into smaller functions, turn repeated statements into a loop over a "
-		       "table, or keep what it calls from being inlined. If its speed does not "
-		       "matter, compile it with less optimization.";
 	if (is_repeated(suspect))
 		return "Where the arguments are the same, declare the instance `extern template` in "
 		       "the header and instantiate it in one source file, or use it only behind an "
 		       "ordinary function.";
-	return "Give it fewer distinct arguments, move what does not depend on them out of it, or "
-	       "replace its recursion by a constexpr function or a fold expression.";
+	if (is_slow_to_instantiate(row, suspect))
+		return "Give it fewer distinct arguments, move what does not depend on them out of it, "
+		       "or replace its recursion by a constexpr function or a fold expression.";
+	if (row->kind == FRAME_TEMPLATE)
+		return "Move what does not depend on its arguments into an ordinary function, so that "
+		       "each instance is smaller.";
+	return "Split it into smaller functions, turn repeated statements into a loop over a table, or "
+	       "keep what it calls from being inlined. If its speed does not matter, compile it with "
+	       "less optimization.";
 }
 
 static char *describe(const struct code_costs *costs, const struct suspect *suspect)
@@ -105,7 +116,7 @@ static char *describe(const struct code_costs *costs, const struct suspect *susp
 			    format_count(suspect->sum.processes).text);
 	else
 		text_printf(&text, " is slow to %s.",
-			    row->kind == FRAME_TEMPLATE ? "instantiate" : "compile");
+			    is_slow_to_instantiate(row, suspect) ? "instantiate" : "compile");
 	return text_take(&text);
 }
 

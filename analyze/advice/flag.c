@@ -6,7 +6,12 @@
 
 #define MIN_SHARE 0.1
 
+/* Lower, since much of what debug information costs is spread over other phases and not seen. */
+#define MIN_DEBUG_SHARE 0.06
 #define DEBUG_PHASE "debuginfo"
+
+/* What debug information takes of the assembler's time. */
+#define DEBUG_SHARE_OF_ASSEMBLING 0.6
 
 /* What lld or mold saves of GNU ld's time. */
 #define LINKER_SAVING 0.65
@@ -47,25 +52,35 @@ static struct error *sum_debug_phase(struct scope *scope, int64_t *ns)
 	return NULL;
 }
 
+/* The phase has it already if the compiler's symbols name its function. */
+static int64_t debug_pass_ns(const struct code_costs *costs)
+{
+	vec_for_each(row, &costs->rows)
+		if (row->kind == FRAME_PASS && !strcmp(row->name, DEBUG_PASS) &&
+		    !dict_find_string(&costs->scope->stacks->names, DEBUG_PASS_FUNCTION))
+			return row->self_ns;
+	return 0;
+}
+
 static struct error *check_debug_information(struct review *review, const struct code_costs *costs,
-					     const struct bill *compiles)
+					     const struct bill *compiles, int64_t assembling_ns)
 {
 	struct scope *scope = costs->scope;
-	int64_t ns = 0;
+	int64_t ns = debug_pass_ns(costs) + (int64_t)(assembling_ns * DEBUG_SHARE_OF_ASSEMBLING);
 
-	if (!code_gain_matters(review, compiles->cpu_ns, MIN_SHARE) || !scope_samples_time(scope))
+	if (!code_gain_matters(review, compiles->cpu_ns, MIN_SHARE))
 		return NULL;
-	TRY(sum_debug_phase(scope, &ns));
-	if (code_gain_matters(review, ns, MIN_SHARE))
+	if (scope_samples_time(scope))
+		TRY(sum_debug_phase(scope, &ns));
+	if (code_gain_matters(review, ns, MIN_DEBUG_SHARE))
 		report(review, compiles, ns,
 		       (struct finding){
 			       .message = xasprintf(
 				       "Debug information (-g) is a large part of %s compile%s.",
 				       format_count(compiles->count).text, plural(compiles->count)),
-			       .evidence =
-				       xasprintf("The samples show %s of CPU in making it. It also "
-						 "slows the assembler and the linker.",
-						 format_duration(ns).text),
+			       .evidence = xasprintf(
+				       "Making and assembling it took at least %s of CPU. It also slows optimization and links.",
+				       format_duration(ns).text),
 			       .next_step = xstrdup(
 				       "Where nobody will use a debugger, as in most CI "
 				       "jobs, use -g1, which keeps backtraces, or no -g."),
@@ -122,14 +137,14 @@ struct error *check_flags(struct review *review, const struct code_costs *costs)
 {
 	const struct forest *forest = review->forest;
 	AUTO_FREE enum tool_kind *kinds = xcalloc(forest->tool_count + 1, sizeof(*kinds));
-	struct bill debug = {}, optimizing = {}, linking = {};
+	struct bill debug = {}, assembling = {}, optimizing = {}, linking = {};
 
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
 		kinds[id] = tool_kind(forest->tools[id]);
 	forest_for_each(process, forest) {
 		enum tool_kind kind = kinds[process->tool_id];
 
-		if ((kind != TOOL_COMPILER && kind != TOOL_LINKER) ||
+		if ((kind != TOOL_COMPILER && kind != TOOL_ASSEMBLER && kind != TOOL_LINKER) ||
 		    !selection_has(&review->steps->scope->selection, process->id) ||
 		    file_is_configure_check(db_string(forest->db, process->output_id)))
 			continue;
@@ -140,11 +155,14 @@ struct error *check_flags(struct review *review, const struct code_costs *costs)
 			charge(&linking, process);
 		else if (program_optimizes_at_link_time(exe))
 			charge(&optimizing, process);
+		else if (kind == TOOL_ASSEMBLER &&
+			 asks_debug_information(forest, &forest->processes[process->parent_id]))
+			charge(&assembling, process);
 		else if (kind == TOOL_COMPILER && !forest->links[process->id].first_child &&
 			 asks_debug_information(forest, process))
 			charge(&debug, process);
 	}
 	check_link_time_optimization(review, &optimizing);
 	check_linker(review, &linking);
-	return check_debug_information(review, costs, &debug);
+	return check_debug_information(review, costs, &debug, assembling.cpu_ns);
 }

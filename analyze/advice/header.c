@@ -61,7 +61,7 @@ static parse_vec find_parses(const struct code_costs *costs)
 		uint32_t key[] = { readings->process_id, 0 };
 
 		code_chain_for_each(id, costs, node->chain) key[1] = costs->chains.items[id].row;
-		if (!key[1] || node->stage == CODE_OTHER_STAGE)
+		if (!key[1] || (node->stage != CODE_PARSING && node->stage != CODE_PARSING_AGAIN))
 			continue;
 
 		uint32_t index = dict_at(&keys, key, sizeof(key))->index;

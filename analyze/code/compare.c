@@ -88,34 +88,45 @@ static bool has_spread(struct sides sides, const struct code_match *match)
 	return match->total.processes >= 2 * find(sides.cheaper, match->key)->total.processes;
 }
 
-/* A library's header is told by its outermost name, and one of the project's by the innermost. */
-static bool header_is_told_by_another(struct sides sides, const struct code_match *match)
+/* Whether one header that it includes accounts for its change. */
+static bool is_told_by_inner(struct sides sides, const struct code_match *match)
 {
 	const struct code_costs *costs = &sides.dearer->costs;
-	uint32_t own = match->row->dearest_chain, outer = costs->chains.items[own].outer;
 
-	if (outer && code_is_installed(costs->scope, code_chain_header(costs, outer)))
-		return true;
-	if (outer && has_spread(sides, match_of(sides.dearer, costs->chains.items[outer].row)))
-		return true;
-	if (has_spread(sides, match) || code_is_installed(costs->scope, match->row->name))
-		return false;
 	vec_for_each(chain, &costs->chains)
 		if (chain->outer &&
-		    &costs->rows.items[costs->chains.items[chain->outer].row] == match->row &&
+		    match_of(sides.dearer, costs->chains.items[chain->outer].row) == match &&
 		    excess_ns(sides, match_of(sides.dearer, chain->row)) >=
 			    excess_ns(sides, match) * EXPLAINED_SHARE)
 			return true;
 	return false;
 }
 
-/* Whether most of its time is spent within another template, as an instance's code is. */
+/* A library's header is told by its outermost name, and one of the project's by the innermost. */
+static bool header_is_told_by_another(struct sides sides, const struct code_match *match)
+{
+	const struct code_costs *costs = &sides.dearer->costs;
+	uint32_t outer = costs->chains.items[match->row->dearest_chain].outer;
+
+	if (outer) {
+		const struct code_match *includer = match_of(sides.dearer,
+							     costs->chains.items[outer].row);
+
+		if (code_is_installed(costs->scope, includer->row->name) ||
+		    (has_spread(sides, includer) && !is_told_by_inner(sides, includer)))
+			return true;
+	}
+	return !code_is_installed(costs->scope, match->row->name) && is_told_by_inner(sides, match);
+}
+
+/* Whether most of its time is spent within another template, or within a library's header. */
 static bool definition_is_told_by_another(const struct code_costs *costs,
 					  const struct code_row *row)
 {
 	int64_t enclosed_ns = 0;
 
 	vec_for_each(readings, &costs->weights.entries) {
+		uint32_t chain = costs->nodes[readings->stack_id].chain;
 		bool within_it = false, enclosed = false;
 
 		stack_for_each(id, costs->scope->stacks, readings->stack_id) {
@@ -125,7 +136,9 @@ static bool definition_is_told_by_another(const struct code_costs *costs,
 				   (enclosed || (within_it && frame->kind == FRAME_TEMPLATE));
 			within_it |= frame == row;
 		}
-		enclosed_ns += enclosed ? readings->weight : 0;
+		if (enclosed || (within_it && chain &&
+				 code_is_installed(costs->scope, code_chain_header(costs, chain))))
+			enclosed_ns += readings->weight;
 	}
 	return enclosed_ns >= row->total.ns * EXPLAINED_SHARE;
 }

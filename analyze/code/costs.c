@@ -67,6 +67,8 @@ static enum code_stage stage_named(const char *name)
 {
 	if (string_equal(name, STAGE_PARSING))
 		return CODE_PARSING;
+	if (string_equal(name, STAGE_GENERATING))
+		return CODE_GENERATING;
 	return string_equal(name, STAGE_PARSING_AGAIN) ? CODE_PARSING_AGAIN : CODE_OTHER_STAGE;
 }
 

@@ -37,7 +37,7 @@ struct code_chain {
 	struct code_sum total;
 };
 
-enum code_stage { CODE_OTHER_STAGE, CODE_PARSING, CODE_PARSING_AGAIN };
+enum code_stage { CODE_OTHER_STAGE, CODE_PARSING, CODE_PARSING_AGAIN, CODE_GENERATING };
 
 /* What one node of the stacks stands for. */
 struct code_node {

@@ -79,7 +79,7 @@ record_as_release() {
 
 # Records four sources that include util.h, which brings in <regex> if $1 is `with`.
 record_project() {
-	printf '%s\n' '#include <cstddef>' "$([ "$1" != with ] || echo '#include <regex>')" >util.h
+	printf '%s\n' '#include <utility>' "$([ "$1" != with ] || echo '#include <regex>')" >util.h
 	for name in a b c d; do printf '#include "util.h"\nint %s;\n' $name >$name.cc; done
 	record -o "$1.db" -- sh -c 'for name in a b c d; do g++ -c $name.cc; done'
 }
@@ -111,10 +111,10 @@ with_regex() {
 	with_regex
 	record_project without
 	stackpulse-analyze diff without.db run.db >report
-	equal "$(grep -c ' is new in ' report)" 1
-	grep -E '<regex> is new in 4 files, through util.h:2: \+[0-9.]+ m?s$' report
+	equal "$(grep -cE '(>|\.h) is new in ' report)" 1
+	grep -E '\+[0-9.]+ m?s +<regex> is new in 4 files, through util.h:2$' report
 	stackpulse-analyze diff run.db without.db >report
-	contains "$(<report)" "<regex> is gone from 4 files, through util.h:2: -"
+	contains "$(<report)" "<regex> is gone from 4 files, through util.h:2"
 }
 
 @test "advice: cut the include that nobody uses" {
@@ -140,6 +140,14 @@ with_regex() {
 	contains "$(finding function evidence)" ' for 604 lines. The dearest pass was "'
 	record -- g++ -DNO_LARGE -DNO_SMALL -DNO_FUNCTION -fsyntax-only planted.cc planted.cc planted.cc
 	contains "$(finding template message)" "is instantiated again in each of 3 compiles."
+}
+
+@test "advice: debug information, only with -g" {
+	{ seq 9000 | sed 's/.*/struct s& { int a, b, c, d; } v&;/'; } >types.c
+	record -- gcc -g -c types.c types.c types.c
+	contains "$(finding flag message)" "Debug information (-g) is a large part of 3 compiles."
+	record -- gcc -g -g0 -c types.c types.c types.c
+	equal "$(finding flag message)" ""
 }
 
 @test "advice: link-time optimization" {

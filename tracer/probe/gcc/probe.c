@@ -127,7 +127,10 @@ static struct error *gcc_open(const struct probed_process *process, void **state
 	gcc->locations = (struct gcc_locations){ gcc->memory, layout,
 						 .cwd = knows_cwd ? process->cwd : NULL };
 	gcc->names = (struct gcc_names){ &gcc->locations, .scopes_are_dropped = program == LTO1 };
-	return find_variables(gcc) ? NULL : refuse(process, "it was built without plugin support");
+	return find_variables(gcc) ?
+		       NULL :
+		       refuse(process,
+			      "it does not export its state, as one with plugin support does");
 }
 
 static void gcc_close(void *state)
