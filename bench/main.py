@@ -13,13 +13,15 @@ from pathlib import Path
 
 from accounting import adopt_orphans
 from compilers import measure_compilers
+from estimates import measure_estimates
 from figures import Sheet
 from measure import SOURCES, Bench
 from overhead import measure_build, measure_storm
+from probes import measure_probes
 from recorder import (
     measure_fairness, measure_growth, measure_kernel, measure_memory, measure_rate, measure_start,
 )
-from reports import measure_page, measure_predictions, measure_reports, measure_scale
+from reports import measure_page, measure_reports, measure_scale
 
 EXIT_MISSED = 3
 
@@ -36,7 +38,8 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "scale": ("each report on 1 million processes and 10 million samples", measure_scale),
     "page": ("the html page of 100,000 processes, in Chromium", measure_page),
     "compilers": ("phases against -ftime-report, and the diff of -O0 and -O2", measure_compilers),
-    "predict": ("critical-path --jobs 2 from a -j1 recording", measure_predictions),
+    "estimates": ("--jobs and the gains of advice, against real builds", measure_estimates),
+    "probes": ("planted costs, what the probes cost, and their advice followed", measure_probes),
     "kernel": ("a tinyconfig Linux, from the package linux-source; only by name", measure_kernel),
 }
 
@@ -47,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="sections:\n"
-        + "".join(f"  {name:<10}{what}\n" for name, (what, _) in SECTIONS.items())
+        + "".join(f"  {name:<11}{what}\n" for name, (what, _) in SECTIONS.items())
         + f"\nIt exits {EXIT_MISSED} if a target is missed.",
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="default: all but kernel")
@@ -100,6 +103,8 @@ def main() -> int:
     arguments = parse_arguments()
     start, sheet, described = time.monotonic(), Sheet(), describe_run(arguments.rounds)
     print(described)
+    if arguments.write and not arguments.sections:
+        write_block(arguments.write, "run", described)
     with tempfile.TemporaryDirectory(prefix="stackpulse-bench-") as temporary:
         bench = Bench((arguments.work or Path(temporary)).resolve(), arguments.rounds, sheet)
         set_up(bench.work, arguments.build)
@@ -111,8 +116,6 @@ def main() -> int:
                 # A section that is run alone says so itself, since the page's other figures stay.
                 own_line = f"\n{described}" if arguments.sections else ""
                 write_block(arguments.write, name, text + own_line)
-    if arguments.write and not arguments.sections:
-        write_block(arguments.write, "run", described)
     sheet.close(time.monotonic() - start)
     return EXIT_MISSED if sheet.missed else 0
 

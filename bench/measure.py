@@ -9,7 +9,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from accounting import TracerWatch
@@ -30,7 +30,6 @@ class Bench:
     work: Path
     rounds: int
     sheet: Sheet
-    untraced_walls: dict[str, list[float]] = field(default_factory=dict)  # by workload
 
     def program(self, name: str) -> Path:
         return self.work / "bin" / name

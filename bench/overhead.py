@@ -64,10 +64,13 @@ class Contest:
         if tracer == PERF and self.workload.name != "storm":
             result.output.replace(self.bench.work / "perf.data")
 
-    def play(self, rounds: int) -> None:
-        for number in range(rounds):
+    def play(self, rounds: int, extra_rounds: int = 0) -> None:
+        """The extra rounds leave out the tracers that have no target."""
+        for number in range(rounds + extra_rounds):
             # Turning the order round cancels a steady drift in the machine's speed.
             for tracer in ORDER[:: -1 if number % 2 else 1]:
+                if number >= rounds and tracer in (PERF, STRACE, PROC):
+                    continue
                 # One that has failed is not tried again.
                 if tracer in self.results and len(self.results[tracer]) == number:
                     with self.bench.sheet.attempt(f"{self.workload.name}: {tracer.name}"):
@@ -164,14 +167,13 @@ def measure_build(bench: Bench, name: str) -> None:
         if tracer not in (UNTRACED, CONTAINER_UNTRACED):
             show_output(contest, output, tracer)
     show_perf_report(bench, output)
-    bench.untraced_walls[name] = [wall(each) for each in contest.results[UNTRACED]]
 
 
 def measure_storm(bench: Bench) -> None:
     """It is short and swings more, so it gets more rounds."""
     for jobs in (2, 16):
         contest = Contest(bench, Workload("storm", jobs))
-        contest.play(bench.rounds + 2)
+        contest.play(bench.rounds, extra_rounds=2)
         table = contest.table(f"Time on the storm, {jobs} at once")
         for tracer in contest.results:
             show_times(contest, table, tracer)

@@ -1,18 +1,15 @@
 """How fast the readers are, on real and on huge recordings, and how well they predict."""
 
-import json
 import os
 import select
 import subprocess
 import termios
 import time
 from pathlib import Path
-from statistics import median
 
-from figures import Failure, Table, Target, megabytes, percent, seconds
+from figures import Failure, Table, Target, megabytes, seconds
 from measure import SOURCES, Bench, Command, run
-from tracers import UNTRACED
-from workloads import Workload, build, recording
+from workloads import Workload, recording
 
 REAL_WORKLOADS = ["compile", "autoconf"]
 
@@ -134,17 +131,3 @@ def measure_page(bench: Bench) -> None:
         ("A frame while panning", "pan_frame_ms", None),
     ]:
         table.put("100,000", name, [float(each[key]) / 1000 for each in printed], seconds, target)
-
-
-def measure_predictions(bench: Bench) -> None:
-    table = bench.sheet.table("`critical-path --jobs 2` on a `-j1` recording", "Workload")
-    for name in REAL_WORKLOADS:
-        with table.attempt(name):
-            serial = recording(bench, Workload(name, jobs=1))
-            report = run(bench, analyze(bench, "critical-path --jobs 2 --format json", serial))
-            predicted = json.loads(report.output.read_text())[0]["total_ns"] / 1e9
-            real = bench.untraced_walls.get(name, [])
-            real = real or [build(bench, UNTRACED, Workload(name)).run.wall]
-            table.put(name, "Predicted", [predicted], seconds)
-            table.put(name, "Real, untraced", real, seconds)
-            table.put(name, "Error", [abs(predicted / median(real) - 1)], percent, Target(0.15))
