@@ -3,7 +3,7 @@
 load common
 
 need_bpf() {
-	[[ $(modes) = *bpf* ]] || skip "needs root, and a kernel with BTF"
+	[ -z "$(mode_lacks self:bpf)" ] || skip "$(mode_lacks self:bpf)"
 }
 
 @test "auto prefers bpf" {

@@ -110,6 +110,8 @@ mode_lacks() {
 		echo "ONLY_MODE is $ONLY_MODE"
 	elif [[ $EUID != 0 && ($user = unprivileged || $capture = bpf) ]]; then
 		echo "needs root"
+	elif [[ $capture = bpf && -e ${STACKPULSE_BUILD:-$TESTS/../build}/bpf.off ]]; then
+		echo "was built without the bpf capture"
 	elif [[ $capture = bpf && ! -e /sys/kernel/btf/vmlinux ]]; then
 		echo "needs a kernel with BTF"
 	elif [ "$capture" = proc ] && ! perf_allowed "$user"; then

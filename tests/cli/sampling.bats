@@ -10,17 +10,10 @@ sampled_percent() {
 		(SELECT id FROM processes WHERE $2)) / sum($1) FROM processes WHERE $2"
 }
 
-kernel_at_least() {
-	printf '%s\n' "$1" "$(uname -r)" | sort -CV
-}
-
 @test "a process that forks often gets the samples that its CPU time calls for" {
 	workload forker
 	check() {
-		if ! perf_allowed "$USER_KIND" || { [ "$CAPTURE" != bpf ] && ! kernel_at_least 6.12; }; then
-			skip_mode "needs perf, and Linux 6.12"
-			return
-		fi
+		perf_allowed "$USER_KIND" || { skip_mode "needs perf" && return; }
 		# The forker is a child, since the kernel treats the events of the command itself apart.
 		record -- sh -c 'forker 600 >spun_ns; :'
 		between "$(query "SELECT 100 * sum(weight) / $(cat spun_ns) FROM samples

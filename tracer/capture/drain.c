@@ -1,6 +1,7 @@
 /* The threads that empty the kernel's rings. */
 #include "tracer/capture/drain.h"
 
+#include <malloc.h>
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
@@ -13,6 +14,8 @@
 #define STACK_PERIOD_NS (100 * NS_PER_MS)
 #define TASK_PERIOD_NS (20 * NS_PER_MS)
 #define RETRY_NS (100 * NS_PER_US)
+
+#define KEPT_FREE_BYTES (16 << 20)
 
 /* A record is stamped a moment before it can be read. */
 #define IN_FLIGHT_NS (5 * NS_PER_MS)
@@ -115,6 +118,17 @@ static struct error *start_reader(struct reader *reader, const char *name)
 	return thread_start(&reader->thread, name, run_reader, reader);
 }
 
+/*
+ * Each batch of stacks is allocated here and then freed by the recorder. glibc would give those
+ * pages back every time, and faulting them in again cost more than copying the stacks.
+ */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
+#endif
+}
+
 struct error *drain_create(const struct drain_config *config, struct drain **out)
 {
 	int stop_fd = eventfd(0, EFD_CLOEXEC);
@@ -127,6 +141,7 @@ struct error *drain_create(const struct drain_config *config, struct drain **out
 	*drain = (struct drain){ *config, stop_fd,
 				 .stacks = { drain, read_stacks, STACK_PERIOD_NS },
 				 .tasks = { drain, read_tasks, TASK_PERIOD_NS } };
+	keep_freed_memory();
 	add_pollfd(&drain->stacks, stop_fd);
 	add_pollfd(&drain->tasks, stop_fd);
 	if (config->bpf)

@@ -33,11 +33,19 @@ static struct perf_event_attr dummy_attr(struct perf_rights rights)
 	return base_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, rights);
 }
 
-struct perf_event_attr perf_attr_ring(size_t wakeup_bytes)
+struct perf_event_attr perf_attr_idle(void)
 {
 	struct perf_event_attr attr = dummy_attr((struct perf_rights){});
 
-	attr.disabled = attr.watermark = 1;
+	attr.disabled = 1;
+	return attr;
+}
+
+struct perf_event_attr perf_attr_ring(size_t wakeup_bytes)
+{
+	struct perf_event_attr attr = perf_attr_idle();
+
+	attr.watermark = 1;
 	attr.wakeup_watermark = wakeup_bytes;
 	return attr;
 }
@@ -69,11 +77,7 @@ struct perf_event_attr perf_attr_samples(const struct perf_kind *kind, struct pe
 
 	attr.freq = 1;
 	attr.sample_freq = hz;
-	/*
-	 * On a switch from a parent to its child the kernel swaps their events, so the timer that
-	 * the parent had nearly run down ends with the child, and a shell gets almost no samples.
-	 * It does not swap events that ask for this field, for which we have no other use.
-	 */
+	/* We never use this field, but events with it are not swapped: see forkers.h. */
 	if (rights.inherited_reads)
 		attr.sample_type |= PERF_SAMPLE_READ;
 	return attr;

@@ -31,6 +31,9 @@ int perf_allowed_hz(int hz);
 struct error *perf_kind_try(const struct perf_kind *kind, struct perf_rights rights, int hz,
 			    const struct cpu *cpu);
 
+/* An event that does nothing. */
+struct perf_event_attr perf_attr_idle(void);
+
 /* An event that does nothing but own a ring, which wakes its reader at `wakeup_bytes`. */
 struct perf_event_attr perf_attr_ring(size_t wakeup_bytes);
 

@@ -164,6 +164,7 @@ struct error *perf_create(const struct perf_request *request, struct perf_rights
 			    perf_kind_is_clock(request->sampled);
 	if (request->sampled && perf_kind_is_clock(request->sampled))
 		perf->period_ns = NS_PER_S / request->hz;
+	perf->swaps_events = request->sampled && !perf->all_tasks && !rights.inherited_reads;
 	cpus_list(&perf->cpus);
 	drop_absent_cpus(perf);
 	choose_counters(perf, request);
@@ -183,6 +184,7 @@ struct error *perf_create(const struct perf_request *request, struct perf_rights
 void perf_destroy(struct perf *perf)
 {
 	close_channels(perf);
+	forkers_deinit(&perf->forkers);
 	counting_deinit(&perf->counting);
 	counting_deinit(&perf->newborn);
 	vec_deinit(&perf->pmus);
@@ -276,6 +278,8 @@ static void relay_task(void *context, struct event *event)
 
 	if (event->type == EVENT_LOST)
 		event->type = EVENT_LOST_TASKS;
+	if (relay->perf->swaps_events)
+		forkers_see(&relay->perf->forkers, event);
 	relay->visit(relay->context, event);
 }
 
@@ -287,7 +291,7 @@ void perf_drain_stacks(struct perf *perf, event_visitor *visit, void *context)
 
 void perf_drain_tasks(struct perf *perf, event_visitor *visit, void *context)
 {
-	channel_drain(&perf->tasks, relay_task, &(struct relay){ visit, context });
+	channel_drain(&perf->tasks, relay_task, &(struct relay){ visit, context, perf });
 	counting_drain(&perf->counting, visit, context);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tracer/capture/perf/counting.h"
+#include "tracer/capture/perf/forkers.h"
 
 struct perf_request {
 	const struct perf_kind *sampled; /* NULL for no samples */
@@ -33,6 +34,8 @@ struct perf {
 	bool all_tasks, all_samples; /* the channel watches EVERY_THREAD */
 	/* When a clock is sampled: its period, and what the samples so far number and weigh. */
 	int64_t period_ns, sample_count, sampled_ns;
+	bool swaps_events; /* the kernel would swap those that sample, so `forkers` is in use */
+	struct forkers forkers;
 	struct counting counting, newborn;
 	cpu_vec pmus; /* one "any CPU" for each kind of PMU */
 };
