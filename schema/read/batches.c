@@ -1,6 +1,5 @@
 /* Unpacking the rows that stand for many. */
-#include <string.h>
-
+#include "schema/digits.h"
 #include "schema/read/scan.h"
 
 struct unpacker {
@@ -8,52 +7,48 @@ struct unpacker {
 	size_t columns;
 	integer_row_visitor *visit;
 	void *context;
+	struct digits digits;
 };
 
-/* Each string of the array has a quote on either side, and a comma or the bracket before it. */
-enum { DIGITS_AT = 2, PUNCTUATION = 3 };
-
-/* Leaves in `ends` the offset at which each field ends. Returns false if the layout is invalid. */
-static bool find_fields(const char *array, size_t size, sqlite3_value **starts, size_t columns,
-			size_t *ends)
-{
-	if (size <= PUNCTUATION)
-		return false;
-
-	size_t digits = strspn(array + DIGITS_AT, "0123456789");
-
-	for (size_t i = 0; i < columns; i++) {
-		ends[i] = i + 1 < columns ? (size_t)sqlite3_value_int64(starts[i]) - 1 : digits;
-		if (i && ends[i] < ends[i - 1])
-			return false;
-	}
-	return size % (digits + PUNCTUATION) == strlen("]");
-}
+/* A column that differs among the rows of a batch. */
+struct field {
+	size_t column, start, width;
+	uint64_t lowest;
+};
 
 static struct error *unpack(void *context, sqlite3_value **values)
 {
-	const struct unpacker *unpacker = context;
-	size_t columns = unpacker->columns, ends[MAX_BATCH_COLUMNS];
-	int64_t lowest[MAX_BATCH_COLUMNS], row[MAX_BATCH_COLUMNS];
-	const char *array = (const char *)sqlite3_value_text(values[columns]);
+	struct unpacker *unpacker = context;
+	struct digits *digits = &unpacker->digits;
+	size_t columns = unpacker->columns, field_count = 0, width = 0;
+	sqlite3_value *batch = values[columns], **ends = values + columns + 1;
+	struct field fields[MAX_BATCH_COLUMNS];
+	int64_t row[MAX_BATCH_COLUMNS];
 
 	for (size_t i = 0; i < columns; i++)
-		lowest[i] = value_int(values[i]);
-	if (!array)
-		return unpacker->visit(unpacker->context, lowest);
+		row[i] = value_int(values[i]);
+	if (sqlite3_value_type(batch) == SQLITE_NULL)
+		return unpacker->visit(unpacker->context, row);
+	for (size_t i = 0; i < columns; i++) {
+		size_t end = sqlite3_value_int64(ends[i]);
 
-	size_t size = sqlite3_value_bytes(values[columns]);
+		if (end - width > MAX_DIGITS)
+			return db_damaged(unpacker->db, "a batch of rows has a field out of range");
+		if (end > width)
+			fields[field_count++] = (struct field){ i, 1 + width, end - width, row[i] };
+		width = end;
+	}
 
-	if (!columns || !find_fields(array, size, values + columns + 1, columns, ends))
-		return db_damaged(unpacker->db, "a batch of rows is malformed");
-	for (size_t at = DIGITS_AT; at < size; at += ends[columns - 1] + PUNCTUATION) {
-		for (size_t i = 0, digit = 0; i < columns; i++) {
-			uint64_t difference = 0;
+	const void *blob = sqlite3_value_blob(batch);
 
-			for (; digit < ends[i]; digit++)
-				difference = difference * 10 + (array[at + digit] & 0xf);
-			row[i] = (int64_t)((uint64_t)lowest[i] + difference);
-		}
+	digits_load(digits, blob, sqlite3_value_bytes(batch));
+	if (!width || digits->count % (1 + width) > 1)
+		return db_damaged(unpacker->db, "a batch of rows is cut short");
+	for (size_t place = 0; place + width < digits->count; place += 1 + width) {
+		for (const struct field *field = fields; field < fields + field_count; field++)
+			row[field->column] =
+				(int64_t)(field->lowest +
+					  digits_read(digits, place + field->start, field->width));
 		TRY(unpacker->visit(unpacker->context, row));
 	}
 	return NULL;
@@ -62,10 +57,14 @@ static struct error *unpack(void *context, sqlite3_value **values)
 struct error *db_scan_batches(struct db *db, const char *table, const char *columns,
 			      integer_row_visitor *visit, void *context)
 {
-	size_t listed = 1;
+	size_t commas = 0;
 
 	for (const char *comma = columns; (comma = strchr(comma, ',')); comma++)
-		listed++;
-	return db_scan(db, table, columns, unpack,
-		       &(struct unpacker){ db, listed / 2, visit, context });
+		commas++;
+
+	struct unpacker unpacker = { db, commas / 2, visit, context };
+	struct error *error = db_scan(db, table, columns, unpack, &unpacker);
+
+	vec_deinit(&unpacker.digits.bytes);
+	return error;
 }

@@ -27,7 +27,7 @@ struct error *db_scan_packed(struct db *db, const char *table, const char *const
 
 /*
  * The same for a table whose rows may be batches (see sql/tables.sql): it visits each row that they
- * stand for. `columns` lists the values, then `batch`, then the *_at columns.
+ * stand for. `columns` lists the values, then `batch`, then the *_to columns.
  */
 struct error *db_scan_batches(struct db *db, const char *table, const char *columns,
 			      integer_row_visitor *visit, void *context);

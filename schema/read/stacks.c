@@ -1,6 +1,7 @@
 /* Loading stacks, and scanning samples. */
 #include "schema/read/stacks.h"
 
+#include "schema/digits.h"
 #include "schema/read/scan.h"
 
 /* Ids have no gaps, so a wide one is damage, and must not decide the size of an array. */
@@ -10,7 +11,13 @@ struct loader {
 	const struct db *db;
 	struct stacks *stacks;
 	int64_t rows; /* of all tables so far */
+	struct digits callers;
 };
+
+static void loader_deinit(struct loader *loader)
+{
+	vec_deinit(&loader->callers.bytes);
+}
 
 /* `count` is that of the array which the row goes into. */
 static struct error *check_id(struct loader *loader, int64_t id, size_t count)
@@ -72,28 +79,21 @@ static struct error *load_frame(void *context, const int64_t *row)
 	return NULL;
 }
 
-/* The digits of a field, in which a space counts as 0. */
-static uint64_t parse_caller(const char *field, size_t width)
-{
-	uint64_t number = 0;
-
-	for (size_t i = strlen(","); i < width; i++)
-		number = number * 10 + (field[i] & 0xf);
-	return number;
-}
-
 static struct error *load_chain(void *context, sqlite3_value **row)
 {
 	struct loader *loader = context;
 	struct stacks *stacks = loader->stacks;
-	const char *callers = (const char *)sqlite3_value_text(row[3]);
-	size_t width = callers ? MAX(sqlite3_value_int(row[4]), 1) : 1;
-	size_t count = callers ? sqlite3_value_bytes(row[3]) / width : 0;
+	const void *blob = sqlite3_value_blob(row[3]);
+	size_t width = MIN(MAX(sqlite3_value_int(row[4]), 1), 1 + MAX_DIGITS);
+
+	digits_load(&loader->callers, blob, sqlite3_value_bytes(row[3]));
+
+	size_t count = loader->callers.count / width;
 	int64_t id = MAX(value_int(row[0]), 0) - (int64_t)count;
 	uint32_t parent_id = valid_id(value_int(row[1]), id);
 
 	for (; count; parent_id = id++) {
-		uint64_t frame_id = parse_caller(callers + --count * width, width);
+		uint64_t frame_id = digits_read(&loader->callers, --count * width + 1, width - 1);
 
 		PUT_AT_ID(loader, &stacks->nodes, id,
 			  (struct stack_node){ parent_id,
@@ -123,7 +123,7 @@ static void merge_functions(struct stacks *stacks)
 struct error *stacks_load(struct db *db, struct stacks **out)
 {
 	AUTO_STACKS struct stacks *stacks = NEW(struct stacks);
-	struct loader loader = { db, stacks };
+	AUTO(loader_deinit) struct loader loader = { db, stacks };
 
 	vec_resize(&stacks->modules, 1);
 	vec_resize(&stacks->functions, 1);
@@ -224,7 +224,7 @@ struct error *stacks_scan(struct db *db, const struct stacks *stacks, enum sampl
 		TRY(db_scan_batches(
 			db, name,
 			SAMPLE_COLUMNS
-			", batch, exec_at, stack_at, weight_at, time_at, thread_at, end_at",
+			", batch, process_to, exec_to, stack_to, weight_to, time_to, thread_to, end_to",
 			visit_row, &scan));
 	else
 		TRY(db_scan_integers(db, name,

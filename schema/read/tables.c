@@ -87,7 +87,7 @@ struct error *files_scan(struct db *db, file_visitor *visit, void *context)
 {
 	return db_scan_batches(
 		db, "file_access",
-		"process_id, time_ns, path_id, access, old_path_id, batch, time_at, path_at, access_at, old_path_at",
+		"process_id, time_ns, path_id, access, old_path_id, batch, process_to, time_to, path_to, access_to, old_path_to",
 		visit_file, &(struct file_scan){ visit, context });
 }
 

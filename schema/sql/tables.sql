@@ -4,9 +4,9 @@
 -- Times are nanoseconds since the command started. NULL means not known.
 --
 -- A row of `sample` or `file_access` whose `batch` is not NULL stands for many rows. The batch is
--- a JSON array with a string of decimal digits for each of them. The string has a field for each
--- column before `batch`, which is added to the value in that column. The *_at columns say where
--- each field but the first begins, counting from 1. An empty field is 0, and an id of 0 is NULL.
+-- a list as in digits.h, with an item for each of them. The item has a field for each column before
+-- `batch`, which is added to the value in that column. The *_to columns say after how many digits
+-- each field ends. An empty field is 0, and an id of 0 is NULL.
 
 CREATE TABLE recording (
 	id INTEGER PRIMARY KEY, -- always 1
@@ -152,8 +152,8 @@ CREATE TABLE stack (
 	id INTEGER PRIMARY KEY, -- of the last node
 	parent_id INTEGER, -- of the first node
 	frame_id INTEGER NOT NULL, -- of the last node
-	callers TEXT, -- the frames of the nodes id - 1, id - 2 and so on, as in ',  7,512, 40'
-	width INTEGER -- of each of those, with its comma
+	callers BLOB, -- the frames of the nodes id - 1, id - 2 and so on, listed as in digits.h
+	width INTEGER -- of each of those in half-bytes, with the A before it
 );
 
 -- In time order. A process that has not yet executed anything has the exec of an ancestor.
@@ -165,13 +165,14 @@ CREATE TABLE sample (
 	time_ns INTEGER NOT NULL,
 	thread_id INTEGER,
 	stack_end INTEGER NOT NULL, -- enum stack_end
-	batch TEXT,
-	exec_at INTEGER,
-	stack_at INTEGER,
-	weight_at INTEGER,
-	time_at INTEGER,
-	thread_at INTEGER,
-	end_at INTEGER
+	batch BLOB,
+	process_to INTEGER,
+	exec_to INTEGER,
+	stack_to INTEGER,
+	weight_to INTEGER,
+	time_to INTEGER,
+	thread_to INTEGER,
+	end_to INTEGER
 );
 
 -- A thread's time asleep, like a sample: it blocked at time_ns, and the weight is how long.
@@ -230,9 +231,10 @@ CREATE TABLE file_access (
 	path_id INTEGER NOT NULL,
 	access INTEGER NOT NULL, -- enum file_access
 	old_path_id INTEGER,
-	batch TEXT,
-	time_at INTEGER,
-	path_at INTEGER,
-	access_at INTEGER,
-	old_path_at INTEGER
+	batch BLOB,
+	process_to INTEGER,
+	time_to INTEGER,
+	path_to INTEGER,
+	access_to INTEGER,
+	old_path_to INTEGER
 );

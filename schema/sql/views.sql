@@ -61,13 +61,15 @@ FROM frame f LEFT JOIN function fn ON fn.id = f.function_id;
 -- The casts and MATERIALIZED let SQLite index the nodes once for a query that looks many up.
 CREATE VIEW stacks AS
 WITH chain AS (
-	SELECT *, id - coalesce(length(callers) / width, 0) AS first_id FROM stack LIMIT -1
+	SELECT *, id - coalesce(length(callers) * 2 / width, 0) AS first_id FROM stack LIMIT -1
 ), node AS MATERIALIZED (
 	SELECT CAST(k.id - f.key AS INTEGER) AS id,
 		CAST(iif(k.id - f.key = first_id, parent_id, k.id - f.key - 1) AS INTEGER)
 			AS parent_id,
 		CAST(f.value AS INTEGER) AS frame_id
-	FROM chain k, json_each('[' || frame_id || coalesce(callers, '') || ']') f
+	FROM chain k, json_each(
+		'["' || frame_id || replace(rtrim(hex(callers), 'F'), 'A', '","') || '"]'
+	) f
 	ORDER BY 1
 )
 SELECT id, parent_id, frame_id FROM node;
@@ -78,25 +80,29 @@ SELECT process_id, exec_id, thread_id, time_ns, weight, stack_id,
 		WHEN 3 THEN 'kernel' END AS stack_end,
 	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = exec_id) AS tool,
 	(SELECT (SELECT function FROM frames WHERE id = iif(k.id = stack_id, frame_id,
-			substr(callers, (k.id - stack_id - 1) * width + 2, width - 1)))
+			substr(hex(callers), (k.id - stack_id - 1) * width + 2, width - 1)))
 		FROM stack k WHERE k.id >= stack_id ORDER BY k.id LIMIT 1) AS function,
 	(SELECT (SELECT module FROM frames WHERE id = iif(k.id = stack_id, frame_id,
-			substr(callers, (k.id - stack_id - 1) * width + 2, width - 1)))
+			substr(hex(callers), (k.id - stack_id - 1) * width + 2, width - 1)))
 		FROM stack k WHERE k.id >= stack_id ORDER BY k.id LIMIT 1) AS module
 FROM (
-	SELECT CAST(process_id + ifnull(substr(value, 1, exec_at - 1), 0) AS INTEGER) AS process_id,
-		CAST(nullif(exec_id + ifnull(substr(value, exec_at, stack_at - exec_at), 0), 0)
+	SELECT CAST(process_id + ifnull(substr(value, 1, process_to), 0)
+			AS INTEGER) AS process_id,
+		CAST(nullif(exec_id + ifnull(substr(value, process_to + 1, exec_to - process_to), 0), 0)
 			AS INTEGER) AS exec_id,
-		CAST(nullif(stack_id + ifnull(substr(value, stack_at, weight_at - stack_at), 0), 0)
+		CAST(nullif(stack_id + ifnull(substr(value, exec_to + 1, stack_to - exec_to), 0), 0)
 			AS INTEGER) AS stack_id,
-		CAST(weight + ifnull(substr(value, weight_at, time_at - weight_at), 0) AS INTEGER)
-			AS weight,
-		CAST(time_ns + ifnull(substr(value, time_at, thread_at - time_at), 0) AS INTEGER)
-			AS time_ns,
-		CAST(nullif(thread_id + ifnull(substr(value, thread_at, end_at - thread_at), 0), 0)
+		CAST(weight + ifnull(substr(value, stack_to + 1, weight_to - stack_to), 0)
+			AS INTEGER) AS weight,
+		CAST(time_ns + ifnull(substr(value, weight_to + 1, time_to - weight_to), 0)
+			AS INTEGER) AS time_ns,
+		CAST(nullif(thread_id + ifnull(substr(value, time_to + 1, thread_to - time_to), 0), 0)
 			AS INTEGER) AS thread_id,
-		stack_end + ifnull(substr(value, end_at), 0) AS stack_end
-	FROM sample LEFT JOIN json_each(batch)
+		stack_end + ifnull(substr(value, thread_to + 1, end_to - thread_to), 0)
+			AS stack_end
+	FROM sample LEFT JOIN json_each(
+		'["' || replace(nullif(rtrim(substr(hex(batch), 2), 'F'), ''), 'A', '","') || '"]'
+	)
 );
 
 -- json_each over a correlated walk, rather than one recursive query, lets SQLite walk only the
@@ -112,12 +118,12 @@ CROSS JOIN json_each((
 	WITH RECURSIVE walk (next_id, frame_ids) AS (
 		SELECT used.stack_id, ''
 		UNION ALL
-		SELECT k.parent_id, iif(k.id = next_id, ',' || k.frame_id || ifnull(k.callers, ''),
-			substr(k.callers, (k.id - next_id - 1) * k.width + 1))
+		SELECT k.parent_id, rtrim(iif(k.id = next_id, 'A' || k.frame_id || hex(k.callers),
+			substr(hex(k.callers), (k.id - next_id - 1) * k.width + 1)), 'F')
 		FROM walk JOIN stack k ON k.id = (SELECT min(id) FROM stack WHERE id >= next_id)
 		WHERE ifnull(k.parent_id, 0) < next_id
 	)
-	SELECT '[' || substr(group_concat(frame_ids, ''), 2) || ']' FROM walk
+	SELECT '["' || replace(substr(group_concat(frame_ids, ''), 2), 'A', '","') || '"]' FROM walk
 )) step
 CROSS JOIN frames f ON f.id = step.value;
 
@@ -171,11 +177,17 @@ SELECT process_id, time_ns, (SELECT text FROM string WHERE id = path_id) AS path
 		WHEN 3 THEN 'delete' WHEN 4 THEN 'link' END AS access,
 	(SELECT text FROM string WHERE id = old_path_id) AS old_path
 FROM (
-	SELECT CAST(process_id + ifnull(substr(value, 1, time_at - 1), 0) AS INTEGER) AS process_id,
-		CAST(time_ns + ifnull(substr(value, time_at, path_at - time_at), 0) AS INTEGER)
-			AS time_ns,
-		path_id + ifnull(substr(value, path_at, access_at - path_at), 0) AS path_id,
-		access + ifnull(substr(value, access_at, old_path_at - access_at), 0) AS access,
-		old_path_id + ifnull(substr(value, old_path_at), 0) AS old_path_id
-	FROM file_access LEFT JOIN json_each(batch)
+	SELECT CAST(process_id + ifnull(substr(value, 1, process_to), 0)
+			AS INTEGER) AS process_id,
+		CAST(time_ns + ifnull(substr(value, process_to + 1, time_to - process_to), 0)
+			AS INTEGER) AS time_ns,
+		path_id + ifnull(substr(value, time_to + 1, path_to - time_to), 0)
+			AS path_id,
+		access + ifnull(substr(value, path_to + 1, access_to - path_to), 0)
+			AS access,
+		old_path_id + ifnull(substr(value, access_to + 1, old_path_to - access_to), 0)
+			AS old_path_id
+	FROM file_access LEFT JOIN json_each(
+		'["' || replace(nullif(rtrim(substr(hex(batch), 2), 'F'), ''), 'A', '","') || '"]'
+	)
 );

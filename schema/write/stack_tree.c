@@ -9,7 +9,7 @@ void stack_tree_deinit(struct stack_tree *tree)
 {
 	vec_deinit(&tree->chained);
 	map_deinit(&tree->branches);
-	vec_deinit(&tree->callers);
+	vec_deinit(&tree->callers.bytes);
 }
 
 /* Returns 0 if there is none. */
@@ -40,29 +40,22 @@ static uint32_t add_child(struct stack_tree *tree, uint32_t parent, uint32_t fra
 	return node;
 }
 
-/* Writes the frames from the last to the first, and returns the width of each. */
-static size_t list_callers(struct text *out, const uint32_t *frame_ids, size_t count)
+/* Lists the frames from the last to the first, and returns the half-bytes that each takes. */
+static size_t list_callers(struct digits *out, const uint32_t *frame_ids, size_t count)
 {
-	uint32_t highest = 0;
-	size_t width = strlen(",0");
+	uint32_t highest = 1;
 
 	for (size_t i = 0; i < count; i++)
 		highest = MAX(highest, frame_ids[i]);
-	while (highest /= 10)
-		width++;
-	vec_reserve(out, count * width + 1);
-	memset(out->items, ' ', count * width);
-	out->items[count * width] = '\0';
-	for (size_t i = 0; i < count; i++) {
-		char *field = out->items + (count - 1 - i) * width, *digit = field + width;
-		uint32_t rest = frame_ids[i];
 
-		*field = ',';
-		do
-			*--digit = (char)('0' + rest % 10);
-		while (rest /= 10);
+	size_t width = digits_needed(highest);
+
+	digits_start(out, count * (1 + width));
+	while (count--) {
+		digits_begin_item(out);
+		digits_add(out, frame_ids[count], width);
 	}
-	return width;
+	return 1 + width;
 }
 
 static void put_chain(struct stack_tree *tree, struct store *store, uint32_t parent,
@@ -76,7 +69,8 @@ static void put_chain(struct stack_tree *tree, struct store *store, uint32_t par
 
 	if (count > 1) {
 		cells[4].number = (int64_t)list_callers(&tree->callers, frame_ids, count - 1);
-		cells[3].bytes = tree->callers.items;
+		cells[3].bytes = (char *)tree->callers.bytes.items;
+		cells[3].blob_size = tree->callers.bytes.count;
 	}
 	store_put(store, TABLE_STACK, cells, ARRAY_SIZE(cells));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "base/text.h"
+#include "schema/digits.h"
 #include "schema/write/store.h"
 
 /*
@@ -14,7 +14,7 @@ struct stack_tree {
 	u32_vec chained;
 	uint32_t forgotten; /* the last node that is no longer remembered */
 	struct map branches; /* (parent, frame) -> node */
-	struct text callers; /* scratch */
+	struct digits callers; /* scratch */
 };
 
 void stack_tree_deinit(struct stack_tree *tree);

@@ -60,9 +60,10 @@ poke() {
 
 @test "a malformed batch, chain or packed block is called damage" {
 	local damage
-	for damage in "UPDATE sample SET batch = '[\"12\",\"3\"]'" "UPDATE sample SET batch = ''" \
-		"UPDATE sample SET batch = '[\"12\"]', exec_at = 1, stack_at = 99" \
-		"UPDATE stack SET callers = ',1,1,1', width = 2" \
+	local ends="exec_to = 3, stack_to = 3, weight_to = 3, time_to = 3, thread_to = 3, end_to = 3"
+	for damage in "UPDATE sample SET batch = x'A123A1', process_to = 3, $ends" \
+		"UPDATE sample SET batch = x'A123', process_to = 99, $ends" \
+		"UPDATE sample SET batch = x''" "UPDATE stack SET callers = x'A1A1A1', width = 2" \
 		"INSERT INTO packed VALUES ('process', 0, x'01')" \
 		"INSERT INTO packed VALUES ('exec', 0, CAST(x'01' || zeroblob(15) || x'08' || zeroblob(15) AS BLOB))"; do
 		known_recording

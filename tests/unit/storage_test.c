@@ -74,6 +74,8 @@ static void write_samples(struct writer *writer, struct written_sample *samples)
 					     (int64_t)i * 1000003 - 5,
 					     i < 1500 ? 1001001 : pick(1 << 30),
 					     pick(STACK_END_COUNT) };
+		if (i == 2000)
+			sample->row.weight = INT64_C(1) << 58;
 		writer_add_sample(writer, &sample->row, 0, 0);
 		if (i == 1100 || i == 1101)
 			assert_ok(writer_commit(writer));
