@@ -231,8 +231,18 @@ static NOINLINE void take_every_kind_of_frame(void)
 	abort();
 }
 
+static void need_whole_stacks(void)
+{
+#ifndef __GLIBC__
+	print_message("needs a C library with unwind tables\n");
+	skip();
+#endif
+}
+
 TEST(every_instruction_unwinds_as_by_libunwind)
 {
+	need_whole_stacks();
+
 	struct subject *subject = subject_create(take_every_kind_of_frame);
 	int steps = 0, broken = 0, in_callback = 0, in_stubs = 0;
 
@@ -306,6 +316,8 @@ TEST(a_real_compiler_unwinds_as_by_libunwind)
 
 TEST(a_short_copy_gives_the_first_frames_and_says_so)
 {
+	need_whole_stacks();
+
 	struct subject *subject = subject_create(take_every_kind_of_frame);
 
 	take_sample(subject);
@@ -360,6 +372,7 @@ TEST(the_c_library_has_the_rules_that_libdw_reads)
 {
 	Dl_info library;
 
+	need_whole_stacks();
 	assert_true(dladdr(dlsym(RTLD_NEXT, "getpgrp"), &library));
 
 	AUTO_PTR(elf_file_destroy) struct elf_file *file = elf_file_from_path(library.dli_fname);
