@@ -13,8 +13,8 @@ void dict_deinit(struct dict *dict)
 }
 
 /* Keys whose hashes collide take consecutive hashes. Leaves the first free one in *hash. */
-static struct dict_entry *probe(const struct dict *dict, const void *key, size_t size,
-				uint64_t *hash)
+static struct dict_entry *look_up(const struct dict *dict, const void *key, size_t size,
+				  uint64_t *hash)
 {
 	for (*hash = XXH3_64bits(key, size);; ++*hash) {
 		struct dict_entry *entry = map_get(&dict->by_hash, *hash);
@@ -28,13 +28,13 @@ struct dict_entry *dict_find(const struct dict *dict, const void *key, size_t si
 {
 	uint64_t hash;
 
-	return probe(dict, key, size, &hash);
+	return look_up(dict, key, size, &hash);
 }
 
 struct dict_entry *dict_at(struct dict *dict, const void *key, size_t size)
 {
 	uint64_t hash;
-	struct dict_entry *entry = probe(dict, key, size, &hash);
+	struct dict_entry *entry = look_up(dict, key, size, &hash);
 
 	if (entry)
 		return entry;

@@ -56,7 +56,7 @@ union map_value *map_at(struct map *map, uint64_t key)
 	return add_absent(map, key);
 }
 
-/* Frees a slot, and moves back each later entry that a probe could no longer reach. */
+/* Frees a slot, and moves back each later entry that a search could no longer reach. */
 static void close_gap(struct map *map, size_t gap)
 {
 	size_t mask = map->capacity - 1;

@@ -15,6 +15,7 @@
 
 #if !HAVE_GLIBC(36)
 
+#include <alloca.h>
 #include <errno.h>
 #include <linux/bpf.h>
 #include <pthread.h>
@@ -23,6 +24,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -107,6 +109,26 @@ static inline int wait_for_signal_once(const sigset_t *set, siginfo_t *info,
 	return (int)syscall(SYS_rt_sigtimedwait, set, info, timeout, _NSIG / 8);
 }
 #define sigtimedwait wait_for_signal_once
+
+/* musl's does not hand a script that has no #! line to the shell, as POSIX asks. */
+static inline int exec_program_or_script(const char *file, char *const *argv)
+{
+	size_t count = 0;
+
+	execvp(file, argv);
+	if (errno != ENOEXEC)
+		return -1;
+	while (argv[count])
+		count++;
+
+	const char **words = alloca((count + 4) * sizeof(*words));
+
+	memcpy(words, (const char *[]){ "sh", "-c", "exec \"$0\" \"$@\"", file },
+	       4 * sizeof(*words));
+	memcpy(words + 4, argv + 1, count * sizeof(*words));
+	return execv("/bin/sh", (char *const *)words);
+}
+#define execvp exec_program_or_script
 
 /* musl's always fails, since the kernel's is for one thread and POSIX's is for a process. */
 #define sched_getscheduler(tid) syscall(SYS_sched_getscheduler, tid)

@@ -8,6 +8,11 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 
+bool terminal_locale_is_utf8(void)
+{
+	return string_equal(nl_langinfo(CODESET), "UTF-8");
+}
+
 struct terminal terminal_of(FILE *stream)
 {
 	const char *no_color = getenv("NO_COLOR");
@@ -17,7 +22,7 @@ struct terminal terminal_of(FILE *stream)
 		return (struct terminal){};
 	return (struct terminal){
 		.colour = !(no_color && *no_color) && !string_equal(getenv("TERM"), "dumb"),
-		.unicode = string_equal(nl_langinfo(CODESET), "UTF-8"),
+		.unicode = terminal_locale_is_utf8(),
 		.columns = size.ws_col ?: 80,
 	};
 }

@@ -9,8 +9,8 @@ struct terminal {
 	int columns; /* 0 if the stream is not a terminal */
 };
 
+bool terminal_locale_is_utf8(void);
 struct terminal terminal_of(FILE *stream);
-#define terminal_probe terminal_of
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW, STYLE_CYAN };
 

@@ -150,13 +150,13 @@ static void draw_flame(struct viewport *viewport, const struct screen *screen, s
 	}
 }
 
-static void step_sideways(struct viewport *viewport, int step)
+static void move_sideways(struct viewport *viewport, int direction)
 {
 	AUTO_VEC box_vec boxes = boxes_at_level(viewport, cursor_level(viewport));
 	const struct box *box = find_box(&boxes, viewport->cursor);
 
-	if (box && (size_t)(box - boxes.items + step) < boxes.count)
-		viewport_select(viewport, box[step].node);
+	if (box && (size_t)(box - boxes.items + direction) < boxes.count)
+		viewport_select(viewport, box[direction].node);
 }
 
 static void step_down(struct viewport *viewport, int levels)
@@ -190,7 +190,7 @@ static void steer_flame(struct viewport *viewport, struct area area, enum motion
 		break;
 	case MOVE_LEFT:
 	case MOVE_RIGHT:
-		step_sideways(viewport, motion == MOVE_LEFT ? -1 : 1);
+		move_sideways(viewport, motion == MOVE_LEFT ? -1 : 1);
 		break;
 	case MOVE_FIRST:
 		viewport->cursor = viewport->top;

@@ -6,7 +6,7 @@
 #define CONTROL(letter) ((letter) - 'A' + 1)
 #define ESCAPE 27
 #define DELETE 127
-#define WHEEL_STEPS 3
+#define WHEEL_LINES 3
 
 static void steer(struct browser *browser, int motion)
 {
@@ -36,9 +36,9 @@ static void group_by(struct browser *browser, int grouping)
 		viewport_init(viewport, outline_create(&browser->costs, grouping));
 }
 
-static void cycle_grouping(struct browser *browser, int step)
+static void cycle_grouping(struct browser *browser, int direction)
 {
-	group_by(browser, (browser->grouping + GROUPING_COUNT + step) % GROUPING_COUNT);
+	group_by(browser, (browser->grouping + GROUPING_COUNT + direction) % GROUPING_COUNT);
 }
 
 static void show_match(struct browser *browser, struct node *match)
@@ -59,12 +59,12 @@ static void show_match(struct browser *browser, struct node *match)
 			    100.0 * search->function_weight / costs->samples.total);
 }
 
-static void find(struct browser *browser, int step)
+static void find(struct browser *browser, int direction)
 {
 	const struct viewport *viewport = browser_viewport(browser);
 
 	show_match(browser, search_next(&browser->search, viewport->outline, viewport->top,
-					viewport->cursor, step < 0));
+					viewport->cursor, direction < 0));
 }
 
 static void find_heaviest(struct browser *browser)
@@ -332,7 +332,7 @@ static void use_mouse(struct browser *browser)
 	if (getmouse(&event) != OK)
 		return;
 	if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED)) {
-		for (int step = 0; step < WHEEL_STEPS; step++) {
+		for (int moved = 0; moved < WHEEL_LINES; moved++) {
 			steer(browser, event.bstate & BUTTON4_PRESSED ? MOVE_UP : MOVE_DOWN);
 			frame_draw(browser);
 		}

@@ -165,12 +165,14 @@ void screen_close(struct screen *screen)
 static void make_showable(struct text *out, const char *string)
 {
 	AUTO_TEXT struct text escaped = {};
+	bool utf8 = terminal_locale_is_utf8();
 
 	escape_terminal(&escaped, string);
 	for (const char *at = text_string(&escaped), *end = at + escaped.count; at < end;) {
 		const char *start = at;
+		uint32_t character = utf8_next(&at, end);
 
-		if (wcwidth((wchar_t)utf8_next(&at, end)) < 0)
+		if (wcwidth((wchar_t)character) < 0 || (character >= 0x80 && !utf8))
 			text_add_char(out, '?');
 		else
 			text_append(out, start, at - start);

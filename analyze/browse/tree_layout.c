@@ -22,7 +22,7 @@ static struct node *row_away(const struct viewport *viewport, struct node *row, 
 	return row;
 }
 
-/* A step off the screen scrolls by a line, and a jump centres the cursor. No line is wasted. */
+/* A move of one line off the screen scrolls by a line, and a jump centres the cursor. */
 static void scroll_to_cursor(struct viewport *viewport, int height)
 {
 	struct node *row = viewport->cursor;

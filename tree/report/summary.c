@@ -15,9 +15,9 @@ static size_t first_from(const i64_vec *times, size_t low, int64_t time_ns)
 {
 	size_t high = low;
 
-	for (size_t step = 1; high < times->count && times->items[high] < time_ns; step *= 2) {
+	for (size_t stride = 1; high < times->count && times->items[high] < time_ns; stride *= 2) {
 		low = high + 1;
-		high = MIN(high + step, times->count);
+		high = MIN(high + stride, times->count);
 	}
 	while (low < high) {
 		size_t middle = (low + high) / 2;
