@@ -46,3 +46,8 @@ teardown() {
 		kill -KILL -- "-$job" 2>/dev/null || true
 	done <"$BATS_TEST_TMPDIR/jobs"
 }
+
+# Prints the pid of the recorder, which is a child of the stand-in that $JOB is.
+recorder_pid() {
+	pgrep -P "$JOB" -x stackpulse-run
+}

@@ -79,8 +79,78 @@ check_beside_capture() {
 	without_perf -F 2000 --files -- undisturbed 150
 }
 
-@test "a read that takes longer than the sampling period still ends, and counts once" {
+@test "a read that takes longer than the sampling period is whole, and counts once" {
 	without_perf -F 2000 -- dd if=/dev/urandom of=random bs=8M count=2 status=none
 	equal "$(stat -c %s random)" $((16 << 20))
 	equal "$(query 'SELECT read_bytes >> 20 FROM processes')" 16
+}
+
+# share_is_true WRAPPER...: on one CPU, beside a busy neighbour, the share is within 5 points.
+share_is_true() {
+	local cpu truth
+	workload wakes_others
+	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
+	taskset -c "$cpu" timeout 100 sh -c 'until [ -e finish ]; do :; done' 3>&- &
+	truth=$("$@" confined taskset -c "$cpu" stackpulse-run -q -F 1000 -- \
+		wakes_others $((800 * SLOWDOWN)))
+	touch finish
+	between "$(query "SELECT 100 * total(weight * (function = 'compute')) / total(weight)
+		FROM samples")" $((truth - 5)) $((truth + 5))
+}
+
+@test "beside a busy neighbour and under a quota, a function's share is that of its own clock" {
+	need_cgroups
+	share_is_true limited --cpus 0.4
+}
+
+@test "a thread that blocks every signal is sampled, and finds none pending" {
+	workload own_signals
+	equal "$(without_perf -- own_signals masked)" "pending 0, taken 0"
+	between "$(ms_under masked)" 100 170
+}
+
+@test "a thread that cannot be sampled is counted, and runs" {
+	workload own_signals
+	workload split
+	# The second filter is one that the recorder has not tried its calls under.
+	without_perf -- sh -c 'own_signals masked-directly && deny pidfd_open split 100'
+	contains "$(query "SELECT message FROM notes WHERE kind = 'unsampled'")" \
+		"2 threads could not be sampled"
+}
+
+@test "the timers of threads that have ended are deleted" {
+	[ -e /proc/self/timers ] || skip "needs /proc/PID/timers"
+	workload own_signals
+	between "$(without_perf -- own_signals many-threads)" 1 20
+}
+
+@test "the timers' signal still kills when someone else sends it" {
+	# A parent that used posix_spawn leaves it ignored.
+	# shellcheck disable=SC2016 # For the inner shell.
+	local job='kill -33 $$; exit 0' expected=0
+	sh -c "$job" || expected=$?
+	run "-$expected" without_perf -- sh -c "$job"
+}
+
+@test "a library that takes the place of another has its own names" {
+	for name in first second; do
+		cc -O1 -shared -fPIC -I"$TESTS/workloads" -x c -o "$name.so" - <<-END
+			#include "burn.h"
+			static NOINLINE void ${name}_hot(void) { burn_ms(40); }
+			void go(void) { ${name}_hot(); KEEP_FRAME(); }
+		END
+	done
+	cc -x c -o swaps - -ldl <<-'END'
+		#include <dlfcn.h>
+		int main(void) {
+			for (int i = 0; i < 4; i++) {
+				void *library = dlopen(i % 2 ? "./second.so" : "./first.so", RTLD_NOW);
+				((void (*)(void))dlsym(library, "go"))();
+				dlclose(library);
+			}
+		}
+	END
+	without_perf -- ./swaps
+	equal "$(query "SELECT function FROM samples WHERE function LIKE '%_hot' ORDER BY time_ns" |
+		uniq | xargs)" "first_hot second_hot first_hot second_hot"
 }

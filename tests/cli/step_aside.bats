@@ -100,7 +100,7 @@ same_as_untraced() {
 check_setuid() {
 	same_as_untraced setgid
 	same_as_untraced setuid
-	if [ "$USER_KIND:$CAPTURE" = unprivileged:ptrace ]; then
+	if [[ $USER_KIND != self && $CAPTURE = ptrace ]]; then
 		left_and_went_on setuid
 		equal "$(query "SELECT count(*) FROM execs WHERE tool = 'setuid'")" 1
 	fi
@@ -134,5 +134,64 @@ check_setuid() {
 	USER_KIND=unprivileged CAPTURE=ptrace run -0 then_more ./hidden hello
 	contains "$output" hello
 	equal "$(query "SELECT observed FROM processes WHERE cmdline = './hidden hello'")" partial
-	contains "$(query 'SELECT message FROM note')" "ptrace had to leave hidden"
+	contains "$(query 'SELECT message FROM notes')" "ptrace had to leave hidden"
+}
+
+# minds KIND: builds tests/workloads/minds_tracer.c into a program, and into a program's library.
+minds() {
+	local source=$TESTS/workloads/minds_tracer.c main='int check(void); int main(void) { return check(); }'
+	cc "-D$1" -o program "$source" -x c - <<<"$main"
+	cc "-D$1" -shared -fPIC -o libminds.so "$source"
+	cc -o linked -x c - -L. -lminds -Wl,-rpath,"$PWD" <<<"$main"
+	USER_KIND=confined CAPTURE=ptrace
+	# The second run finds the verdict in the tracer's memory.
+	record -- sh -c './program && ./linked && ./program && ./linked && env true'
+	equal "$(query "SELECT observed FROM processes WHERE tool = 'true'")" full
+}
+
+@test "a program or library that asks whether it is being debugged is not" {
+	minds ASKS
+}
+
+@test "a program or library that imports ptrace can use it" {
+	minds IMPORTS
+}
+
+@test "a program or library that calls ptrace by its number can use it" {
+	minds NUMBER
+}
+
+@test "a debugger inside the tree can attach to a process of the tree, which has no timer left" {
+	need_command gdb
+	need_root
+	cc -pthread -g -x c -o crashes - <<-'END'
+		#include <pthread.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <time.h>
+		#include <unistd.h>
+		static void *spin(void *unused) { for (;;) continue; }
+		int failing_step(void) {
+			char line[99];
+			sprintf(line, "gdb -nx -batch -ex bt -p %1$d; cat /proc/%1$d/timers", getpid());
+			return system(line);
+		}
+		int main(void) {
+			pthread_t thread;
+			pthread_create(&thread, NULL, spin, NULL);
+			for (struct timespec t = {}; t.tv_nsec < 50000000;) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
+			failing_step();
+		}
+	END
+	CAPTURE=ptrace OPTIONS=(--sampler ptrace)
+	run -0 then_more ./crashes
+	contains "$output" "in failing_step"
+	equal "$(grep -c ClockID <<<"$output")" 0
+	left_and_went_on crashes
+}
+
+@test "Valgrind works where perf is denied" {
+	need_command valgrind
+	workload split
+	USER_KIND=confined record -- valgrind -q --tool=none split 100
 }
