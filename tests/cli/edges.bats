@@ -31,18 +31,42 @@ STEPS='.[].step | select(endswith(" itself)") | not)'
 	done
 }
 
-@test "a link with -flto=2 is one step, which follows its objects" {
+@test "a link with -flto=2 is one step, which follows the objects in its response file" {
 	need_command gcc
 	sources one two
+	echo one.o two.o >objects
 	makefile <<-'EOF'
-		libf.so: one.o two.o ; gcc -shared -flto=2 -flto-partition=1to1 -o $@ $^
+		libf.so: one.o two.o ; gcc -shared -flto=2 -flto-partition=1to1 -o $@ @objects
 		%.o: %.c ; gcc -flto -fPIC -c $<
 	EOF
-	record -F 0 -- make -s
+	CAPTURE=ptrace record -F 0 -- make -s
 	between "$(query "SELECT count(*) FROM processes WHERE tool = 'make'")" 2 9
 	equal "$(report critical-path "$STEPS" --all)" "gcc one.c gcc two.c gcc libf.so"
 	equal "$(report critical-path '.[] | select(.step == "gcc libf.so").edge')" named
 	equal "$(report sources 'map(.source | sub(".*/"; "")) | sort[]')" "one.c two.c"
+}
+
+# The sleeps on the path of a replay with a slot for each.
+sleeps_in_turn() {
+	report critical-path 'map(select(.tool == "sleep")) | length' --jobs 8
+}
+
+recipe_lines() {
+	printf 'all: a b\na b:\n\tsleep 0.4\n\tsleep 0.4\n' >Makefile
+	record -F 0 -- make -s -j2
+	equal "$(query "SELECT group_concat(target, '') FROM (SELECT target FROM processes
+		WHERE tool = 'sleep' ORDER BY target)")" aabb
+	equal "$(sleeps_in_turn)" 2
+}
+
+@test "the lines of a recipe are replayed in turn" {
+	each_mode recipe_lines self:bpf confined
+}
+
+@test "the same commands as recipes of their own are replayed side by side" {
+	printf 'all: a b c d\na b c d: ; sleep 0.3\n' >Makefile
+	record -F 0 -- make -s -j2
+	equal "$(sleeps_in_turn)" 1
 }
 
 @test "a last line too short to have a target still ends its recipe" {

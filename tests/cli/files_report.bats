@@ -75,6 +75,22 @@ NAME='(.path | sub(".*/"; ""))'
 	equal "$(report files ".[] | $NAME" --races)" stale
 }
 
+linked_in_place() {
+	echo old >gen.h
+	makefile <<-'EOF'
+		all: reader writer
+		reader: ; cat gen.h
+		writer: ; rm gen.h; echo new >new.h; ln new.h gen.h
+	EOF
+	record -F 0 --files -- make -s
+	equal "$(report files ".[] | $NAME" --races)" gen.h
+	equal "$(report files '.[-1] | .access, .tool' --file gen.h)" "link ln"
+}
+
+@test "a file that is put in place by a hard link has a writer" {
+	each_mode linked_in_place bpf ptrace
+}
+
 @test "a recording without --files says how to get one" {
 	record -F 0 -- true
 	run -1 stackpulse-analyze files
