@@ -5,20 +5,40 @@
 #define MIN_TOTAL_NS (250 * NS_PER_MS)
 /* Shorter waits are the ordinary cost of starting a process. */
 #define MIN_WAIT_NS (40 * NS_PER_MS)
+/* The recorder cannot time every moment that it holds a process, so a wait must dwarf those. */
+#define HELD_MARGIN 4
 
 struct waits {
+	int64_t min_ns; /* of a wait that counts */
+	bool held_unknown; /* ptrace stopped the processes, and the recording does not say how long
+			    */
 	double total_ns;
 	int64_t longest_ns;
 	uint32_t count, longest_id;
 };
+
+static struct waits waits_init(const struct review *review)
+{
+	int64_t held_ns = UNKNOWN;
+
+	forest_for_each(process, review->forest)
+		held_ns = known_sum(held_ns, process->held_ns);
+	return (struct waits){
+		MIN_WAIT_NS + MAX(held_ns, 0) / MAX(review->forest->process_count, 1) * HELD_MARGIN,
+		!known(held_ns) && string_equal(review->steps->scope->run->capture, "ptrace"),
+	};
+}
 
 static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id, int64_t ns,
 		     int64_t cpu_ns)
 {
 	/* Where the run queue is not known, a starved process looks the same as a sleeping one. */
 	bool sure = known(steps->forest->processes[id].queued_ns) || cpu_ns < ns / 20;
+	/* At each stop, the recorder waits for a CPU about as long as the process does after it. */
+	int64_t unseen_ns = waits->held_unknown ? steps->places[id].delayed_ns : 0;
 
-	if (!id || !steps->places[id].selected || !sure || ns - cpu_ns < MAX(MIN_WAIT_NS, cpu_ns))
+	if (!id || !steps->places[id].selected || !sure ||
+	    ns - cpu_ns < MAX(waits->min_ns + unseen_ns, cpu_ns))
 		return;
 	waits->total_ns += ns - cpu_ns;
 	waits->count++;
@@ -31,7 +51,7 @@ static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id
 struct error *check_idle(struct review *review)
 {
 	const struct steps *steps = review->steps;
-	struct waits waits = {};
+	struct waits waits = waits_init(review);
 
 	vec_for_each(index, &review->chain) {
 		const struct node *node = &review->graph->nodes.items[*index];
