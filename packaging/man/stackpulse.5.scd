@@ -8,12 +8,14 @@ stackpulse - the database that stackpulse-run writes
 
 A recording is one SQLite file, which may be compressed with zstd. Names are
 resolved while recording, so *sqlite3*(1) on any machine answers every query,
-with no binaries or extension. While it is being written, its latest rows are in
-a file beside it whose name ends in *-wal*.
+with no binaries or extension. While it is being written, and after its recorder was
+killed, it is not compressed, and has files beside it whose names end in *-wal*
+and *-shm*. It opens without them, but may then lack its latest rows.
 
 The views below are public: later versions may add to them, but change nothing.
 The tables behind them are private. A reader opens the recordings of all earlier
-versions, and refuses a newer format with a message.
+versions, with NULL or no rows for what they lack, and refuses a newer format
+with a message.
 
 Times are nanoseconds since the command started. NULL means not known. Text is
 always valid UTF-8.
@@ -25,18 +27,23 @@ always valid UTF-8.
 One row: run_id, version, command, cwd, started_at, host, kernel, arch, cpus,
 wall_ns, exit_code, signal, state, capture, sampler, event, frequency_hz,
 lost_records, recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid,
-kernel_sampled, files_recorded, off_cpu_recorded.
+kernel_sampled, files_recorded, off_cpu_recorded, cpu_quota, throttled_ns,
+memory_limit_bytes, oom_kills.
 
 *run_id* is a UUID, and *started_at* is UTC in ISO 8601. *state* is *complete*,
 *interrupted*, *failed* or *recording*, which a killed recorder also leaves.
 *command_cpu_ns* is the kernel's figure for the command and all that it reaped.
+
+The last four are about the command's cgroup. *cpu_quota*, in CPUs, and
+*memory_limit_bytes* are the tightest limits of it and its ancestors, or NULL.
+*throttled_ns* is summed over the CPUs.
 
 ## processes
 
 One row for each process: id, parent_id, depth, pid, tool, exe, cmdline, argv,
 cwd, source, output, start_ns, end_ns, wall_ns, cpu_ns, user_ns, sys_ns,
 queued_ns, blocked_ns, max_rss_bytes, read_bytes, write_bytes, threads,
-exit_code, signal, samples, observed.
+exit_code, signal, samples, observed, held_ns, oom_killed, target.
 
 *id* is the recorder's own, since pids are reused. *parent_id* is the process
 that forked it. The figures are its own, without its children's. The tool and
@@ -46,15 +53,20 @@ command line are those of its last exec, or its parent's if it has none.
 input and product of a compiler, assembler, linker, archiver or interpreter.
 *argv* is a JSON array, and *cmdline* is quoted for a shell.
 
-*queued_ns* is time spent waiting for a CPU. *end_ns* is NULL for a process that
-outlived the recording. *observed* is *full* or *partial*.
+*queued_ns* is time spent waiting for a CPU, *held_ns* time stopped by the
+recorder, and *blocked_ns* the rest of the time off the CPU. *end_ns* is NULL
+for a process that outlived the recording. *observed* is *full* or *partial*.
+*oom_killed* is 1 if the kernel killed it for lack of memory. *target* is the
+target whose recipe GNU make started it for.
 
 ## execs
 
 One row for each successful exec: id, process_id, seq, start_ns, cpu_ns, tool,
-exe, cmdline, argv, argv_raw, cwd.
+exe, cmdline, argv, argv_raw, cwd, resolved_cmdline, variables.
 
-*argv_raw* is the exact bytes, each argument ended by a NUL.
+*argv_raw* is the exact bytes, each argument ended by a NUL. For a compiler,
+linker or the like, *resolved_cmdline* has its response files expanded, and
+*variables* holds those that steer it, such as CPATH.
 
 ## threads
 
@@ -81,6 +93,13 @@ or *kernel* when there was no user stack.
 With *--off-cpu*, one row for each time that a thread blocked: process_id,
 exec_id, thread_id, time_ns, wait_ns, stack_id, tool.
 
+## code_samples
+
+One row for each reading of what a process was working on: process_id,
+thread_id, time_ns, cpu_ns, wall_ns, stack_id, exec_id, tool.
+
+*cpu_ns* and *wall_ns* are the time that the reading stands for.
+
 ## functions
 
 One row for each tool and function: tool, function, module, self_samples,
@@ -91,7 +110,7 @@ total_samples.
 ## stack_frames
 
 One row for each frame of a sampled stack: stack_id, depth, function, module,
-file, line.
+file, line, kind.
 
 *depth* is 0 at the leaf.
 
@@ -105,7 +124,8 @@ parent_id, frame_id.
 One row for each distinct frame: id, function, module, file, line, inlined,
 kind.
 
-*kind* is *native*, *kernel* or *jit*.
+*kind* is *native*, *kernel* or *jit*. In the stacks of *code_samples* it is
+*header*, *template*, *function*, *pass*, *macro* or *script*.
 
 ## modules
 
@@ -130,8 +150,8 @@ value, scaled.
 With *--files*, one row for each access: process_id, time_ns, path, access,
 old_path.
 
-*access* is *read*, *write*, *rename* or *delete*. A rename is listed under its
-new path.
+*access* is *read*, *write*, *rename*, *link* or *delete*. A rename or a link is
+listed under its new path.
 
 ## notes
 

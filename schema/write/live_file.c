@@ -112,14 +112,20 @@ static bool is_on_network(int fd)
 	return false;
 }
 
-static struct error *try_method(struct live_file *file, const struct method *method)
+/* Takes back what a method that failed has done. */
+static bool start_again(struct live_file *file)
 {
 	sqlite3_close(TAKE_PTR(file->sqlite));
 	close_cleanup(&file->index_fd);
 	file->index_fd = -1;
 	file->has_log = false;
 	remove_side_files(file->path);
-	if (ftruncate(file->fd, 0))
+	return !ftruncate(file->fd, 0);
+}
+
+static struct error *try_method(struct live_file *file, const struct method *method)
+{
+	if (file->sqlite && !start_again(file))
 		return error_new("%s", strerror(errno));
 	if (connect_to(file, method->vfs) || lay_out(file) || (method->has_log && start_log(file)))
 		return live_file_failure(file);

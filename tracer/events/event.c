@@ -87,13 +87,18 @@ size_t event_size(const struct event *event)
 	return packer.size;
 }
 
-struct event *event_copy(const struct event *event)
+struct event *event_copy_to(void *room, const struct event *event)
 {
-	struct event *copy = xmalloc(event_size(event));
+	struct event *copy = room;
 
 	*copy = *event;
 	pack_event(&(struct packer){ (char *)copy, sizeof(*copy) }, copy);
 	return copy;
+}
+
+struct event *event_copy(const struct event *event)
+{
+	return event_copy_to(xmalloc(event_size(event)), event);
 }
 
 void event_discard(const struct event *event)

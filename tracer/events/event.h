@@ -10,8 +10,8 @@
 
 #include "base/vec.h"
 #include "schema/rows.h"
+#include "tracer/events/mapped_file.h"
 #include "tracer/events/registers.h"
-#include "tracer/module/file.h"
 
 /* Longer argument lists are cut. The kernel's own limit is 6 MiB. */
 #define MAX_ARGV_BYTES ((size_t)8 << 20)
@@ -175,8 +175,11 @@ static inline bool event_has_stack(const struct event *event)
 	return event->type == EVENT_SAMPLE || event->type == EVENT_BLOCK;
 }
 
-/* Copies an event and all that it points to into one block, of event_size bytes, to be freed. */
+/* Copies an event and all that it points to into one block, to be freed. */
 struct event *event_copy(const struct event *event);
+
+/* The same into the caller's room, of event_size bytes. That is a multiple of 8. */
+struct event *event_copy_to(void *room, const struct event *event);
 size_t event_size(const struct event *event);
 
 /* For a consumer that drops the event: lets go of what it would have taken over. */

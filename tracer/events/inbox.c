@@ -5,10 +5,14 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "tracer/events/pool.h"
 
 /* The recorder is woken early at the first; past the second, samples are dropped. */
 #define HURRY_BYTES (2 * MIB)
 #define FULL_BYTES (96 * MIB)
+
+/* Consumed events go back to the pool this many at a time. */
+#define GIVE_BACK_EVENTS 256
 
 struct inbox {
 	pthread_mutex_t lock;
@@ -16,14 +20,14 @@ struct inbox {
 	bool woken;
 	event_vec posted;
 	size_t posted_bytes; /* since the last take */
-	size_t held_bytes; /* posted and not yet consumed */
+	struct event_pool pool;
 	int64_t dropped;
 	i64_vec lanes;
 	event_consumer *exec_observer;
 	void *observer_context;
 
 	/* These belong to the thread that takes. */
-	event_vec taken;
+	event_vec taken, consumed;
 	struct heap by_time;
 };
 
@@ -48,6 +52,8 @@ void inbox_destroy(struct inbox *inbox)
 	vec_deinit(&inbox->by_time);
 	vec_deinit(&inbox->posted);
 	vec_deinit(&inbox->taken);
+	vec_deinit(&inbox->consumed);
+	event_pool_deinit(&inbox->pool);
 	vec_deinit(&inbox->lanes);
 	pthread_cond_destroy(&inbox->wake);
 	pthread_mutex_destroy(&inbox->lock);
@@ -61,27 +67,29 @@ static void wake_locked(struct inbox *inbox)
 	inbox->woken = true;
 }
 
-static void post(struct inbox *inbox, const struct event *event, bool now)
+static void post_locked(struct inbox *inbox, const struct event *event, bool now)
 {
-	struct event *copy = event_copy(event);
-	size_t size = event_size(copy);
+	size_t bytes_before = inbox->pool.bytes;
+	struct event *copy = event_pool_copy(&inbox->pool, event);
 
-	pthread_mutex_lock(&inbox->lock);
 	/* Read under the lock, this time cannot be below that of a take that has already begun. */
 	if (now)
 		copy->time_ns = clock_now_ns();
 	if (event->type == EVENT_EXEC && inbox->exec_observer)
 		inbox->exec_observer(inbox->observer_context, copy);
-	if (inbox->held_bytes > FULL_BYTES && event_has_stack(event)) {
-		inbox->dropped++;
-		free(copy);
-	} else {
-		vec_push(&inbox->posted, copy);
-		inbox->held_bytes += size;
-		inbox->posted_bytes += size;
-	}
+	vec_push(&inbox->posted, copy);
+	inbox->posted_bytes += MAX(inbox->pool.bytes, bytes_before) - bytes_before;
 	if (inbox->posted_bytes > HURRY_BYTES)
 		wake_locked(inbox);
+}
+
+static void post(struct inbox *inbox, const struct event *event, bool now)
+{
+	pthread_mutex_lock(&inbox->lock);
+	if (inbox->pool.bytes > FULL_BYTES && event_has_stack(event))
+		inbox->dropped++;
+	else
+		post_locked(inbox, event, now);
 	pthread_mutex_unlock(&inbox->lock);
 }
 
@@ -137,13 +145,20 @@ void inbox_wake(struct inbox *inbox)
 	pthread_mutex_unlock(&inbox->lock);
 }
 
+static void give_back(struct inbox *inbox)
+{
+	pthread_mutex_lock(&inbox->lock);
+	while (inbox->consumed.count)
+		event_pool_give_back(&inbox->pool, vec_pop(&inbox->consumed));
+	pthread_mutex_unlock(&inbox->lock);
+}
+
 /* Called with the lock held, which it releases before it consumes anything. */
 static void take_until(struct inbox *inbox, int64_t horizon_ns, event_consumer *consume,
 		       void *context)
 {
 	struct event lost = { .type = EVENT_LOST, .lost = TAKE(inbox->dropped, 0) };
 	event_vec posted = TAKE(inbox->posted, inbox->taken);
-	size_t consumed_bytes = 0;
 
 	inbox->woken = false;
 	inbox->posted_bytes = 0;
@@ -155,15 +170,13 @@ static void take_until(struct inbox *inbox, int64_t horizon_ns, event_consumer *
 	inbox->taken.count = 0;
 	if (lost.lost)
 		consume(context, &lost);
-	for (struct event *event; (event = heap_pop_pointer(&inbox->by_time, horizon_ns));
-	     free(event)) {
+	for (struct event *event; (event = heap_pop_pointer(&inbox->by_time, horizon_ns));) {
 		consume(context, event);
-		consumed_bytes += event_size(event);
+		vec_push(&inbox->consumed, event);
+		if (inbox->consumed.count == GIVE_BACK_EVENTS)
+			give_back(inbox);
 	}
-
-	pthread_mutex_lock(&inbox->lock);
-	inbox->held_bytes -= consumed_bytes;
-	pthread_mutex_unlock(&inbox->lock);
+	give_back(inbox);
 }
 
 int64_t inbox_take(struct inbox *inbox, int64_t timeout_ns, event_consumer *consume, void *context)

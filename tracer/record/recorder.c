@@ -9,7 +9,12 @@
 #include "tracer/record/intake.h"
 
 #define TAKE_PERIOD_NS (100 * NS_PER_MS)
-#define COMMIT_PERIOD_NS NS_PER_S
+
+/* Much of a commit's cost is the same however little it holds, so they grow rarer as a run goes on.
+ */
+#define FIRST_COMMIT_NS (500 * NS_PER_MS)
+#define SHORTEST_COMMIT_PERIOD_NS NS_PER_S
+#define LONGEST_COMMIT_PERIOD_NS (2 * NS_PER_S)
 #define RETRY_PERIOD_NS (5 * NS_PER_S) /* after a commit has failed, as on a full disk */
 
 /* CPU time that no process accounts for gets a note from 50 ms plus 2% of the total. */
@@ -37,10 +42,17 @@ static void commit(struct recorder *recorder, int64_t horizon_ns)
 	recorder->failure = writer_commit(recorder->config.writer);
 }
 
+static int64_t commit_period_ns(const struct recorder *recorder)
+{
+	int64_t period_ns = MAX(recorder->config.run->wall_ns / 4, SHORTEST_COMMIT_PERIOD_NS);
+
+	return recorder->failure ? RETRY_PERIOD_NS : MIN(period_ns, LONGEST_COMMIT_PERIOD_NS);
+}
+
 static void *run_recorder(void *context)
 {
 	struct recorder *recorder = context;
-	int64_t commit_ns = recorder->intake.rows.start_ns + COMMIT_PERIOD_NS / 2;
+	int64_t commit_ns = recorder->intake.rows.start_ns + FIRST_COMMIT_NS;
 
 	while (!recorder->stop) {
 		int64_t horizon_ns = inbox_take(recorder->config.inbox, TAKE_PERIOD_NS,
@@ -53,8 +65,7 @@ static void *run_recorder(void *context)
 		if (horizon_ns >= commit_ns) {
 			intake_flush(&recorder->intake, horizon_ns);
 			commit(recorder, horizon_ns);
-			commit_ns = horizon_ns +
-				    (recorder->failure ? RETRY_PERIOD_NS : COMMIT_PERIOD_NS);
+			commit_ns = horizon_ns + commit_period_ns(recorder);
 		}
 	}
 	return NULL;
