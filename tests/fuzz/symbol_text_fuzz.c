@@ -21,12 +21,10 @@ static void read_as_kallsyms(char *text, size_t size)
 {
 	AUTO(kallsyms_deinit) struct kallsyms kallsyms = {};
 	AUTO_FCLOSE FILE *file = must_allocate(fmemopen(text, size + 1, "r"));
-	const char *module;
 
 	kallsyms_read(&kallsyms, file);
 	vec_for_each(symbol, &kallsyms.symbols)
-		assert(strlen(kallsyms_find(&kallsyms, symbol->start, &module) ?: module) <
-		       size + 9);
+		assert(strlen(kallsyms_find(&kallsyms, symbol->start).function ?: "") < size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

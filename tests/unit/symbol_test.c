@@ -161,27 +161,26 @@ static void read_kallsyms(struct kallsyms *kallsyms, const char *contents)
 TEST(kernel_functions_end_at_the_next_symbol)
 {
 	AUTO(kallsyms_deinit) struct kallsyms kallsyms = {};
-	const char *module;
 
 	read_kallsyms(&kallsyms, "ffffffff81000000 T schedule\n"
 				 "ffffffff81000100 D jiffies\n"
 				 "ffffffffc0002000 t ext4_sync_file\t[ext4]\n"
 				 "ffffffffc0001000 t xfs_iget\t[xfs]\n");
-	assert_string_equal(kallsyms_find(&kallsyms, 0xffffffff810000ff, &module), "schedule");
-	assert_string_equal(module, "[kernel]");
-	assert_null(kallsyms_find(&kallsyms, 0xffffffff81000100, &module));
-	assert_string_equal(kallsyms_find(&kallsyms, 0xffffffffc0001010, &module), "xfs_iget");
-	assert_string_equal(module, "[xfs]");
-	assert_null(kallsyms_find(&kallsyms, 0xffffffffd0000000, &module));
+	assert_string_equal(kallsyms_find(&kallsyms, 0xffffffff810000ff).function, "schedule");
+	assert_string_equal(kallsyms_find(&kallsyms, 0xffffffff810000ff).module, "[kernel]");
+	assert_int_equal(kallsyms_find(&kallsyms, 0xffffffff810000f0).end, 0xffffffff81000100);
+	assert_null(kallsyms_find(&kallsyms, 0xffffffff81000100).function);
+	assert_string_equal(kallsyms_find(&kallsyms, 0xffffffffc0001010).function, "xfs_iget");
+	assert_string_equal(kallsyms_find(&kallsyms, 0xffffffffc0001010).module, "[xfs]");
+	assert_null(kallsyms_find(&kallsyms, 0xffffffffd0000000).function);
 }
 
 TEST(hidden_kernel_addresses_name_nothing)
 {
 	AUTO(kallsyms_deinit) struct kallsyms kallsyms = {};
-	const char *module;
 
 	read_kallsyms(&kallsyms, "0000000000000000 T schedule\n0000000000000000 T do_exit\n");
-	assert_null(kallsyms_find(&kallsyms, 0x10, &module));
+	assert_null(kallsyms_find(&kallsyms, 0x10).function);
 }
 
 /* Only a privileged caller is told that there is no program number 0. */
@@ -202,7 +201,6 @@ TEST(the_kernel_answers_as_its_list_does)
 
 	AUTO(kallsyms_deinit) struct kallsyms kallsyms = {};
 	struct kernel_query *query = kernel_query_create();
-	const char *listed_module, *module;
 	int agreed = 0;
 
 	assert_non_null(query);
@@ -210,14 +208,16 @@ TEST(the_kernel_answers_as_its_list_does)
 	assert_true(kallsyms.symbols.count > 1000);
 	for (size_t i = 0; i < 1000; i++) {
 		uint64_t address = kallsyms.symbols.items[i].start;
-		const char *listed = kallsyms_find(&kallsyms, address, &listed_module);
+		struct kernel_name listed = kallsyms_find(&kallsyms, address);
+		struct kernel_name told = kernel_query_find(query, address);
 
-		agreed += string_equal(kernel_query_find(query, address, &module), listed) &&
-			  string_equal(module, listed_module);
+		agreed += string_equal(told.function, listed.function) &&
+			  string_equal(told.module, listed.module) && told.start == listed.start &&
+			  told.end <= listed.end && told.end > address + 1;
 	}
 	/* A few addresses have several names. */
 	assert_in_range(agreed, 700, 1000);
-	assert_null(kernel_query_find(query, 16, &module));
+	assert_null(kernel_query_find(query, 16).function);
 	kernel_query_destroy(query);
 }
 

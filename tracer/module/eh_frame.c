@@ -129,14 +129,30 @@ static void scan_entries(struct eh_frame *eh_frame)
 	vec_sort(&eh_frame->entries, compare_starts);
 }
 
+/*
+ * How many rows start by the offset. A large table is seldom in the processor's cache, so this
+ * loads the rows that the next two rounds may need while it waits for one.
+ */
+static size_t count_rows_up_to(const struct eh_frame *eh_frame, int64_t offset)
+{
+	const struct header_row *first = eh_frame->rows;
+	size_t left = eh_frame->row_count;
+
+	for (; left > 1; left -= left / 2) {
+		for (size_t eighths = 1; eighths < 8; eighths++)
+			__builtin_prefetch(first + left * eighths / 8);
+		first += first[left / 2].start <= offset ? left / 2 : 0;
+	}
+	return first - eh_frame->rows + (left && first->start <= offset);
+}
+
 /* Finds the last entry that starts by the address. */
 static bool find_nearest(struct eh_frame *eh_frame, uint64_t elf_vaddr,
 			 struct eh_frame_entry *entry)
 {
 	if (eh_frame->rows) {
 		uint64_t base = eh_frame->header_vaddr;
-		size_t count = count_up_to(eh_frame->rows, eh_frame->row_count, start,
-					   (int64_t)(elf_vaddr - base));
+		size_t count = count_rows_up_to(eh_frame, (int64_t)(elf_vaddr - base));
 
 		if (count)
 			*entry = (struct eh_frame_entry){ base + eh_frame->rows[count - 1].start,

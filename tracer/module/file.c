@@ -70,23 +70,23 @@ void file_pins_destroy(struct file_pins *pins)
 	free(pins);
 }
 
-static void drop_unused(struct file_pins *pins, bool (*is_unwanted)(const struct image *image))
+static void drop_unused(struct file_pins *pins, bool (*is_unwanted)(struct pin *pin))
 {
 	AUTO_VEC VEC(uint64_t) keys = {};
 
 	map_for_each(slot, &pins->by_mapping) {
-		const struct pin *pin = slot->value.pointer;
+		struct pin *pin = slot->value.pointer;
 
-		if (pin->file.references == 1 && (!is_unwanted || is_unwanted(&pin->image)))
+		if (pin->file.references == 1 && (!is_unwanted || is_unwanted(pin)))
 			vec_push(&keys, slot->key);
 	}
 	vec_for_each(key, &keys)
 		uncache(map_remove(&pins->by_mapping, *key).pointer);
 }
 
-static bool is_unwanted(const struct image *image)
+static bool is_unwanted(struct pin *pin)
 {
-	return image->copy ? image_copies_are_many() : image_is_in_the_way(image);
+	return pin->image.copy ? image_copies_are_many() : pinned_file_is_in_the_way(&pin->file);
 }
 
 void file_pins_tidy(struct file_pins *pins)
@@ -186,6 +186,19 @@ static bool is_of_file(const struct mapped_file *mapping)
 	return mapping->path && mapping->path[0] == '/' && mapping->inode;
 }
 
+/* The number of a file that is held open cannot pass to another. A copy's may have. */
+static bool is_unchanged(const struct pin *pin, const struct mapped_file *mapping)
+{
+	struct stat status;
+
+	if (pin->image.fd >= 0 ?
+		    fstat(pin->image.fd, &status) :
+		    mount_kind_of(mapping->path) == MOUNT_FUSE || stat(mapping->path, &status))
+		return false;
+	return pin_key_of_status(mapping->path, &status) == pin->key &&
+	       !locate_was_rewritten(mapping, &status);
+}
+
 struct pinned_file *file_pins_find(struct file_pins *pins, const struct mapped_file *mapping)
 {
 	if (!is_of_file(mapping))
@@ -194,13 +207,10 @@ struct pinned_file *file_pins_find(struct file_pins *pins, const struct mapped_f
 	bool is_same;
 	struct pin *pin = find_earlier(pins, mapping, &is_same);
 	int64_t now_ns = clock_now_ns();
-	struct stat status;
 
 	if (!pin || is_same)
 		return pin ? &pin->file : NULL;
-	if (mount_kind_of(mapping->path) == MOUNT_FUSE || stat(mapping->path, &status) ||
-	    pin_key_of_status(mapping->path, &status) != pin->key ||
-	    locate_was_rewritten(mapping, &status)) {
+	if (!is_unchanged(pin, mapping)) {
 		pinned_file_release(&pin->file);
 		return NULL;
 	}

@@ -57,5 +57,8 @@ const struct process_rights *pinned_file_rights(const struct pinned_file *file);
 /* Whether it is a Go program, whose stacks need the sample's frame_pointer_pcs. Accepts NULL. */
 bool pinned_file_is_go(const struct pinned_file *file);
 
+/* Whether it is held open though it was deleted, or on a mount that may be removed. */
+bool pinned_file_is_in_the_way(struct pinned_file *file);
+
 /* Whether anything but the caller and the cache refers to the file. */
 bool pinned_file_shared(const struct pinned_file *file);

@@ -71,7 +71,7 @@ struct idle_module {
 
 static bool is_in_the_way(const struct idle_module *idle)
 {
-	return image_is_in_the_way(pinned_file_image(idle->module->file)) ||
+	return pinned_file_is_in_the_way(idle->module->file) ||
 	       (idle->module->holds_workload_files && idle->age_ns > GRACE_NS);
 }
 

@@ -3,6 +3,11 @@
 
 #include <xxhash.h>
 
+#include "base/clock.h"
+
+/* They are many, and only an upgrade deletes them. */
+#define SYSTEM_FILE_CHECK_NS (3 * NS_PER_S)
+
 static const char *const memory_prefixes[] = { "//anon", "/memfd:", "/dev/zero", "/SYSV",
 					       "/anon_hugepage" };
 
@@ -89,6 +94,20 @@ const struct process_rights *pinned_file_rights(const struct pinned_file *file)
 bool pinned_file_is_go(const struct pinned_file *file)
 {
 	return file && pin_of(file)->is_go;
+}
+
+bool pinned_file_is_in_the_way(struct pinned_file *file)
+{
+	struct pin *pin = pin_of(file);
+	int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+
+	if (now_ns < pin->next_check_ns)
+		return false;
+	if (image_is_in_the_way(&pin->image))
+		return true;
+	if (!pin->rights)
+		pin->next_check_ns = now_ns + SYSTEM_FILE_CHECK_NS;
+	return false;
 }
 
 bool pinned_file_shared(const struct pinned_file *file)

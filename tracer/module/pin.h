@@ -12,6 +12,7 @@ struct pin {
 	struct image image;
 	struct process_rights *rights; /* see pinned_file_rights */
 	bool is_go;
+	_Atomic int64_t next_check_ns; /* of whether a system file was deleted */
 
 	/* The cache's, under its lock: all mappings made between these times are of this file. */
 	atomic_bool cached;

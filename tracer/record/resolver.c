@@ -8,6 +8,7 @@
 #include "tracer/record/native_frames.h"
 
 #define THREAD_SLOTS 256
+#define TIDY_PERIOD_NS (50 * NS_PER_MS)
 #define LAST_DOWNLOAD_WAIT_NS NS_PER_S
 
 /* Threads whose ids fall on one slot share it, which only makes it save less. */
@@ -22,6 +23,7 @@ struct resolver {
 	struct native_frames *native;
 	struct kernel_frames *kernel;
 	struct jit_frames *jit;
+	int64_t tidied_ns;
 	struct thread_slot threads[THREAD_SLOTS];
 	/* Reused from sample to sample. The ids run from the outermost frame inwards. */
 	struct unwound_stack unwound;
@@ -134,6 +136,11 @@ struct resolved_stack resolver_stack(struct resolver *resolver, const struct add
 
 void resolver_tidy(struct resolver *resolver, struct file_pins *pins)
 {
+	int64_t now_ns = clock_now_ns();
+
+	if (now_ns - resolver->tidied_ns < TIDY_PERIOD_NS)
+		return;
+	resolver->tidied_ns = now_ns;
 	native_frames_finish_downloads(resolver->native, 0);
 	jit_frames_tidy(resolver->jit);
 	modules_trim(resolver->modules);

@@ -142,10 +142,8 @@ static char *name_anonymous_code(struct unwinder *unwinder, const struct process
 				 uint64_t address)
 {
 	if (!unwinder->jit_map) {
-		int64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) -
-				 process->start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
-
-		unwinder->jit_map = jit_map_create(process->pid, clock_now_ns() - age_ns);
+		unwinder->jit_map = jit_map_create(process->pid,
+						   procfs_birth_ns(process->start_ticks));
 		jit_map_update(unwinder->jit_map);
 	}
 

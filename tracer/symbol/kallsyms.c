@@ -68,14 +68,20 @@ void kallsyms_deinit(struct kallsyms *kallsyms)
 	vec_deinit(&kallsyms->strings);
 }
 
-const char *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, const char **module)
+struct kernel_name kallsyms_find(const struct kallsyms *kallsyms, uint64_t address)
 {
 	const struct kernel_symbol *symbol = last_starting_by(&kallsyms->symbols, address);
+	struct kernel_name found = { NULL, KERNEL_MODULE, address, address + 1 };
 
-	*module = KERNEL_MODULE;
+	if (!kallsyms->symbols.count)
+		return (struct kernel_name){ NULL, KERNEL_MODULE, 0, UINT64_MAX };
 	if (!symbol || !symbol->name || address - symbol->start > MAX_FUNCTION_BYTES)
-		return NULL;
+		return found;
+	found.function = kallsyms->strings.items + symbol->name;
 	if (symbol->module)
-		*module = kallsyms->strings.items + symbol->module;
-	return kallsyms->strings.items + symbol->name;
+		found.module = kallsyms->strings.items + symbol->module;
+	found.start = symbol->start;
+	if (symbol != &vec_last(&kallsyms->symbols))
+		found.end = MIN(symbol[1].start, symbol->start + MAX_FUNCTION_BYTES + 1);
+	return found;
 }

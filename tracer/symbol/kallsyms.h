@@ -23,5 +23,10 @@ void kallsyms_load(struct kallsyms *kallsyms);
 void kallsyms_read(struct kallsyms *kallsyms, FILE *file);
 void kallsyms_deinit(struct kallsyms *kallsyms);
 
-/* Returns the function or NULL, and sets *module to KERNEL_MODULE or the likes of "[ext4]". */
-const char *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, const char **module);
+struct kernel_name {
+	const char *function; /* NULL if not known */
+	const char *module; /* KERNEL_MODULE, or the likes of "[ext4]" */
+	uint64_t start, end; /* addresses, the given one among them, that have the same answer */
+};
+
+struct kernel_name kallsyms_find(const struct kallsyms *kallsyms, uint64_t address);

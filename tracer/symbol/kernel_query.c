@@ -1,10 +1,8 @@
-/* A BPF program, attached to nothing, that formats its argument with the kernel's "%ps". */
+/* A BPF program, attached to nothing, that formats its argument with the kernel's "%pS". */
 #include "tracer/symbol/kernel_query.h"
 
 #include <linux/bpf.h>
 #include <sys/syscall.h>
-
-#include "tracer/symbol/kallsyms.h"
 
 #define ANSWER_BYTES 640
 
@@ -71,7 +69,7 @@ static bool ask(struct kernel_query *query, uint64_t address)
 struct kernel_query *kernel_query_create(void)
 {
 	struct kernel_query *query = NEW(struct kernel_query);
-	char format[] = "%ps";
+	char format[] = "%pS";
 
 	query->answer_fd = create_buffer(ANSWER_BYTES, 0);
 	query->format_fd = create_buffer(sizeof(format), BPF_F_RDONLY_PROG);
@@ -95,18 +93,23 @@ void kernel_query_destroy(struct kernel_query *query)
 	free(query);
 }
 
-const char *kernel_query_find(struct kernel_query *query, uint64_t address, const char **module)
+struct kernel_name kernel_query_find(struct kernel_query *query, uint64_t address)
 {
+	struct kernel_name found = { NULL, KERNEL_MODULE, address, address + 1 };
 	char *rest = query->answer;
 
-	*module = KERNEL_MODULE;
-	/* The answer is "NAME", "NAME [MODULE]", or the address again. */
+	/* The answer is "NAME+OFFSET/SIZE", with " [MODULE]" after some; or the address again. */
 	if (!ask(query, address) || !*rest || starts_with(rest, "0x"))
-		return NULL;
+		return found;
 
-	const char *name = strsep(&rest, " ");
+	char *place = strsep(&rest, " ");
 
-	if (rest)
-		*module = rest;
-	return name;
+	found.function = strsep(&place, "+");
+	found.module = rest ?: KERNEL_MODULE;
+	if (place) {
+		found.start -= strtoull(place, &place, 16);
+		if (*place == '/')
+			found.end = MAX(found.end, found.start + strtoull(place + 1, NULL, 16));
+	}
+	return found;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "tracer/symbol/kallsyms.h"
 
 struct kernel_query;
 
@@ -15,4 +15,4 @@ struct kernel_query *kernel_query_create(void);
 void kernel_query_destroy(struct kernel_query *query);
 
 /* As kallsyms_find. The strings last until the next call. */
-const char *kernel_query_find(struct kernel_query *query, uint64_t address, const char **module);
+struct kernel_name kernel_query_find(struct kernel_query *query, uint64_t address);

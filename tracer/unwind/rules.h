@@ -34,6 +34,13 @@ static inline struct cached_address *rules_find(const struct rules *rules, uint6
 	return (void *)map_find(&rules->addresses, elf_vaddr);
 }
 
+/* Starts to load what rules_find will read for the address. */
+static inline void rules_prefetch(const struct rules *rules, uint64_t elf_vaddr)
+{
+	if (rules->addresses.count)
+		__builtin_prefetch(&rules->addresses.slots[map_home(&rules->addresses, elf_vaddr)]);
+}
+
 /* Returns the rule, valid until the next call, and the address's frame id, which is 0 at first. */
 static inline const struct rule *rules_at(struct rules *rules, uint64_t elf_vaddr,
 					  uint32_t *frame_id)

@@ -8,8 +8,7 @@
 
 /* More than fit in the largest copy that perf makes. */
 #define MAX_FRAMES 16384
-#define PREFETCH_BYTES 1024
-#define CACHE_LINE_BYTES 64
+#define PREFETCH_BYTES 768
 
 /* From address to file offset by the mapping, and on to ELF address by the program headers. */
 bool walk_find_region(const struct walk *walk, uint64_t address, struct region *region)
@@ -135,14 +134,28 @@ static enum step_result step(struct walk *walk, const struct rule *rule, uint64_
 	}
 }
 
-/* The copy was made long ago or on another CPU, and each load from it would wait for the last. */
+/*
+ * The workload has pushed both the copy and the rules out of the processor's caches, and each step
+ * would wait for the one before. So the words ahead that may be return addresses are looked up
+ * early.
+ */
 static void prefetch_next_frames(struct walk *walk)
 {
+	const struct region *region = &walk->region;
 	size_t offset = registers_sp(&walk->registers) - walk->stack.start;
 	size_t end = MIN(offset + PREFETCH_BYTES, walk->stack.size);
 
-	for (offset = MAX(offset, walk->prefetched_bytes); offset < end; offset += CACHE_LINE_BYTES)
-		__builtin_prefetch(walk->stack.bytes + offset);
+	if (!region->rules || offset >= walk->stack.size ||
+	    offset + PREFETCH_BYTES / 2 < walk->prefetched_bytes)
+		return;
+	for (offset = MAX(offset, walk->prefetched_bytes); offset + sizeof(uint64_t) <= end;
+	     offset += sizeof(uint64_t)) {
+		uint64_t word;
+
+		memcpy(&word, walk->stack.bytes + offset, sizeof(word));
+		if (word - region->start < region->size)
+			rules_prefetch(region->rules, word - 1 - region->bias);
+	}
 	walk->prefetched_bytes = offset;
 }
 
@@ -165,8 +178,11 @@ static const struct rule *add_frame(struct walk *walk, struct unwound_stack *out
 
 	struct unwound_frame frame = { region->module, address - region->bias };
 
-	if (region->rules && !walk->sample->compat)
+	if (region->rules && !walk->sample->compat) {
+		rules_prefetch(region->rules, frame.address);
+		prefetch_next_frames(walk);
 		rule = rules_at(region->rules, frame.address, &frame.frame_id);
+	}
 	if (rule->ends_no_call && !walk->interrupted && walk->pc_is_sure) {
 		frame = (struct unwound_frame){ frame.module, frame.address + 1 };
 		rule = &outermost;
@@ -245,7 +261,6 @@ static enum unwind_end walk_stack(struct walk *walk, struct last_stack *last,
 
 		if (is_plain_caller && last_stack_join(last, &walk->registers))
 			return UNWIND_COMPLETE;
-		prefetch_next_frames(walk);
 
 		const struct rule *rule = add_frame(walk, out);
 
