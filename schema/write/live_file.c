@@ -17,7 +17,7 @@
 /* How long a last copy waits for another program's lock, which matters only without a log. */
 #define MOVE_PATIENCE_MS 60000
 
-/* SQLite's own, except that they do not resolve a path's links once and for all. */
+/* SQLite's own, except that they take a path as it is, and look for no files beside it. */
 #define LOCKING_VFS "literal-unix"
 #define LOCKLESS_VFS "literal-unix-none"
 
@@ -33,6 +33,14 @@ static int keep_path(sqlite3_vfs *vfs, const char *path, int size, char *out)
 	return snprintf(out, size, "%s", path) < size ? SQLITE_OK : SQLITE_CANTOPEN;
 }
 
+/* We leave no journal, so SQLite must not play back one that somebody has put beside the file. */
+static int find_nothing(sqlite3_vfs *vfs, const char *path, int access, int *found)
+{
+	(void)vfs, (void)path, (void)access;
+	*found = false;
+	return SQLITE_OK;
+}
+
 static void register_vfs(void)
 {
 	static const char *const names[] = { LOCKING_VFS, LOCKLESS_VFS };
@@ -42,6 +50,7 @@ static void register_vfs(void)
 		variants[i] = *sqlite3_vfs_find(strchr(names[i], '-') + 1);
 		variants[i].zName = names[i];
 		variants[i].xFullPathname = keep_path;
+		variants[i].xAccess = find_nothing;
 		sqlite3_vfs_register(&variants[i], false);
 	}
 }

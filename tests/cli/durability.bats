@@ -156,6 +156,14 @@ share_folders() {
 	done
 }
 
+@test "a journal or log that somebody puts beside the output is not played back into it" {
+	workload no_locks
+	no_locks stackpulse-run -q -- sh -c 'echo foreign | tee run.db-journal >run.db-wal; /bin/true'
+	equal "$(cat run.db-journal run.db-wal | xargs)" "foreign foreign"
+	rm run.db-*
+	holds_all run.db 1
+}
+
 @test "root's own build may make the output's folder anew, in another user's folder" {
 	share_folders
 	mkdir out
