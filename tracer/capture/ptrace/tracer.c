@@ -171,6 +171,12 @@ static void handle_call(struct tracer *tracer, struct tracee *tracee, bool inter
 	resume(tracer, tracee, 0);
 }
 
+/* The kernel does not say when a task stopped, so this is the earliest that it can have. */
+static int64_t waiting_since_ns(const struct tracer *tracer, const struct tracee *tracee)
+{
+	return MAX(tracer->busy_since_ns, tracee->resumed_ns);
+}
+
 static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 {
 	struct tracee *tracee = tracee_find(tracer, tid);
@@ -184,7 +190,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 
 	bool interrupted = TAKE(tracee->interrupted, false);
 
-	tracee->stopped_ns = MAX(tracer->busy_since_ns, tracee->resumed_ns);
+	tracee->stopped_ns = waiting_since_ns(tracer, tracee);
 	tracee->may_detach = false;
 	switch (event) {
 	case PTRACE_EVENT_FORK:
@@ -223,6 +229,8 @@ static void handle_death(struct tracer *tracer, pid_t tid, int wait_status)
 
 	if (tracee) {
 		errand_conclude_all(tracer, tracee);
+		/* Its end is posted only now. */
+		tracee->process->held_ns += clock_now_ns() - waiting_since_ns(tracer, tracee);
 		exit_thread(tracer, tracee);
 		if (tracer->config.on_death)
 			tracer->config.on_death(tracer->config.context, tracee->process->pid, tid);
