@@ -1,4 +1,4 @@
-/* Blocking and catching one signal at a time. */
+/* Blocking one signal at a time. */
 #pragma once
 
 #include <signal.h>
@@ -27,15 +27,4 @@ static inline bool signal_is_ignored(int signal)
 	struct sigaction action;
 
 	return !sigaction(signal, NULL, &action) && action.sa_handler == SIG_IGN;
-}
-
-static inline void signal_do_nothing(int signal)
-{
-	(void)signal;
-}
-
-/* Gives the signal a handler that does nothing but interrupt a system call. */
-static inline void signal_catch(int signal)
-{
-	sigaction(signal, &(struct sigaction){ .sa_handler = signal_do_nothing }, NULL);
 }

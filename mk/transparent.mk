@@ -4,5 +4,6 @@ check-transparent: ## as root: CPython's, Go's, make's and bash's tests must not
 	@scripts/packages install build transparent
 	@$(MAKE) $(JOBS) -s all
 	tests/transparent/run $(BUILD)
+	tests/transparent/kills $(BUILD)
 
 .PHONY: check-transparent

@@ -17,8 +17,8 @@ short-lived: the command line, directory, CPU time, peak memory, I/O, exit
 status, and samples of its stacks with the names of the functions. The result is
 one SQLite file, which needs no binaries to be read later. See *stackpulse*(5).
 
-The command behaves as it does unrecorded, and a failure of the recorder does not
-fail it. Ctrl-C goes to the command and leaves a whole recording; a second one
+The command behaves as it does unrecorded, and the status is always its own: the
+recorder is a separate process, and may fail or be killed without harm. Ctrl-C goes to the command and leaves a whole recording; a second one
 ends the recorder at once.
 
 A mode that is asked for by name and is not available is an error. With *auto*,
@@ -43,8 +43,8 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 ## What to record
 
 *-F*, *--frequency* _hz_
-	Samples a second: 999 by default, or 199 with the ptrace sampler. 0 records
-	the tree alone.
+	Samples a second: 999 by default, or 199 with the ptrace sampler. 0 takes no
+	samples.
 
 *-e*, *--event* _name_
 	What to sample: *cpu-clock* (the default), *cycles*, *instructions*,
@@ -62,6 +62,10 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 *--stuck-after* _time_
 	When the tree stands still that long, report who is stuck, with stacks, and
 	store the report in the recording. See *stackpulse-stuck*(1).
+
+*--no-probes*
+	Do not read from the memory of compilers what they are working on.
+	*stackpulse-analyze code* then has nothing to show.
 
 *--wait-all*
 	Also wait for descendants that outlive the command.
@@ -118,8 +122,9 @@ That of the command, by the same code or signal; or else:
 
 # FILES
 
-Recordings have mode 0600, since command lines may hold secrets. The environment
-is not stored.
+Recordings have mode 0600, since command lines may hold secrets. Of the
+environment, only a few variables that steer compilers are stored, such as
+*CPATH*.
 
 # EXAMPLES
 

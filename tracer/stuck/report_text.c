@@ -3,10 +3,10 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/table.h"
 #include "base/units.h"
 #include "tracer/stuck/explain.h"
 
-#define FIGURE_COLUMNS 54
 #define MIN_COMMAND_COLUMNS 24
 #define DEFAULT_COLUMNS 160
 #define MAX_INDENTED_DEPTH 12
@@ -62,25 +62,46 @@ static void print_verdict(const struct page *page, const struct diagnosis *diagn
 			    others - MAX_OTHER_CULPRITS);
 }
 
-static void print_process(const struct page *page, const struct finding *finding)
+static void add_process(struct table *table, const struct finding *finding)
 {
 	const struct process_snapshot *process = finding->process;
-	size_t indent = 2 * MIN(process->depth, MAX_INDENTED_DEPTH);
-	size_t used = FIGURE_COLUMNS + indent;
+	int indent = 2 * (int)MIN(process->depth, MAX_INDENTED_DEPTH);
 	const char *verdict = finding->waiting ? "waiting" :
 			      finding->thread  ? verdict_name(finding->verdict) :
 						 "ended";
 
-	set_style(page, finding->culprit ? STYLE_BOLD : STYLE_PLAIN);
-	text_printf(page->out, "%c %7d %5c %4.0f%% %9s %9s  %-11s  %*s",
-		    finding->culprit ? '>' : ' ', process->pid,
-		    finding->thread ? finding->thread->state : 'Z', finding->cpu_percent,
-		    format_size(process->rss_bytes).text,
-		    format_size(snapshot_stack_bytes(process)).text, verdict, (int)indent, "");
-	terminal_fit(page->out, process->cmdline ?: process->name,
-		     MAX(page->columns, used + MIN_COMMAND_COLUMNS) - used - 1);
-	set_style(page, STYLE_PLAIN);
-	text_add_char(page->out, '\n');
+	table_text(table, finding->culprit ? ">" : "");
+	if (finding->culprit)
+		table_stress_row(table);
+	table_int(table, process->pid);
+	table_printf(table, "%c", finding->thread ? finding->thread->state : 'Z');
+	table_printf(table, "%.0f%%", finding->cpu_percent);
+	table_int(table, process->rss_bytes);
+	table_int(table, snapshot_stack_bytes(process));
+	table_text(table, verdict);
+	table_printf(table, "%*s%s", indent, "", process->cmdline ?: process->name);
+}
+
+static void print_processes(const struct page *page, const struct diagnosis *diagnosis)
+{
+	static const struct column columns[] = {
+		{ "", COLUMN_FIGURE, .min_width = 1 },
+		{ "pid", COLUMN_INTEGER, .tight = true, .min_width = 7 },
+		{ "state", COLUMN_FIGURE, .tight = true },
+		{ "cpu", COLUMN_FIGURE, .tight = true, .min_width = 5 },
+		{ "rss", COLUMN_SIZE, .tight = true, .min_width = 9 },
+		{ "stack", COLUMN_SIZE, .tight = true, .min_width = 9 },
+		{ "verdict", COLUMN_TEXT, .min_width = 11 },
+		{ "command", COLUMN_TEXT },
+		{},
+	};
+	AUTO_TABLE struct table *table = table_create(columns);
+	struct terminal terminal = *page->terminal;
+
+	terminal.columns = page->columns;
+	vec_for_each(finding, &diagnosis->findings)
+		add_process(table, finding);
+	table_to_text(table, &terminal, page->out);
 }
 
 static void print_frame(const struct page *page, const struct backtrace_frame *frame)
@@ -165,11 +186,6 @@ void report_text(struct text *out, const struct terminal *terminal, const struct
 			     MAX(page.columns, MIN_COMMAND_COLUMNS) - strlen("  log: "));
 		text_add_char(out, '\n');
 	}
-	set_style(&page, STYLE_DIM);
-	text_add(out, "      pid state   cpu       rss     stack  verdict      command");
-	set_style(&page, STYLE_PLAIN);
-	text_add_char(out, '\n');
-	vec_for_each(finding, &diagnosis->findings)
-		print_process(&page, finding);
+	print_processes(&page, diagnosis);
 	print_backtraces(&page, traces);
 }

@@ -1,7 +1,6 @@
 /* Waiting for tracees, with waitid or else with waitpid. */
 #include "tracer/capture/ptrace/reports.h"
 
-#include <errno.h>
 #include <sys/wait.h>
 
 /* The recorder's other threads have children and tracees of their own. */
@@ -37,10 +36,9 @@ static bool take(pid_t tid, int flags, struct report *report)
 	return report->tid > 0;
 }
 
-bool report_next(const struct trials *trials, pid_t tid, bool wait, struct report *report)
+bool report_next(const struct trials *trials, pid_t tid, struct report *report)
 {
-	errno = 0;
-	return (trials->can_peek ? peek : take)(tid, OUR_TRACEES | (wait ? 0 : WNOHANG), report);
+	return (trials->can_peek ? peek : take)(tid, OUR_TRACEES | WNOHANG, report);
 }
 
 int report_dismiss_stop(const struct trials *trials, pid_t tid)

@@ -15,11 +15,8 @@ struct report {
 	int status; /* a wait status if it is dead; or else the signal, and the event above it */
 };
 
-/*
- * Finds a report of `tid`, or of anyone if that is 0. Returns false if there is none, with errno
- * EINTR if a signal broke the wait.
- */
-bool report_next(const struct trials *trials, pid_t tid, bool wait, struct report *report);
+/* Finds a report of `tid`, or of anyone if that is 0. Returns false if there is none. */
+bool report_next(const struct trials *trials, pid_t tid, struct report *report);
 
 /* Leaves a task in its stop, but has it reported no more. Returns its status, or 0. */
 int report_dismiss_stop(const struct trials *trials, pid_t tid);

@@ -42,6 +42,11 @@ void tracee_remove(struct tracer *tracer, struct tracee *tracee)
 	free(process);
 }
 
+size_t tracer_count(const struct tracer *tracer)
+{
+	return tracer->tracees.count;
+}
+
 void tracer_list(const struct tracer *tracer, pid_vec *tids)
 {
 	tids->count = 0;

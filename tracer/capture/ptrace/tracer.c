@@ -265,14 +265,13 @@ void tracer_tick(struct tracer *tracer)
 	rounds_make(tracer);
 }
 
-bool tracer_end_errands(struct tracer *tracer)
+void tracer_end_errands(struct tracer *tracer)
 {
 	for (struct tracee *tracee; (tracee = errand_next_due(tracer));) {
 		errand_conclude(tracer, tracee);
 		if (!tracee->errand)
 			resume(tracer, tracee, tracee->held_signal);
 	}
-	return tracer->on_errands.count;
 }
 
 bool tracer_prepare_to_end(struct tracer *tracer)

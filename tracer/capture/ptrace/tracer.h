@@ -30,12 +30,13 @@ void tracer_handle(struct tracer *tracer, const struct report *report, int64_t b
 /* Call it every TRACER_TICK_NS. */
 void tracer_tick(struct tracer *tracer);
 
-/* Resumes the tracees whose errands are over. Returns whether others are still under way. */
-bool tracer_end_errands(struct tracer *tracer);
+/* Resumes the tracees whose errands are over. */
+void tracer_end_errands(struct tracer *tracer);
 
 /* Makes a tracee stop soon, and unharmed. Returns false if it is not one. */
 bool tracer_interrupt(struct tracer *tracer, pid_t tid);
 
+size_t tracer_count(const struct tracer *tracer);
 void tracer_list(const struct tracer *tracer, pid_vec *tids);
 
 /*

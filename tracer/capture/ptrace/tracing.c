@@ -9,9 +9,18 @@
 
 #define INSPECTION_TIMEOUT_NS NS_PER_S
 
-/* Breaks the thread's wait. It may come just before the wait, so it is sent until it works. */
-#define WAKE_SIGNAL SIGRTMIN
-#define WAKE_INTERVAL_NS (200 * NS_PER_US)
+/* How often another thread looks for the answer to what it has asked. */
+#define POLL_NS (200 * NS_PER_US)
+
+/*
+ * In a search for any report, the kernel walks every tracee. With very many, the thread goes by
+ * SIGCHLD alone for a while after a search in vain.
+ */
+#define MANY_TRACEES 256
+#define REST_FOR_EACH_NS 500
+
+/* A sleep this short cannot have held much of a wait for a CPU. */
+#define SHORT_SLEEP_NS (100 * NS_PER_US)
 
 #define STUCK_AFTER_NS (3 * NS_PER_S)
 
@@ -65,7 +74,8 @@ static void note_wake_up(struct tracing *tracing, int64_t slept_at_ns)
 {
 	struct proc_schedule schedule = { .queued_ns = tracing->queued_ns };
 
-	procfs_schedule_again(tracing->own_schedule, &schedule);
+	if (clock_now_ns() - slept_at_ns > SHORT_SLEEP_NS)
+		procfs_schedule_again(tracing->own_schedule, &schedule);
 
 	int64_t delay_ns = schedule.queued_ns - TAKE(tracing->queued_ns, schedule.queued_ns);
 
@@ -82,7 +92,7 @@ static void handle(struct tracing *tracing, const struct report *report)
 static bool handle_ready(struct tracing *tracing, pid_t tid)
 {
 	struct report report;
-	bool ready = report_next(&tracing->trials, tid, false, &report);
+	bool ready = report_next(&tracing->trials, tid, &report);
 
 	if (ready)
 		handle(tracing, &report);
@@ -99,52 +109,59 @@ static void give_everyone_a_turn(struct tracing *tracing)
 		handle_ready(tracing, *tid);
 }
 
-/* Each report and the end of each errand raise it. */
-static void await_sigchld(int64_t timeout_ns)
+/*
+ * Each report raises SIGCHLD, and so does whoever wants the thread's attention. Returns the task
+ * that raised it, or 0. Others may have reports too, since the signal does not queue.
+ */
+static pid_t await_sigchld(int64_t timeout_ns)
 {
 	sigset_t wanted = signal_only(SIGCHLD);
 	struct timespec timeout = timespec_from_ns(timeout_ns);
+	siginfo_t info;
 
-	sigtimedwait(&wanted, NULL, &timeout);
+	return sigtimedwait(&wanted, &info, &timeout) > 0 && info.si_code > 0 ? info.si_pid : 0;
 }
 
-/* To block in the wait itself saves two calls at every stop, but an errand could not end it. */
-static void sleep_and_handle(struct tracing *tracing, bool errands_under_way)
+static void sleep_and_handle(struct tracing *tracing, int64_t timeout_ns)
 {
 	int64_t slept_at_ns = clock_now_ns();
-	struct report report;
-	bool reported = !errands_under_way && report_next(&tracing->trials, 0, true, &report);
+	pid_t tid = await_sigchld(timeout_ns);
 
-	if (!reported && (errands_under_way || errno != EINTR))
-		await_sigchld(TRACER_TICK_NS);
 	note_wake_up(tracing, slept_at_ns);
-	if (reported)
-		handle(tracing, &report);
+	if (tid)
+		handle_ready(tracing, tid);
 }
 
 static void serve(struct tracing *tracing)
 {
+	int64_t next_search_ns = 0;
 	size_t since_turns = 0;
 
-	signal_set_blocked(WAKE_SIGNAL, false);
 	while (tracing->phase == PHASE_RUNNING) {
 		if (tracing->unanswered_ticks) {
 			tracing->unanswered_ticks = 0;
 			tracer_tick(tracing->tracer);
 		}
 		inspection_serve(&tracing->inspection, tracing->tracer, 0);
+		tracer_end_errands(tracing->tracer);
 
-		bool errands_under_way = tracer_end_errands(tracing->tracer);
+		int64_t early_ns = next_search_ns ? next_search_ns - clock_now_ns() : 0;
 
-		if (!handle_ready(tracing, 0)) {
+		if (early_ns > 0) {
+			sleep_and_handle(tracing, early_ns);
+		} else if (!handle_ready(tracing, 0)) {
+			int64_t count = (int64_t)tracer_count(tracing->tracer);
+
+			next_search_ns = count > MANY_TRACEES ?
+						 clock_now_ns() + count * REST_FOR_EACH_NS :
+						 0;
 			since_turns = 0;
-			sleep_and_handle(tracing, errands_under_way);
+			sleep_and_handle(tracing, NS_PER_S);
 		} else if (++since_turns > REPORTS_BETWEEN_TURNS) {
 			since_turns = 0;
 			give_everyone_a_turn(tracing);
 		}
 	}
-	signal_set_blocked(WAKE_SIGNAL, true);
 }
 
 static void end_gently(struct tracing *tracing)
@@ -189,7 +206,6 @@ struct error *tracing_create(const struct ptrace_config *config, struct tracing 
 	tracing->inspection = INSPECTION_INITIALIZER;
 	tracing->trials = trials_run(config->sample_hz);
 	tracing->tracer = tracer_create(config, &tracing->trials);
-	signal_catch(WAKE_SIGNAL);
 
 	struct error *error = thread_start(&tracing->thread, "trace", run, tracing);
 
@@ -217,14 +233,14 @@ static bool wake(struct tracing *tracing)
 	bool running = tracing->phase != PHASE_OVER;
 
 	if (running)
-		pthread_kill(tracing->thread.id, WAKE_SIGNAL);
+		pthread_kill(tracing->thread.id, SIGCHLD);
 	pthread_mutex_unlock(&tracing->lock);
 	return running;
 }
 
 static bool wake_and_pause(struct tracing *tracing)
 {
-	return wake(tracing) && !nanosleep(&(struct timespec){ .tv_nsec = WAKE_INTERVAL_NS }, NULL);
+	return wake(tracing) && !nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
 }
 
 bool tracing_tick(struct tracing *tracing)
@@ -250,8 +266,7 @@ bool tracing_inspect(struct tracing *tracing, pid_t tid, inspector *inspect, voi
 bool tracing_stop(struct tracing *tracing)
 {
 	set_phase(tracing, PHASE_STOPPING);
-	for (int64_t left = STUCK_AFTER_NS / WAKE_INTERVAL_NS; tracing->phase != PHASE_OVER;
-	     left--) {
+	for (int64_t left = STUCK_AFTER_NS / POLL_NS; tracing->phase != PHASE_OVER; left--) {
 		if (!left)
 			return false;
 		wake_and_pause(tracing);
