@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from compilers import GOOGLETEST, record, report
 from figures import Failure, Target, count, percent, seconds
@@ -27,7 +28,7 @@ GOLD_PARTS = (
 ).split()
 GOLD_SOURCES = (
     "attributes binary common copy-relocs cref defstd descriptors dirsearch errors gc gold-threads "
-    "int_encoding main mapfile nacl parameters target target-select timer version workqueue"
+    "int_encoding main mapfile nacl parameters target target-select timer workqueue"
 ).split()
 
 
@@ -123,7 +124,7 @@ def follow_advice(bench: Bench, project: Project) -> tuple[float, float]:
     """The estimated gain of the first finding on headers and the real one, as shares of the CPU."""
     database = record(bench, project.name, project.compiles("g++"))
     findings = report(bench, "advice", database)
-    finding = next((row for row in findings if row["kind"] == "header"), {})
+    finding: dict[str, Any] = next((row for row in findings if row["kind"] == "header"), {})
     if not finding.get("message", "").startswith("Precompile "):
         raise Failure(f"the first finding on the headers of {project.name} is not to precompile")
     names = finding["message"].removeprefix("Precompile ").removesuffix(".").split(", ")

@@ -16,6 +16,9 @@ struct suspect {
 	struct code_sum sum;
 	const char *pass; /* the innermost one that took the most time */
 	int64_t pass_ns;
+	const struct frame_row
+		*use; /* the line of a header that asked for the most of it, or NULL */
+	int64_t use_ns;
 	int64_t generating_ns; /* in making code, rather than in parsing or instantiating */
 };
 
@@ -38,26 +41,43 @@ static uint32_t charged_row(const struct code_costs *costs, uint32_t stack_id, e
 	return costs->rows.items[outermost].kind == kind ? outermost : 0;
 }
 
-static void find_pass(const struct code_costs *costs, struct suspect *suspect)
+/* The node of the innermost frame of a kind, or 0. */
+static uint32_t innermost(const struct code_costs *costs, uint32_t stack_id, enum frame_kind kind)
 {
-	AUTO_FREE int64_t *ns_by_row = xcalloc(costs->rows.count, sizeof(*ns_by_row));
+	stack_for_each(id, costs->scope->stacks, stack_id)
+		if (code_row_at(costs, id)->kind == kind)
+			return id;
+	return 0;
+}
+
+static void examine(const struct code_costs *costs, struct suspect *suspect)
+{
+	const struct stacks *stacks = costs->scope->stacks;
 	enum frame_kind kind = costs->rows.items[suspect->row].kind;
+	AUTO(map_deinit) struct map ns_by_pass = {}, ns_by_use = {};
 
 	vec_for_each(readings, &costs->weights.entries) {
 		if (charged_row(costs, readings->stack_id, kind) != suspect->row)
 			continue;
+
+		uint32_t pass = innermost(costs, readings->stack_id, FRAME_PASS);
+		uint32_t header = innermost(costs, readings->stack_id, FRAME_HEADER);
+		const struct frame_row *use = stacks_frame(stacks, header);
+		int64_t pass_ns = map_at(&ns_by_pass, costs->nodes[pass].row)->number +=
+			readings->weight;
+		int64_t use_ns =
+			map_at(&ns_by_use, map_pair(costs->nodes[header].row, use->line))->number +=
+			readings->weight;
+
 		if (costs->nodes[readings->stack_id].stage == CODE_GENERATING)
 			suspect->generating_ns += readings->weight;
-		stack_for_each(id, costs->scope->stacks, readings->stack_id) {
-			int64_t *ns = &ns_by_row[costs->nodes[id].row];
-
-			if (code_row_at(costs, id)->kind != FRAME_PASS)
-				continue;
-			if ((*ns += readings->weight) > suspect->pass_ns) {
-				suspect->pass_ns = *ns;
-				suspect->pass = code_row_at(costs, id)->name;
-			}
-			break;
+		if (pass_ns > suspect->pass_ns) {
+			suspect->pass_ns = pass_ns;
+			suspect->pass = code_row_at(costs, pass)->name;
+		}
+		if (use->line && use_ns > suspect->use_ns) {
+			suspect->use_ns = use_ns;
+			suspect->use = use;
 		}
 	}
 }
@@ -120,7 +140,8 @@ static char *describe(const struct code_costs *costs, const struct suspect *susp
 	return text_take(&text);
 }
 
-static char *give_evidence(const struct code_row *row, const struct suspect *suspect)
+static char *give_evidence(const struct scope *scope, const struct code_row *row,
+			   const struct suspect *suspect)
 {
 	int64_t lines = row->line && row->last_line >= row->line ? row->last_line - row->line + 1 :
 								   0;
@@ -136,6 +157,12 @@ static char *give_evidence(const struct code_row *row, const struct suspect *sus
 	if (suspect->pass)
 		text_printf(&text, ". The dearest pass was \"%s\", with %s", suspect->pass,
 			    format_duration(suspect->pass_ns).text);
+	if (suspect->use) {
+		text_add(&text, ". Its use at ");
+		code_add_place(&text, scope, db_string(scope->db, suspect->use->file_id),
+			       suspect->use->line);
+		text_printf(&text, " accounts for %s", format_duration(suspect->use_ns).text);
+	}
 	text_add(&text, ".");
 	return text_take(&text);
 }
@@ -168,12 +195,12 @@ static struct error *check_definitions(struct review *review, const struct code_
 
 		if (!code_gain_matters(review, gain_ns(suspect), share) || found++ >= MAX_FINDINGS)
 			continue;
-		find_pass(costs, suspect);
+		examine(costs, suspect);
 		review_add(review, (struct finding){
 					   .gain_ns = review_wall_ns(review, gain_ns(suspect)),
 					   .process_id = suspect->sum.last_process_id,
 					   .message = describe(costs, suspect),
-					   .evidence = give_evidence(row, suspect),
+					   .evidence = give_evidence(costs->scope, row, suspect),
 					   .next_step = xstrdup(next_step(row, suspect)),
 				   });
 	}

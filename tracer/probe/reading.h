@@ -14,7 +14,7 @@ struct reading_frame {
 	enum frame_kind kind;
 	const char *name;
 	const char *file; /* absolute, or NULL */
-	uint32_t line; /* 0 if not known. In a header, the line that includes the next header. */
+	uint32_t line; /* 0 if not known. In a header, the line that leads to the next frame. */
 	uint32_t last_line; /* of a function's definition, or 0 */
 };
 

@@ -173,14 +173,15 @@ static void find_chain(struct gcc *gcc, struct gcc_place place)
 	}
 }
 
-/* The innermost header gets no line, so that its readings share one frame. */
-static void add_chain(struct gcc *gcc, struct text *reading)
+/* Without `innermost_line`, all readings within the innermost header share one frame. */
+static void add_chain(struct gcc *gcc, bool innermost_line, struct text *reading)
 {
 	for (size_t i = gcc->chain.count; i--;) {
 		const struct gcc_place *header = &gcc->chain.items[i];
+		uint32_t line = i || innermost_line ? header->line : 0;
 
 		reading_add(reading, (struct reading_frame){ FRAME_HEADER, header->path,
-							     header->path, i ? header->line : 0 });
+							     header->path, line });
 	}
 }
 
@@ -276,7 +277,7 @@ static void read_front_end(struct gcc *gcc, struct text *reading)
 		add_pass(reading, STAGE_PARSING_AGAIN);
 	else
 		add_pass(reading, STAGE_PARSING);
-	add_chain(gcc, reading);
+	add_chain(gcc, gcc->subjects.count, reading);
 	add_instantiations(gcc, reading);
 
 	/* Headers define thousands of small functions, whose names would only fill the recording.
@@ -311,7 +312,7 @@ static void add_compiled_function(struct gcc *gcc, uint64_t function, struct tex
 		add_named(reading, FRAME_TEMPLATE, name, 0);
 	} else if (gcc->program != LTO1) {
 		find_chain(gcc, name->place);
-		add_chain(gcc, reading);
+		add_chain(gcc, false, reading);
 	}
 	add_named(reading, FRAME_FUNCTION, name, last_line_of(gcc, function, &name->place));
 }
