@@ -1,11 +1,14 @@
 /* Advice of the kind `repeated`: the same source is compiled, or the same command run, again. */
 #include "analyze/advice/checks.h"
+#include "analyze/graph/replay.h"
 #include "analyze/sources/repeats.h"
 #include "base/escape.h"
 #include "toolchain/files.h"
 #include "toolchain/temporary.h"
 
 #define MIN_SHARE 0.1
+/* Each of the dearest repeated commands costs a replay. */
+#define MAX_COMMANDS 10
 /* Cheaper steps are a matter for spawn-storm. */
 #define MIN_CPU_NS (2 * NS_PER_MS)
 
@@ -45,6 +48,26 @@ static struct repeats repeats_of_commands(const struct review *review)
 	return commands;
 }
 
+/* The wall time that the build would save without the later runs of some repeats. */
+static int64_t gain_without(const struct review *review, const struct repeat *repeats, size_t count)
+{
+	const struct place *places = review->steps->places;
+	AUTO_FREE int64_t *saved_ns = xcalloc(review->forest->process_count + 1, sizeof(*saved_ns));
+
+	for (size_t i = 0; i < count; i++)
+		vec_for_each(id, &repeats[i].later_ids)
+			saved_ns[places[*id].step_id] += places[*id].cpu_ns;
+	return review->baseline_ns -
+	       replay_wall_ns(review->graph, (struct replay_options){ .saved_cpu_ns = saved_ns });
+}
+
+/* Spares the replay where even all of that CPU time, taken from the critical path, is too little.
+ */
+static bool may_matter(const struct review *review, int64_t cpu_ns)
+{
+	return review_matters(review, cpu_ns / MIN(review->graph->cpus, 1), MIN_SHARE);
+}
+
 static void report_sources(struct review *review, const struct repeats *sources)
 {
 	const struct repeat *worst = sources->list.items;
@@ -52,23 +75,27 @@ static void report_sources(struct review *review, const struct repeats *sources)
 
 	vec_for_each(source, &sources->list)
 		wasted_ns += source->repeated_ns;
-	if (!count || !review_matters(review, review_wall_ns(review, wasted_ns), MIN_SHARE))
+	if (!count || !may_matter(review, wasted_ns))
 		return;
 
 	const struct process_row *first = &review->forest->processes[worst->first_id];
 	const char *path = steps_short_path(review->steps,
 					    db_string(review->forest->db, first->source_id));
-	struct finding finding = { .gain_ns = review_wall_ns(review, wasted_ns), first->id };
+	struct finding finding = { .gain_ns = gain_without(review, sources->list.items, count),
+				   first->id };
 
+	if (!review_matters(review, finding.gain_ns, MIN_SHARE))
+		return;
 	finding.message =
 		count == 1 ?
-			xasprintf("%s was compiled %u times.", path, worst->runs) :
+			xasprintf("%s was compiled %u times.", path, repeat_runs(worst)) :
 			xasprintf("%s sources were compiled more than once, such as %s (%u times).",
-				  format_count(count).text, path, worst->runs);
+				  format_count(count).text, path, repeat_runs(worst));
 	finding.evidence = xasprintf("The compilations after the first used %s of CPU.",
 				     format_duration(wasted_ns).text);
 	finding.next_step = xstrdup(
-		"Unless their flags must differ, compile once and share the object. "
+		"Unless their flags must differ, compile once and share the object. With libtool, "
+		"configure with --disable-static. "
 		"To list them:");
 	finding.command = review_command(review, "stackpulse-analyze sources --repeated");
 	review_add(review, finding);
@@ -76,8 +103,7 @@ static void report_sources(struct review *review, const struct repeats *sources)
 
 static void report_command(struct review *review, const struct repeat *repeat)
 {
-	struct finding finding = { .gain_ns = review_wall_ns(review, repeat->repeated_ns),
-				   repeat->first_id };
+	struct finding finding = { .gain_ns = gain_without(review, repeat, 1), repeat->first_id };
 
 	if (!review_matters(review, finding.gain_ns, MIN_SHARE))
 		return;
@@ -86,7 +112,7 @@ static void report_command(struct review *review, const struct repeat *repeat)
 	uint32_t driver_id = review->steps->places[repeat->first_id].parent_id;
 
 	finding.message = xasprintf("The same command ran %s times: %s.",
-				    format_count(repeat->runs).text, name);
+				    format_count(repeat_runs(repeat)).text, name);
 	finding.evidence = xasprintf(
 		"%s started it. The runs after the first, in the same directory, used %s of CPU.",
 		steps_title(review->steps, driver_id), format_duration(repeat->repeated_ns).text);
@@ -104,7 +130,8 @@ struct error *check_repeated(struct review *review)
 	AUTO_REPEATS struct repeats commands = repeats_of_commands(review);
 
 	report_sources(review, &sources);
-	vec_for_each(command, &commands.list)
-		report_command(review, command);
+	for (size_t i = 0; i < MIN(commands.list.count, MAX_COMMANDS); i++)
+		if (may_matter(review, commands.list.items[i].repeated_ns))
+			report_command(review, &commands.list.items[i]);
 	return db_lookup_error(review->forest->db);
 }

@@ -147,12 +147,18 @@ static int64_t cutoff_ns(const struct lister *lister, size_t count)
 	return lengths[count];
 }
 
+/* A subshell is no program of its own, even if it ends by running one, as in cat <<END. */
+static bool is_subshell(const struct process_row *process)
+{
+	return !process->execs || process->fork_cpu_ns > MAX(process->cpu_ns, 0) / 2;
+}
+
 static uint32_t phase_of(const struct lister *lister, uint32_t id)
 {
 	const struct steps *steps = &lister->graph->steps;
 
 	while (steps->places[id].parent_id &&
-	       (!steps_is_driver(steps, id) || !steps->forest->processes[id].execs ||
+	       (!steps_is_driver(steps, id) || is_subshell(&steps->forest->processes[id]) ||
 		steps_end_ns(steps, id) - steps_start_ns(steps, id) <
 			steps->forest->end_ns * PHASE_SHARE))
 		id = steps->places[id].parent_id;

@@ -8,6 +8,12 @@
  */
 #include "analyze/graph/edges.h"
 
+/*
+ * A command is taken to be in the background if its script ran this many others meanwhile, and had
+ * nothing else to do for at most this part of its life.
+ */
+#define BACKGROUND_COMMANDS 3
+#define BACKGROUND_QUIET_SHARE 0.1
 /* A group of processes that has used up its CPU quota may be stopped for this long, by default. */
 #define QUOTA_PERIOD_NS (100 * NS_PER_MS)
 /* A scheduler's longest delay in starting a job is taken to be this many times its average one. */
@@ -24,6 +30,8 @@ typedef VEC(struct moment) moment_vec;
 
 struct process_state {
 	uint32_t children, running; /* in all, and at present */
+	uint32_t started,
+		started_at_start; /* a script's children so far; its parent's, back then */
 	uint32_t gate_id; /* the last child that later ones waited for */
 	/* A script's children that have ended since it last started one, as a linked list. */
 	uint32_t ended_id, next_ended_id;
@@ -163,6 +171,19 @@ static void find_pipe_ends(struct sweep *sweep)
 	}
 }
 
+/* Whether a script went on with other commands for nearly all the life of one that just ended. */
+static bool slept_in_background(const struct sweep *sweep, uint32_t script_id, uint32_t id)
+{
+	const struct steps *steps = &sweep->graph->steps;
+	const struct process_state *script = &sweep->processes[script_id];
+	int64_t end_ns = steps_end_ns(steps, id);
+	int64_t quiet_ns = script->running ? 0 : end_ns - steps_end_ns(steps, script->gate_id);
+
+	return script->started - sweep->processes[id].started_at_start >= BACKGROUND_COMMANDS &&
+	       quiet_ns < (end_ns - steps_start_ns(steps, id)) * BACKGROUND_QUIET_SHARE &&
+	       mostly_blocked(steps, id);
+}
+
 static void script_moment(struct sweep *sweep, uint32_t driver_id, const struct moment *moment)
 {
 	struct graph *graph = sweep->graph;
@@ -178,6 +199,8 @@ static void script_moment(struct sweep *sweep, uint32_t driver_id, const struct 
 		     id = sweep->processes[id].next_ended_id)
 			add_wait(graph, id, node);
 		child->ended_at_start = script->ended;
+		child->started_at_start = ++script->started;
+		script->running++;
 		return;
 	}
 	graph->nodes.items[node].piped =
@@ -185,7 +208,8 @@ static void script_moment(struct sweep *sweep, uint32_t driver_id, const struct 
 				script->ended.delayed_ns - child->ended_at_start.delayed_ns };
 	script->ended.cpu_ns += place->cpu_ns;
 	script->ended.delayed_ns += place->delayed_ns;
-	if (child->idle_pipe_end)
+	script->running--;
+	if (child->idle_pipe_end || slept_in_background(sweep, driver_id, moment->id))
 		return;
 	child->next_ended_id = script->ended_id;
 	script->gate_id = script->ended_id = moment->id;

@@ -51,10 +51,21 @@ static int64_t now_ns(const struct simulation *sim)
 	return fmin(sim->real.now_ns, LATEST_NS);
 }
 
+/* The part of a node's work that is left in this replay. */
+static double kept_share(const struct simulation *sim, uint32_t index)
+{
+	const struct node *node = &sim->graph->nodes.items[index];
+	const int64_t *saved_ns = sim->options.saved_cpu_ns;
+
+	if (!saved_ns || !node->run_cpu_ns || !graph_is_step(sim->graph, index))
+		return 1;
+	return fmax(1 - (double)saved_ns[node->process_id] / node->run_cpu_ns, 0);
+}
+
 static double length_ns(const struct simulation *sim, uint32_t index)
 {
 	const struct node *node = &sim->graph->nodes.items[index];
-	double run_ns = node->run_ns;
+	double run_ns = node->run_ns * kept_share(sim, index);
 
 	if (sim->options.split_above_ns && graph_is_step(sim->graph, index))
 		run_ns = fmin(run_ns, sim->options.split_above_ns);
@@ -65,7 +76,8 @@ static double wanted_cpus(const struct simulation *sim, uint32_t index)
 {
 	const struct node *node = &sim->graph->nodes.items[index];
 
-	return ((double)node->lag_cpu_ns + node->run_cpu_ns) / length_ns(sim, index);
+	return (node->lag_cpu_ns + node->run_cpu_ns * kept_share(sim, index)) /
+	       length_ns(sim, index);
 }
 
 static void schedule(struct simulation *sim, struct clock *clock, double after_ns,

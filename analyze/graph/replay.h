@@ -13,6 +13,8 @@ struct replay_options {
 	int min_slots; /* for the pools that had fewer */
 	bool longest_first; /* start the job with the longest chain after it first */
 	int64_t split_above_ns; /* a longer step is split into pieces of this length */
+	/* By process id, or NULL: the part of each step's CPU time that it no longer needs. */
+	const int64_t *saved_cpu_ns;
 	/*
 	 * By process id, or NULL. What followed one of these only because a driver waited for it
 	 * may start as soon as it has started.

@@ -76,6 +76,21 @@ static uint32_t jobs_at_kill(const struct steps *steps)
 	return fewest;
 }
 
+/* A job that is a script, as libtool is, goes by the name of the step in it that needs the most. */
+static uint32_t largest_step(const struct steps *steps, const int64_t *needs, uint32_t id)
+{
+	while (steps_is_driver(steps, id)) {
+		uint32_t largest_id = steps->forest->links[id].first_child;
+
+		forest_for_each_child(child, steps->forest, id)
+			largest_id = needs[child] > needs[largest_id] ? child : largest_id;
+		if (needs[largest_id] < own_bytes(&steps->forest->processes[id]))
+			break;
+		id = largest_id;
+	}
+	return id;
+}
+
 struct budget budget_plan(const struct steps *steps, int64_t budget_bytes)
 {
 	AUTO_FREE int64_t *needs = find_needs(steps);
@@ -88,8 +103,8 @@ struct budget budget_plan(const struct steps *steps, int64_t budget_bytes)
 	budget.jobs = jobs.count;
 	if (!jobs.count)
 		return budget;
-	budget.largest_id = jobs.items[0].value;
-	budget.largest_bytes = needs[budget.largest_id];
+	budget.largest_id = largest_step(steps, needs, jobs.items[0].value);
+	budget.largest_bytes = needs[jobs.items[0].value];
 	budget.needed_bytes = needs[0] + budget.largest_bytes;
 
 	/* A killed job never reached its peak, but that many jobs are known not to fit. */

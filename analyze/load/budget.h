@@ -10,7 +10,7 @@ struct budget {
 	/* How many fit at once even if they are the largest. 0 if the largest alone does not. */
 	uint32_t safe_jobs;
 	int64_t needed_bytes; /* by that many jobs, or by one if none fits, and their drivers */
-	uint32_t largest_id; /* the job that needs the most */
+	uint32_t largest_id; /* the job that needs the most, or the step in it that does */
 	int64_t largest_bytes;
 	/* The fewest jobs that were running when one was killed for want of memory; or 0. */
 	uint32_t killed_among;

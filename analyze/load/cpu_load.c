@@ -11,17 +11,17 @@ struct reading {
 	int64_t time_ns, cpu_ns;
 };
 
-/* The time that a process spent in the run queue for each unit of its CPU time. */
-static double queued_per_cpu(const struct process_row *process)
+/* How much of a process's queued or held time goes with each unit of its CPU time. */
+static double per_cpu(const struct process_row *process, int64_t ns)
 {
-	return process->cpu_ns > 0 ? (double)MAX(process->queued_ns, 0) / process->cpu_ns : 0;
+	return process->cpu_ns > 0 ? (double)MAX(ns, 0) / process->cpu_ns : 0;
 }
 
 static void add_burst(struct cpu_load *load, const struct process_row *process,
 		      struct reading *last, struct reading next)
 {
 	int64_t cpu_ns = next.cpu_ns > last->cpu_ns ? next.cpu_ns - last->cpu_ns : 0;
-	double runnable_ns = cpu_ns * (1 + queued_per_cpu(process));
+	double runnable_ns = cpu_ns * (1 + per_cpu(process, process->queued_ns));
 	double longest_ns = MAX(runnable_ns, READING_INTERVAL_NS);
 	struct burst burst = { process->id, last->time_ns, MAX(next.time_ns, last->time_ns + 1),
 			       cpu_ns };
@@ -40,8 +40,10 @@ static struct error *read_bursts(const struct scope *scope, struct cpu_load *loa
 	AUTO_VEC gauge_row_vec gauges = {};
 
 	TRY(gauges_load(scope->db, &gauges));
-	forest_for_each(process, forest)
+	forest_for_each(process, forest) {
 		last[process->id].time_ns = forest_start_ns(process);
+		load->held_known |= known(process->held_ns);
+	}
 	vec_for_each(gauge, &gauges) {
 		uint32_t id = gauge->process_id;
 
@@ -88,13 +90,17 @@ void cpu_load_reslice(struct cpu_load *load, const struct scope *scope, size_t s
 	load->slices = slices_of(scope, slice_count);
 	free(TAKE(load->busy, xcalloc(load->slices.count, sizeof(*load->busy))));
 	free(TAKE(load->queued, xcalloc(load->slices.count, sizeof(*load->queued))));
+	free(TAKE(load->held, xcalloc(load->slices.count, sizeof(*load->held))));
 	vec_for_each(burst, &load->bursts) {
 		double threads = (double)burst->cpu_ns / (burst->end_ns - burst->start_ns);
-		double queued = threads *
-				queued_per_cpu(&scope->forest->processes[burst->process_id]);
+		const struct process_row *process = &scope->forest->processes[burst->process_id];
 
 		slices_add(&load->slices, load->busy, burst->start_ns, burst->end_ns, threads);
-		slices_add(&load->slices, load->queued, burst->start_ns, burst->end_ns, queued);
+		slices_add(&load->slices, load->queued, burst->start_ns, burst->end_ns,
+			   threads * per_cpu(process, process->queued_ns));
+		if (process->held_ns > 0)
+			slices_add(&load->slices, load->held, burst->start_ns, burst->end_ns,
+				   threads * per_cpu(process, process->held_ns));
 	}
 	fit_to_machine(load, scope->run->cpus);
 }
@@ -111,5 +117,6 @@ void cpu_load_deinit(struct cpu_load *load)
 {
 	free(load->busy);
 	free(load->queued);
+	free(load->held);
 	vec_deinit(&load->bursts);
 }

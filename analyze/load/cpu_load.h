@@ -16,6 +16,8 @@ struct cpu_load {
 	struct slices slices;
 	double *busy; /* by slice: the average number of threads on a CPU */
 	double *queued; /* by slice: that of threads in the run queue */
+	double *held; /* by slice: that of threads that the recorder had stopped */
+	bool held_known; /* for any process */
 	VEC(struct burst) bursts;
 };
 

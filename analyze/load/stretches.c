@@ -32,6 +32,7 @@ static void join_next(stretch_vec *stretches, size_t index)
 
 	first->busy += (second->busy - first->busy) * share;
 	first->queued += (second->queued - first->queued) * share;
+	first->held += (second->held - first->held) * share;
 	first->ready += (second->ready - first->ready) * share;
 	first->end_ns = second->end_ns;
 	classify(first);
@@ -125,6 +126,7 @@ stretch_vec stretches_find(const struct steps *steps, const struct cpu_load *loa
 						       .end_ns = slice_start_ns(slices, i + 1),
 						       .busy = load->busy[i],
 						       .queued = load->queued[i],
+						       .held = load->held[i],
 						       .ready = ready[i] });
 		classify(&vec_last(&stretches));
 	}

@@ -12,7 +12,7 @@ enum stretch_kind { STRETCH_IDLE, STRETCH_SERIAL, STRETCH_PARALLEL };
 struct stretch {
 	enum stretch_kind kind;
 	int64_t start_ns, end_ns;
-	double busy, queued, ready; /* threads, on average */
+	double busy, queued, held, ready; /* threads, on average */
 	/* The step or driver that holds most of its CPU time; if idle, the one waited for. Or 0. */
 	uint32_t process_id;
 	uint32_t processes; /* that used a CPU in it */

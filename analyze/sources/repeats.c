@@ -7,11 +7,12 @@ void repeats_add(struct repeats *repeats, const struct text *key, uint32_t id, i
 {
 	uint32_t index = dict_at(&repeats->keys, key->items, key->count)->index;
 
-	if (index == repeats->list.count)
+	if (index == repeats->list.count) {
 		vec_push(&repeats->list, (struct repeat){ id });
-	else
-		repeats->list.items[index].repeated_ns += cpu_ns;
-	repeats->list.items[index].runs++;
+		return;
+	}
+	vec_push(&repeats->list.items[index].later_ids, id);
+	repeats->list.items[index].repeated_ns += cpu_ns;
 }
 
 static int compare_costs(const void *a, const void *b)
@@ -28,7 +29,7 @@ void repeats_finish(struct repeats *repeats)
 
 	dict_deinit(&repeats->keys);
 	vec_for_each(repeat, &repeats->list)
-		if (repeat->runs > 1)
+		if (repeat->later_ids.count)
 			repeats->list.items[kept++] = *repeat;
 	repeats->list.count = kept;
 	vec_sort(&repeats->list, compare_costs);
@@ -37,6 +38,8 @@ void repeats_finish(struct repeats *repeats)
 void repeats_deinit(struct repeats *repeats)
 {
 	dict_deinit(&repeats->keys);
+	vec_for_each(repeat, &repeats->list)
+		vec_deinit(&repeat->later_ids);
 	vec_deinit(&repeats->list);
 }
 
@@ -93,7 +96,7 @@ struct table *repeats_table(const struct steps *steps, const struct repeats *rep
 
 	table_set_directory(table, steps->scope->run->cwd);
 	vec_for_each(repeat, &repeats->list) {
-		table_int(table, repeat->runs);
+		table_int(table, repeat_runs(repeat));
 		table_int(table, repeat->repeated_ns);
 		table_text(table, steps_tool(steps, repeat->first_id));
 		table_text(table,

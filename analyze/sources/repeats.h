@@ -7,7 +7,7 @@
 /* Several runs of the same work. */
 struct repeat {
 	uint32_t first_id; /* the process of the first run */
-	uint32_t runs;
+	u32_vec later_ids; /* those of the other runs */
 	int64_t repeated_ns; /* the CPU time of the runs after the first */
 };
 
@@ -16,6 +16,11 @@ struct repeats {
 	struct dict keys; /* in the order of the list */
 	VEC(struct repeat) list;
 };
+
+static inline uint32_t repeat_runs(const struct repeat *repeat)
+{
+	return repeat->later_ids.count + 1;
+}
 
 /* Counts a run of the work that the key stands for. */
 void repeats_add(struct repeats *repeats, const struct text *key, uint32_t id, int64_t cpu_ns);

@@ -1,4 +1,6 @@
 /* stackpulse-analyze timeline. */
+#include <math.h>
+
 #include "analyze/command.h"
 #include "analyze/load/chart.h"
 #include "analyze/load/limits.h"
@@ -8,6 +10,8 @@
 
 /* The run queue is drawn if it held this many threads for each one on a CPU. */
 #define MIN_QUEUED_SHARE 0.1
+/* People see the held time if it is this part of the CPU time. */
+#define MIN_HELD_SHARE 0.05
 
 enum { OPTION_SLICES = 0x100 };
 
@@ -53,15 +57,28 @@ static char *describe(const struct steps *steps, const struct stretch *stretch)
 			 forest_tool_name(steps->forest, stretch->tool_id));
 }
 
+static struct column held_column(const struct cpu_load *load)
+{
+	double held = 0, busy = 0;
+
+	for (size_t i = 0; i < load->slices.count; i++) {
+		held += load->held[i];
+		busy += load->busy[i];
+	}
+	return (struct column){ "held_threads", COLUMN_REAL,
+				held > busy * MIN_HELD_SHARE ? FOR_ALL : FOR_PROGRAMS, "held" };
+}
+
 static struct table *stretch_table(const struct scope *scope, const struct cpu_load *load)
 {
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "start_ns", COLUMN_DURATION },
 		{ "end_ns", COLUMN_DURATION, FOR_PROGRAMS },
 		{ "wall_ns", COLUMN_DURATION },
 		{ "kind", COLUMN_TEXT },
 		{ "busy_cpus", COLUMN_REAL, .title = "busy" },
 		{ "queued_threads", COLUMN_REAL, .title = "queued" },
+		held_column(load),
 		{ "what", COLUMN_TEXT, .title = "what ran" },
 		{ "process_id", COLUMN_INTEGER, FOR_PROGRAMS },
 		{ "cmdline", COLUMN_TEXT, FOR_PROGRAMS },
@@ -84,6 +101,7 @@ static struct table *stretch_table(const struct scope *scope, const struct cpu_l
 		table_text(table, kind_names[stretch->kind]);
 		table_real(table, stretch->busy);
 		table_real(table, stretch->queued);
+		table_real(table, load->held_known ? stretch->held : NAN);
 		table_text(table, what);
 		table_int(table, stretch->process_id ?: UNKNOWN);
 		table_text(table, db_cmdline(scope->db, process->command_id));
@@ -93,11 +111,12 @@ static struct table *stretch_table(const struct scope *scope, const struct cpu_l
 
 static struct table *slice_table(const struct cpu_load *load)
 {
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "start_ns", COLUMN_DURATION },
 		{ "end_ns", COLUMN_DURATION },
 		{ "busy_cpus", COLUMN_REAL, .title = "busy" },
 		{ "queued_threads", COLUMN_REAL, .title = "queued" },
+		held_column(load),
 		{},
 	};
 	struct table *table = table_create(columns);
@@ -107,6 +126,7 @@ static struct table *slice_table(const struct cpu_load *load)
 		table_int(table, slice_start_ns(&load->slices, i + 1));
 		table_real(table, load->busy[i]);
 		table_real(table, load->queued[i]);
+		table_real(table, load->held_known ? load->held[i] : NAN);
 	}
 	return table;
 }

@@ -166,6 +166,19 @@ seconds() {
 	done
 }
 
+@test "a script does not wait for a sleep in the background that ends while it works" {
+	invent <<-EOF
+		1 0 0 13200 0 1 sh -c
+		2 1 0 1100 0 1 sleep
+		3 1 0 400 40 1 one
+		4 1 400 800 40 1 two
+		5 1 800 1200 40 1 three
+		6 1 1200 13200 1200 1 four
+	EOF
+	sqlite3 run.db "UPDATE process SET queued_ns = 9 * cpu_ns"
+	equal "$(report critical-path ".[] | $NAME" --jobs 2)" "one two three four"
+}
+
 @test "a script that is interrupted just before its make was still waiting for it" {
 	invent <<-EOF
 		1 0 0 3999 0 1 sh -c

@@ -71,6 +71,7 @@ load schedule
 	equal "$(report advice '.[].kind') $(report timeline '.[0].kind')" "idle idle"
 	sqlite3 run.db "UPDATE process SET held_ns = 3.5e9 WHERE id = 2"
 	equal "$(report advice length) $(report timeline '.[].kind')" "0 serial"
+	equal "$(report timeline '.[] | .queued_threads, (.held_threads * 8 | round)' --slices 1)" "0 7"
 }
 
 @test "time in the run queue does not make one job at a time look parallel or idle" {
