@@ -82,12 +82,6 @@ static int64_t excess_ns(struct sides sides, const struct code_match *match)
 	return match->total.ns - find(sides.cheaper, match->key)->total.ns;
 }
 
-/* Whether more compiles include it, rather than the same ones taking longer over it. */
-static bool has_spread(struct sides sides, const struct code_match *match)
-{
-	return match->total.processes >= 2 * find(sides.cheaper, match->key)->total.processes;
-}
-
 /* Whether one header that it includes accounts for its change. */
 static bool is_told_by_inner(struct sides sides, const struct code_match *match)
 {
@@ -102,18 +96,29 @@ static bool is_told_by_inner(struct sides sides, const struct code_match *match)
 	return false;
 }
 
-/* A library's header is told by its outermost name, and one of the project's by the innermost. */
+static bool is_on_one_side(struct sides sides, const struct code_match *match)
+{
+	return !find(sides.cheaper, match->key)->row;
+}
+
+/*
+ * A library's header is told by its outermost name. One of the project's is told by the innermost
+ * that accounts for the change, and then stands for all below it but what it newly includes.
+ */
 static bool header_is_told_by_another(struct sides sides, const struct code_match *match)
 {
 	const struct code_costs *costs = &sides.dearer->costs;
-	uint32_t outer = costs->chains.items[match->row->dearest_chain].outer;
 
-	if (outer) {
-		const struct code_match *includer = match_of(sides.dearer,
-							     costs->chains.items[outer].row);
+	code_chain_for_each(id, costs, costs->chains.items[match->row->dearest_chain].outer)
+	{
+		const struct code_match *outer = match_of(sides.dearer,
+							  costs->chains.items[id].row);
 
-		if (code_is_installed(costs->scope, includer->row->name) ||
-		    (has_spread(sides, includer) && !is_told_by_inner(sides, includer)))
+		if (code_is_installed(costs->scope, outer->row->name))
+			return true;
+		if (excess_ns(sides, outer) >= excess_ns(sides, match) * EXPLAINED_SHARE &&
+		    is_on_one_side(sides, outer) >= is_on_one_side(sides, match) &&
+		    !is_told_by_inner(sides, outer))
 			return true;
 	}
 	return !code_is_installed(costs->scope, match->row->name) && is_told_by_inner(sides, match);

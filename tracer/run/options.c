@@ -42,7 +42,7 @@ static const struct argp_option option_table[] = {
 	{ "files", OPTION_FILES, NULL, 0, "Record the files that each process reads and writes" },
 	{ "off-cpu", OPTION_OFF_CPU, NULL, 0, "Also record the stacks at which threads block" },
 	{ "no-probes", OPTION_NO_PROBES, NULL, 0,
-	  "Do not read from the memory of compilers what they are working on" },
+	  "Do not read from the memory of compilers and make what they are working on" },
 	{ "stuck-after", OPTION_STUCK_AFTER, "TIME", 0,
 	  "Report who is stuck, with stacks, when the tree stands still that long" },
 	{ "wait-all", OPTION_WAIT_ALL, NULL, 0,
