@@ -11,8 +11,3 @@ $(BUILD)/corpus/elf:
 	$(ELF_SEED)dwarf -g
 	$(ELF_SEED)compressed -gdwarf-4 -gz -fno-asynchronous-unwind-tables
 	$(ELF_SEED)stripped -s -Wl,--no-eh-frame-hdr
-
-$(BUILD)/unwind-rate: $(BUILD)/bench/unwind_rate.o $(BUILD)/libtracer.a $(COMMON)
-	$(LINK) -o $@ $^ $(TRACER_LIBS) $(COMMON_LIBS)
-
-test-programs: $(BUILD)/unwind-rate

@@ -66,6 +66,7 @@ TEST(a_copied_up_file_is_taken_if_its_path_has_led_to_it_all_along)
 {
 	struct mapped_file mapping = { .device = 1,
 				       .inode = 10,
+				       .inode_generation = 7,
 				       .time_ns = clock_now_ns() - NS_PER_S };
 	struct candidate_file file = { { .st_dev = 2, .st_ino = 20 },
 				       ON_OVERLAYFS,
@@ -81,6 +82,8 @@ TEST(a_copied_up_file_is_taken_if_its_path_has_led_to_it_all_along)
 	assert_false(locate_is_mapped_file(&mapping, &on_disk));
 	assert_false(locate_is_mapped_file(&mapping, &renamed));
 	assert_false(locate_is_mapped_file(&mapping, &same_device));
+	mapping.inode_generation = 0; /* as from procfs, where the file may be long deleted */
+	assert_false(locate_is_mapped_file(&mapping, &file));
 }
 
 /* A copy of the shell. With a size, it is padded and has no sections, so all of it is needed. */

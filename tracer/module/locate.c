@@ -42,7 +42,10 @@ bool locate_was_rewritten(const struct mapped_file *mapping, const struct stat *
  */
 static bool may_be_copied_up(const struct mapped_file *mapping, const struct candidate_file *file)
 {
-	return file->file_system == ON_OVERLAYFS && file->in_process_root && mapping->time_ns &&
+	/* Only perf gives a generation, and only its times are those of the mapping itself. */
+	bool is_from_perf = mapping->inode_generation && mapping->time_ns;
+
+	return is_from_perf && file->file_system == ON_OVERLAYFS && file->in_process_root &&
 	       file->status.st_dev != mapping->device &&
 	       !is_after_mapping(file->status.st_ctim, mapping);
 }

@@ -55,12 +55,20 @@ char *aliases_best_name(const struct symtab *table, const struct symbol *first)
 	return demangle(aliases->name);
 }
 
+static bool is_usual_second_name(const char *name, const char *best)
+{
+	static const char *const suffixes[] = { "64", "_impl", "_" };
+
+	return starts_with(name, best) &&
+	       string_index(name + strlen(best), suffixes, ARRAY_SIZE(suffixes)) >= 0;
+}
+
 /* Folded functions have the same size. A name with a version is kept for older programs. */
 static bool may_be_other_function(const struct alias *alias, const struct alias *best)
 {
 	return alias->symbol->sized && alias->symbol->size == best->symbol->size &&
 	       count_underscores(alias->name) == count_underscores(best->name) &&
-	       !strchr(alias->name, '@');
+	       !strchr(alias->name, '@') && !is_usual_second_name(alias->name, best->name);
 }
 
 char *aliases_all_names(const struct symtab *table, const struct symbol *first)

@@ -17,7 +17,9 @@
  * brought them. Decompressing their DWARF would cost more than all the rest of a short recording,
  * so only their symbols are read, unless --debug-dir leads to them.
  */
-static const char *const c_library_names[] = { "libc.so", "libm.so", "libpthread.so", "ld-linux" };
+static const char *const c_library_names[] = { "libc.so",  "libm.so",	    "libpthread.so",
+					       "ld-linux", "ld-musl",	    "libc-2.",
+					       "libm-2.",  "libpthread-2.", "ld-2." };
 
 struct names {
 	bool is_c_library, is_vdso;
