@@ -6,6 +6,7 @@
 
 #include <signal.h>
 
+#include "base/escape.h"
 #include "toolchain/files.h"
 
 /* A script may run this many commands to clean up between a failure and its own exit. */
@@ -16,6 +17,7 @@ struct suspect {
 	bool failed; /* and is no configure check */
 	/* It failed in work of the project's own, which a build would hardly ignore. */
 	bool serious;
+	bool ends_with_check; /* its last child is a failed check, whose status it passed on */
 	bool keeps_going; /* it is a scheduler that goes on after a failure, or is below one */
 	bool blamed;
 };
@@ -62,15 +64,49 @@ static bool is_serious(const struct search *search, const struct process_row *pr
 		(subject ? !file_is_device(subject) : exe && !file_is_system(exe)));
 }
 
+/* A compile of several files has no one source, and neither has one whose arguments were missed. */
+static bool names_some_file(const struct search *search, const struct process_row *process)
+{
+	struct argv argv = db_argv(search->steps->forest->db, process->command_id);
+
+	argv_for_each(argument, argv.bytes, argv.size)
+		if (argument != argv.bytes && *argument != '-' && strchr(argument, '.'))
+			return true;
+	return !argv.size;
+}
+
+/* Makefiles also try a compiler's options in $(shell ...), on no file or on /dev/null. */
+static bool is_check(const struct search *search, const struct process_row *process)
+{
+	const char *source = text_of(search, process->source_id);
+	const char *subject = sources_subject(source, text_of(search, process->output_id));
+
+	if (file_is_configure_check(source) ||
+	    file_is_configure_check(text_of(search, process->cwd_id)))
+		return true;
+	if (is_shell(search, process->id) && !source)
+		return search->suspects[process->id].ends_with_check;
+	return kind_of(search, process->id) == TOOL_COMPILER &&
+	       kind_of(search, process->parent_id) != TOOL_COMPILER && process->signal <= 0 &&
+	       (subject ? file_is_device(subject) : !names_some_file(search, process));
+}
+
 static void find_suspects(struct search *search)
 {
-	for (uint32_t id = search->steps->forest->process_count; id; id--) {
+	const struct forest *forest = search->steps->forest;
+
+	for (uint32_t id = forest->process_count; id; id--) {
 		const struct process_row *process = &search->processes[id];
 		struct suspect *suspect = &search->suspects[id];
 
-		suspect->failed = process_failed(process) &&
-				  !file_is_configure_check(text_of(search, process->source_id)) &&
-				  !file_is_configure_check(text_of(search, process->cwd_id));
+		if (!process_failed(process)) {
+			suspect->serious = false;
+			continue;
+		}
+		suspect->failed = !is_check(search, process);
+		if (!suspect->failed && !forest->links[id].next_sibling &&
+		    process->exit_code == search->processes[process->parent_id].exit_code)
+			search->suspects[process->parent_id].ends_with_check = true;
 		suspect->serious = suspect->failed &&
 				   (suspect->serious || is_serious(search, process));
 		search->suspects[process->parent_id].serious |= suspect->serious;

@@ -96,6 +96,19 @@ failure_among_checks() {
 	equal "$(finding failed message)" "The build failed in configure."
 }
 
+@test "a make that stops by itself is blamed, and not the option that it tried before" {
+	makefile <<-'EOF'
+		HAS_FLAG := $(shell cc -no-such-flag -x c -c /dev/null -o /dev/null 2>&1 && echo yes)
+		all: missing.h
+	EOF
+	run -2 record -F 0 -- make -s
+	equal "$(blamed)" "make -s"
+	broken a.c b.c
+	echo 'missing.h: ; cc -c a.c b.c' >>Makefile
+	run -2 record -F 0 -- make -s
+	equal "$(blamed)" "cc -c a.c b.c"
+}
+
 @test "a printed command can be pasted, whatever its arguments hold" {
 	local word=$'it\'s\n\t"a\\n"  !$x\e%s\n' shell command
 	printf '#!/bin/sh\nprintf %%s "$1" >got\nexit 7\n' >echoes
