@@ -48,6 +48,9 @@
 #ifndef SYS_pidfd_getfd
 #define SYS_pidfd_getfd 438
 #endif
+#ifndef SYS_epoll_pwait2
+#define SYS_epoll_pwait2 441
+#endif
 
 /* Of Linux 5.13. Newer headers have it in an enum, which cannot be tested for. */
 #define BPF_FUNC_snprintf 165

@@ -33,28 +33,26 @@ static size_t first_from(const i64_vec *times, size_t low, int64_t time_ns)
 /* The count peaks at some start. Noting where each end falls among the starts spares a sort. */
 static int64_t count_max_alive(const struct selection *selection)
 {
-	const struct forest *forest = selection->forest;
 	AUTO_FREE uint32_t *ended_before = xcalloc(selection->count + 1, sizeof(*ended_before));
-	AUTO_VEC i64_vec starts = {};
+	AUTO_VEC i64_vec starts = {}, ends = {};
 	int64_t alive = 0, max_alive = 0;
 	bool sorted = true;
-	size_t place = 0;
 
-	forest_for_each(process, forest) {
-		if (selection_has(selection, process->id)) {
-			sorted &= !starts.count || vec_last(&starts) <= forest_start_ns(process);
-			vec_push(&starts, forest_start_ns(process));
-		}
+	vec_reserve(&starts, selection->count);
+	vec_reserve(&ends, selection->count);
+	forest_for_each(process, selection->forest) {
+		int64_t start_ns = forest_start_ns(process);
+
+		if (!selection_has(selection, process->id))
+			continue;
+		sorted &= !starts.count || vec_last(&starts) <= start_ns;
+		vec_push(&starts, start_ns);
+		vec_push(&ends, MAX(known_or(process->end_ns, INT64_MAX), start_ns + 1));
 	}
 	if (!sorted)
 		vec_sort(&starts, compare_times);
-	forest_for_each(process, forest) {
-		int64_t end_ns = MAX(known_or(process->end_ns, INT64_MAX),
-				     forest_start_ns(process) + 1);
-
-		if (selection_has(selection, process->id))
-			ended_before[first_from(&starts, sorted ? place++ : 0, end_ns)]++;
-	}
+	for (size_t i = 0; i < ends.count; i++)
+		ended_before[first_from(&starts, sorted ? i : 0, ends.items[i])]++;
 	for (size_t i = 0; i < starts.count; i++) {
 		alive += 1 - (int64_t)ended_before[i];
 		max_alive = MAX(max_alive, alive);
@@ -79,19 +77,24 @@ static void add_up_processes(struct tree_summary *summary)
 	vec_resize(&summary->counts, (forest->tool_count + 2) * summary->counters->all.count);
 	vec_for_each(count, &summary->counts)
 		*count = UNKNOWN;
-	summary->usage = usage_of(forest->processes);
+
+	struct usage_figures sum = usage_of(forest->processes);
+
 	forest_for_each(process, forest) {
 		if (!selection_has(summary->selection, process->id))
 			continue;
 
 		struct usage_figures usage = usage_of(process);
 
-		usage_add(&summary->usage, &usage);
-		add_counts(summary, process->tool_id, process->id);
-		add_counts(summary, ALL_TOOLS, process->id);
+		usage_add(&sum, &usage);
+		if (summary->counters->all.count) {
+			add_counts(summary, process->tool_id, process->id);
+			add_counts(summary, ALL_TOOLS, process->id);
+		}
 		if (!known(process->end_ns))
 			vec_push(&summary->survivors, process->id);
 	}
+	summary->usage = sum;
 }
 
 static void name_hottest(struct tree_summary *summary, const struct map *by_leaf)
