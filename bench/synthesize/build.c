@@ -35,8 +35,8 @@ struct slot {
 	struct directory *directory; /* NULL while the slot is free */
 	const struct recipe *recipe;
 	char name[24];
-	struct process_row rows[MAX_STEPS];
-	int step; /* the one that runs, or -1 before the first */
+	struct process_row rows[MAX_PROGRAMS];
+	int running; /* which program of the recipe, or -1 before the first */
 	int64_t samples_taken, next_ns;
 };
 
@@ -79,17 +79,17 @@ static void open_file(struct build *build, const char *path, enum file_access ac
 		writer_add_file(build->writer, build->last_id, build->now_ns, path, access, NULL);
 }
 
-static void open_files(struct build *build, const struct step *step, const char *directory,
+static void open_files(struct build *build, const struct invocation *program, const char *directory,
 		       const char *name)
 {
-	AUTO_FREE char *read = expand_path(directory, step->reads, name);
-	AUTO_FREE char *written = expand_path(directory, step->writes, name);
+	AUTO_FREE char *read = expand_path(directory, program->reads, name);
+	AUTO_FREE char *written = expand_path(directory, program->writes, name);
 	uint64_t random = build->last_id; /* so that --files changes nothing else */
 
 	open_file(build, read, FILE_READ);
 	open_file(build, written, FILE_WRITE);
-	for (uint32_t i = 0; i < HEADERS_PER_SOURCE && (step->tool == CC1 || step->tool == CC1PLUS);
-	     i++) {
+	for (uint32_t i = 0;
+	     i < HEADERS_PER_SOURCE && (program->tool == CC1 || program->tool == CC1PLUS); i++) {
 		uint32_t number = random_skewed(&random, HEADERS / HEADERS_PER_SOURCE);
 		AUTO_FREE char *header = xasprintf(TOP_DIRECTORY "/include/h%u.h",
 						   number * HEADERS_PER_SOURCE + i);
@@ -100,19 +100,19 @@ static void open_files(struct build *build, const struct step *step, const char 
 
 /* Starts a process, whose row is written when it ends. `inputs` may be NULL. */
 static struct process_row spawn(struct build *build, const struct process_row *parent,
-				const struct step *step, const char *directory, const char *name,
-				const string_vec *inputs, int64_t samples)
+				const struct invocation *program, const char *directory,
+				const char *name, const string_vec *inputs, int64_t samples)
 {
 	struct writer *writer = build->writer;
-	const struct tool_facts *tool = &tool_facts[step->tool];
-	AUTO_FREE char *source = expand_path(directory, step->source, name);
-	AUTO_FREE char *output = expand_path(directory, step->output, name);
+	const struct tool_facts *tool = &tool_facts[program->tool];
+	AUTO_FREE char *source = expand_path(directory, program->source, name);
+	AUTO_FREE char *output = expand_path(directory, program->output, name);
 	AUTO_TEXT struct text argv = {};
 	uint32_t id = ++build->last_id;
 	int64_t cpu_ns = START_UP_NS + samples * PERIOD_NS;
 
-	expand(&argv, step->command, name);
-	open_files(build, step, directory, name);
+	expand(&argv, program->command, name);
+	open_files(build, program, directory, name);
 	for (size_t i = 0; inputs && i < inputs->count; i++) {
 		expand(&argv, "@", path_below(directory, inputs->items[i]));
 		open_file(build, inputs->items[i], FILE_READ);
@@ -166,12 +166,12 @@ static void reap(struct build *build, struct process_row *row, enum tool tool)
 }
 
 /* Costs have a long tail. The link, which comes last, takes the samples that are left. */
-static int64_t draw_samples(struct build *build, const struct step *step)
+static int64_t draw_samples(struct build *build, const struct invocation *program)
 {
 	double mean = (double)build->samples_left / (double)(build->processes_left + 20 * SLOTS);
-	double drawn = mean * step->cost * -log(1 - random_fraction(&build->random));
+	double drawn = mean * program->cost * -log(1 - random_fraction(&build->random));
 
-	if (step->tool == LD)
+	if (program->tool == LD)
 		return build->samples_left;
 	return MIN((int64_t)(drawn + random_fraction(&build->random)), build->samples_left);
 }
@@ -179,7 +179,7 @@ static int64_t draw_samples(struct build *build, const struct step *step)
 static void start_job(struct build *build, struct slot *slot, struct directory *directory,
 		      const struct recipe *recipe, const char *stem)
 {
-	*slot = (struct slot){ directory, recipe, .step = -1,
+	*slot = (struct slot){ directory, recipe, .running = -1,
 			       .next_ns = build->now_ns + 50 * NS_PER_US };
 	snprintf(slot->name, sizeof(slot->name), "%s%u", stem, ++build->last_name);
 	directory->running++;
@@ -228,7 +228,7 @@ static void end_job(struct build *build, struct slot *slot)
 {
 	struct directory *directory = TAKE_PTR(slot->directory);
 	struct directory *gatherer = slot->recipe == &archive ? &build->top : directory;
-	char *product = expand_path(directory->path, slot->recipe->steps[0].output, slot->name);
+	char *product = expand_path(directory->path, slot->recipe->programs[0].output, slot->name);
 
 	if (product)
 		vec_push(&gatherer->products, product);
@@ -247,41 +247,42 @@ static void end_job(struct build *build, struct slot *slot)
 	fill_slot(build, slot);
 }
 
-/* Ends the step that ran, and those above it that have no more to run; then starts the next. */
-static void next_step(struct build *build, struct slot *slot)
+/* Ends the program that ran, and those above it that have no more to run; then starts the next. */
+static void next_program(struct build *build, struct slot *slot)
 {
 	const struct recipe *recipe = slot->recipe;
-	const struct step *step = &recipe->steps[slot->step + 1];
-	bool done = slot->step + 1 == recipe->count;
+	const struct invocation *program = &recipe->programs[slot->running + 1];
+	bool done = slot->running + 1 == recipe->count;
 	const struct process_row *parent = &slot->directory->make;
 
-	for (int i = slot->step; i >= 0; i--) {
+	for (int i = slot->running; i >= 0; i--) {
 		if (slot->rows[i].end_ns)
 			continue;
-		if (!done && recipe->steps[i].depth < step->depth) {
+		if (!done && recipe->programs[i].depth < program->depth) {
 			parent = &slot->rows[i];
 			break;
 		}
-		reap(build, &slot->rows[i], recipe->steps[i].tool);
+		reap(build, &slot->rows[i], recipe->programs[i].tool);
 	}
 	if (done) {
 		end_job(build, slot);
 		return;
 	}
-	slot->rows[++slot->step] =
-		spawn(build, parent, step, slot->directory->path, slot->name,
+	slot->rows[++slot->running] =
+		spawn(build, parent, program, slot->directory->path, slot->name,
 		      recipe == &archive || recipe == &link_all ? &slot->directory->products : NULL,
-		      draw_samples(build, step));
+		      draw_samples(build, program));
 	slot->samples_taken = 0;
 	slot->next_ns += START_UP_NS;
 }
 
 static void take_sample(struct build *build, struct slot *slot)
 {
-	const struct process_row *row = &slot->rows[slot->step];
+	const struct process_row *row = &slot->rows[slot->running];
 	struct sample_row sample = { row->id, row->id, row->id, .time_ns = build->now_ns,
 				     .weight = PERIOD_NS };
-	uint32_t leaf = code_draw_stack(build->code, slot->recipe->steps[slot->step].tool, &sample);
+	uint32_t leaf = code_draw_stack(build->code, slot->recipe->programs[slot->running].tool,
+					&sample);
 
 	writer_add_sample(build->writer, &sample, row->tool_id, leaf);
 	if (++slot->samples_taken % SAMPLES_PER_GAUGE == 0)
@@ -302,10 +303,11 @@ static void run_jobs(struct build *build)
 		if (!first)
 			return;
 		build->now_ns = first->next_ns;
-		if (first->step >= 0 && first->samples_taken < first->rows[first->step].samples)
+		if (first->running >= 0 &&
+		    first->samples_taken < first->rows[first->running].samples)
 			take_sample(build, first);
 		else
-			next_step(build, first);
+			next_program(build, first);
 	}
 }
 

@@ -6,21 +6,21 @@
 #define TOP_DIRECTORY "/home/user/project"
 
 /* In the strings, '@' stands for the job's name. Paths are relative to the job's directory. */
-struct step {
+struct invocation {
 	enum tool tool;
 	int depth; /* below the make that runs the recipe */
-	double cost; /* CPU time, where the mean over all the steps of a build is near 1 */
+	double cost; /* CPU time, where the mean over all the programs of a build is near 1 */
 	const char *command; /* words between bars */
 	const char *source, *output;
 	const char *reads, *writes; /* the files that it opens itself, but for headers */
 };
 
-/* Steps run one after the other, and each ends when those below it have. */
-#define MAX_STEPS 4
+/* Programs run one after the other, and each ends when those below it have. */
+#define MAX_PROGRAMS 4
 struct recipe {
 	int percent; /* of the jobs in a directory */
 	int count;
-	struct step steps[MAX_STEPS];
+	struct invocation programs[MAX_PROGRAMS];
 };
 
 #define COMPILE_FLAGS "-O2|-g|-Wall|-DNDEBUG|-I../include"
@@ -69,5 +69,5 @@ static const struct recipe link_all = { 0,
 					1,
 					{ { LD, 0, 0, "ld|-o|@", .output = "@", .writes = "@" } } };
 
-static const struct step top_make = { MAKE, .command = "make|-j16" };
-static const struct step sub_make = { MAKE, .command = "make|-C|@" };
+static const struct invocation top_make = { MAKE, .command = "make|-j16" };
+static const struct invocation sub_make = { MAKE, .command = "make|-C|@" };

@@ -106,13 +106,13 @@ FROM (
 );
 
 -- json_each over a correlated walk, rather than one recursive query, lets SQLite walk only the
--- stacks that a query asks for. Each step of the walk takes the frames that one row holds.
+-- stacks that a query asks for. Each row of the walk has the frames that one row holds.
 CREATE VIEW stack_frames AS
 WITH used AS MATERIALIZED (
 	SELECT stack_id FROM samples UNION SELECT stack_id FROM wait
 	UNION SELECT stack_id FROM code_sample
 )
-SELECT used.stack_id, step.key AS depth, f.function, f.module, f.file, f.line, f.kind
+SELECT used.stack_id, place.key AS depth, f.function, f.module, f.file, f.line, f.kind
 FROM used
 CROSS JOIN json_each((
 	WITH RECURSIVE walk (next_id, frame_ids) AS (
@@ -124,8 +124,8 @@ CROSS JOIN json_each((
 		WHERE ifnull(k.parent_id, 0) < next_id
 	)
 	SELECT '["' || replace(substr(group_concat(frame_ids, ''), 2), 'A', '","') || '"]' FROM walk
-)) step
-CROSS JOIN frames f ON f.id = step.value;
+)) place
+CROSS JOIN frames f ON f.id = place.value;
 
 CREATE VIEW waits AS
 SELECT w.process_id, w.exec_id, w.thread_id, w.time_ns, w.weight AS wait_ns, w.stack_id,

@@ -35,7 +35,7 @@ struct error *writer_open_for_reading(struct writer *writer, const char *name, s
 struct error *writer_finish(struct writer *writer);
 
 /*
- * writer_finish in steps, after a last commit. Sealing fails while another program has the
+ * writer_finish in parts, after a last commit. Sealing fails while another program has the
  * recording open or locked. Moving it to the empty file `path` works even then, or if the original
  * was deleted, and leaves it sealed.
  */

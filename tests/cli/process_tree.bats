@@ -47,8 +47,7 @@ samples_in() {
 		[ "$CAPTURE" = proc ] && return
 		equal "$(query "SELECT count(DISTINCT cmdline) FROM execs WHERE tool = 'true'")" 3200
 	}
-	# Once for each capture, as the user who would have it.
-	for mode in $(modes | tac | sort -u -t: -k2,2); do in_mode "$mode" check; done
+	each_mode check self
 }
 
 small_build() {
@@ -67,7 +66,7 @@ small_build() {
 		small_build
 		record -- make -s -j2
 		equal "$(query "SELECT tool FROM execs" | sort | xargs)" "$expected"
-		! cpu_was_polled || return 0
+		! cpu_was_polled || { skip_mode "needs exact CPU times from perf"; return; }
 		# The task clock, which is all that proc has, stops before a process is torn down.
 		if [ "$CAPTURE" = proc ]; then error=30; else error=2; fi
 		between "$(query "SELECT 100.0 * sum(cpu_ns) / command_cpu_ns FROM processes, run")" \
@@ -118,7 +117,7 @@ small_build() {
 		run -5 record -- family main-exits-first
 		equal "$(query "SELECT tool, threads, exit_code, cpu_ns > 95e6, wall_ns > 95e6,
 			(SELECT count(*) FROM execs) FROM processes")" "family|2|5|1|1|1"
-		! cpu_was_polled || return 0
+		! cpu_was_polled || { skip_mode "needs exact CPU times from perf"; return; }
 		equal "$(query "SELECT name, cpu_ns > 80e6 * $SLOWDOWN FROM threads" | xargs)" \
 			"family|0 renamed|1"
 	}
@@ -152,11 +151,12 @@ small_build() {
 	need_root
 	unshare --pid --fork --mount-proc true || skip "needs pid namespaces"
 	workload family
-	for name in $(modes | sed -n 's/^self://p'); do
-		unshare --pid --fork --mount-proc stackpulse-run -q --capture "$name" family reuse-pid
+	check() {
+		unshare --pid --fork --mount-proc stackpulse-run -q --capture "$CAPTURE" family reuse-pid
 		equal "$(query "SELECT parent_id, pid, argv ->> 2 FROM processes WHERE id > 1" | xargs)" \
 			"1|500|first 1|500|second 1|500|third"
-	done
+	}
+	each_mode check self
 }
 
 @test "a child in a pid namespace of its own has its true parent" {

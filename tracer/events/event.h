@@ -1,8 +1,8 @@
 /*
- * The one type of event that every source yields and the model consumes.
+ * The one type of event that the recorder takes in, whether from perf, BPF, ptrace or procfs.
  *
- * Two sources may watch the same task, perf and a capture, so the model takes a second report of
- * a fork or an exit as the same fact. Pids and tids are those of the recorder's pid namespace.
+ * perf and a capture may both report the same fork or exit, so the model takes the second report as
+ * the same fact. Pids and tids are those of the recorder's pid namespace.
  */
 #pragma once
 
@@ -23,31 +23,31 @@
 #define NOTE_STUCK "stuck"
 
 enum event_type {
-	/* A new process if pid == tid, or else a thread. It precedes all else of the task. */
+	/* A new process if pid == tid, or else a new thread. It is the first event of the task. */
 	EVENT_FORK,
 	/* Only from perf: an exec has dropped the old mappings. `name` is the new short name. */
 	EVENT_EXEC_BEGIN,
 	/*
-	 * An exec has succeeded, and tid == pid from here on. It completes an EVENT_EXEC_BEGIN, or
-	 * does that event's work too if there was none.
+	 * An exec has succeeded, and tid == pid from here on. It describes the program that an
+	 * EVENT_EXEC_BEGIN announced. If there was none, it also drops the old mappings.
 	 */
 	EVENT_EXEC,
 	EVENT_RENAME, /* the thread now has this `name` */
 	EVENT_MAP, /* executable code is mapped, over whatever was there */
-	EVENT_SAMPLE,
-	EVENT_BLOCK, /* the thread leaves its CPU at this `sample`, which has no weight yet */
-	EVENT_RESUME, /* the thread is back on a CPU */
+	EVENT_SAMPLE, /* the stack of a running thread */
+	EVENT_BLOCK, /* the thread leaves its CPU; `sample` has its stack, but no weight */
+	EVENT_RESUME, /* the wait that began with EVENT_BLOCK is over */
 	EVENT_READING, /* what a probe read; tracer/probe/reading.h has the layout */
 	EVENT_TARGET, /* make started the process for the recipe of a target */
-	EVENT_FILE,
-	/* The thread ends. A later report of the same exit replaces the figures that it knows. */
+	EVENT_FILE, /* the process has opened, renamed, linked or deleted a file */
+	/* The thread ends. If the exit is reported twice, the later known figures are kept. */
 	EVENT_THREAD_EXIT,
-	/* The process has ended, and with it any thread left. Nothing more of it follows. */
+	/* The process has ended, and with it any thread that was left. Its totals are final. */
 	EVENT_PROCESS_EXIT,
-	EVENT_GAUGE, /* a reading of a live process */
-	EVENT_USAGE, /* a full reading of a live thread, when the recording begins or ends */
+	EVENT_GAUGE, /* the CPU time and memory of a live process */
+	EVENT_USAGE, /* all the totals of a live thread, read when the recording begins or ends */
 	EVENT_COUNTER, /* adds to a counter of the thread */
-	EVENT_CPU_TIME, /* adds `cpu_ns` to the thread, where no capture reports its total */
+	EVENT_CPU_TIME, /* adds `cpu_ns` to the thread, for a capture that cannot give its total */
 	EVENT_PARTIAL, /* facts about the process and its new descendants may now be missed */
 	EVENT_LOST, /* `lost` records were dropped; pid and tid mean nothing */
 	EVENT_LOST_TASKS, /* the same for records of forks, execs, mappings and exits */
@@ -62,12 +62,12 @@ struct event_fork {
 
 /* Any string may be NULL. */
 struct event_exec {
-	const char *argv_raw; /* each argument with its NUL; for a script, the interpreter's */
+	const char *argv_raw; /* each argument and its NUL; a script has its interpreter's */
 	size_t argv_size;
-	const char *filename; /* as given to execve, so a script's own; may be relative to cwd */
+	const char *filename; /* the path given to execve, which may be a script's or relative */
 	const char *exe; /* the ELF file that runs, as /proc/PID/exe names it */
 	const char *cwd;
-	int64_t cpu_ns; /* the process's so far, or UNKNOWN */
+	int64_t cpu_ns; /* what the process has used so far, or UNKNOWN */
 	/* We missed the exec itself, and read this from procfs. It may repeat what is known. */
 	bool found_running;
 	int64_t read_ns; /* when procfs was read; only set with found_running */
@@ -138,20 +138,19 @@ struct event {
 		} target;
 		struct {
 			enum file_access access;
-			const char *path,
-				*old_path; /* absolute; the old path is a rename's or a link's */
+			const char *path; /* absolute */
+			const char *old_path; /* of a rename or a link, and otherwise NULL */
 		} file;
 		struct event_thread_exit thread_exit;
 		struct event_process_exit process_exit;
 		struct {
 			int64_t cpu_ns, rss_bytes; /* either may be UNKNOWN */
-			int64_t held_ns; /* the total so far, or 0 from a source that does not know
-					  */
+			int64_t held_ns; /* the total so far; 0 if the sender does not know */
 		} gauge;
 		struct {
 			struct event_thread_exit thread;
 			struct event_process_exit process;
-			bool baseline; /* these came before the recording, and do not count */
+			bool baseline; /* read on attaching, to be taken from later totals */
 		} usage;
 		struct event_counter counter;
 		int64_t cpu_ns;
@@ -182,5 +181,5 @@ struct event *event_copy(const struct event *event);
 struct event *event_copy_to(void *room, const struct event *event);
 size_t event_size(const struct event *event);
 
-/* For a consumer that drops the event: lets go of what it would have taken over. */
+/* Call it for an event that is dropped: a mapping holds its file open until the model takes it. */
 void event_discard(const struct event *event);

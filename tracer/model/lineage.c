@@ -58,7 +58,8 @@ struct thread *lineage_active(struct model *model, pid_t pid, pid_t tid)
 	return lineage_find(model, pid, tid) ?: add_thread(model, process, tid, UNKNOWN);
 }
 
-/* If so, an event of that time has come late, as behind a record that a stalled CPU holds open. */
+/* Whether later events of the thread have been applied. A stalled CPU can delay a perf record so.
+ */
 static bool has_news_after(const struct thread *thread, int64_t time_ns)
 {
 	const struct process *process = thread->process;

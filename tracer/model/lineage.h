@@ -17,7 +17,8 @@ void lineage_end_process(struct process *process, int64_t time_ns);
 /* Returns the thread, even if it has ended, or NULL. */
 struct thread *lineage_find(const struct model *model, pid_t pid, pid_t tid);
 
-/* For a task that is doing something: if it is not known, or is known as dead, a fork was lost. */
+/* Returns the thread of an event. If it is unknown or long dead, its fork was lost, and it is
+ * added. */
 RETURNS_NONNULL struct thread *lineage_active(struct model *model, pid_t pid, pid_t tid);
 
 /* Returns the new task, or the known one if this is a second report of its birth. */

@@ -145,7 +145,7 @@ static void apply_process_exit(struct process *process, const struct event *even
 		process->end_ns = event->time_ns;
 }
 
-/* Events about a whole process, which say nothing if it is not known. */
+/* Events about a whole process, which are ignored if it is not known. */
 static struct thread *apply_to_process(struct process *process, const struct event *event)
 {
 	if (!process)
@@ -155,7 +155,7 @@ static struct thread *apply_to_process(struct process *process, const struct eve
 		apply_process_exit(process, event);
 		return NULL;
 	}
-	/* A reading that comes after the end may be of a stranger that has the pid now. */
+	/* A reading that comes after the end may be of another process that has the pid now. */
 	if (!process->live_threads)
 		return NULL;
 	process->gauge_cpu_ns = MAX(process->gauge_cpu_ns, event->gauge.cpu_ns);
@@ -172,7 +172,7 @@ static void apply_target(struct process *process, const struct event *event)
 	process->changed = true;
 }
 
-/* Figures about a thread, which likewise say nothing if it is not known. */
+/* Figures about a thread, which are likewise ignored if it is not known. */
 static struct thread *apply_figures(struct thread *thread, const struct event *event)
 {
 	if (!thread)

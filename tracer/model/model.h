@@ -9,15 +9,15 @@
 /* Starts zeroed. */
 struct model {
 	VEC(struct process *) processes; /* in the order of their ids, until they are retired */
-	struct map by_pid, by_tid; /* the latest holder of each number */
+	struct map by_pid, by_tid; /* the latest process or thread to have each number */
 	uint32_t last_process_id, last_thread_id, last_exec_id;
 };
 
 void model_deinit(struct model *model);
 
 /*
- * Takes in an event about a task, and returns the thread that it concerns, or NULL. Activity of a
- * task whose fork was lost gives it a placeholder. What is returned lasts until the next flush.
+ * Takes in an event about a task, and returns the thread that it concerns, or NULL. A task whose
+ * fork was lost is added, with no parent. What is returned lasts until the next flush.
  */
 struct thread *model_apply(struct model *model, const struct event *event);
 
@@ -32,8 +32,7 @@ static inline struct process *model_live_process(const struct model *model, pid_
 struct model_sink {
 	void *context;
 	void (*thread_changed)(void *context, const struct thread *thread);
-	/* Without `execs_final`, one of its execs may yet be withdrawn, and another call follows.
-	 */
+	/* Unless `execs_final`, an exec of it may yet be withdrawn, and another call follows. */
 	void (*process_changed)(void *context, const struct process *process, bool execs_final);
 	void (*process_retired)(void *context, const struct process *process);
 	void (*thread_retired)(void *context, const struct thread *thread); /* may be NULL */

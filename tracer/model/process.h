@@ -8,7 +8,7 @@
 struct counter_total {
 	const char *name;
 	int64_t value;
-	bool scaled; /* up from the part of the time in which it had the hardware */
+	bool scaled; /* estimated, because the counter ran for only part of the time */
 };
 
 /* Times are those of events. Each is UNKNOWN until it has been seen. */
@@ -19,8 +19,9 @@ struct thread {
 	struct process *process;
 	char *name;
 	int64_t start_ns, end_ns;
-	struct event_thread_exit usage, baseline;
-	int64_t counted_cpu_ns;
+	struct event_thread_exit usage; /* as last reported */
+	struct event_thread_exit baseline; /* what it had used before an attach */
+	int64_t counted_cpu_ns; /* the sum of its EVENT_CPU_TIMEs */
 	VEC(struct event_counter) counters;
 	bool changed; /* since the last flush */
 };
@@ -30,22 +31,23 @@ struct process {
 	pid_t pid, parent_pid;
 	char *target; /* whose recipe it was started for, or NULL */
 	int64_t start_ns, end_ns;
-	bool reaped; /* the end is certain; an end that only its threads told may be taken back */
+	/* It has ended for certain. An end inferred from its threads' exits may be taken back. */
+	bool reaped;
 	bool readings_due; /* a probe will report on it after its end */
 	bool partial, unwatched; /* as in EVENT_PARTIAL */
 	bool found_running; /* as in struct event_fork */
 	bool changed; /* since the last flush */
 
-	struct exec *inherited;
+	struct exec *inherited; /* what its parent ran at the fork, or NULL */
 	VEC(struct exec *) execs;
 	struct address_space *space; /* NULL once it is reaped */
 
-	VEC(struct thread *) threads; /* but for those that were flushed after their end */
+	VEC(struct thread *) threads; /* without those that have been retired */
 	size_t live_threads;
 	int64_t all_threads, samples;
 
 	struct event_process_exit usage, baseline;
-	struct event_thread_exit flushed; /* the sum over the threads that are no longer listed */
+	struct event_thread_exit flushed; /* the sum over the retired threads */
 	VEC(struct counter_total) counters; /* likewise */
 	int64_t gauge_cpu_ns, max_rss_bytes;
 	int64_t held_ns;
@@ -80,7 +82,7 @@ bool process_awaits_exec_report(const struct process *process, int64_t now_ns);
 /* Whether something of it may have been missed, such as the command line of an exec. */
 bool process_is_partial(const struct process *process);
 
-/* The figures that count: those since the recording began. */
+/* What it has used since the recording began. */
 struct event_thread_exit thread_totals(const struct thread *thread);
 struct event_thread_exit process_totals(const struct process *process);
 

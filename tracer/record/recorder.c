@@ -158,7 +158,9 @@ static void note_unexplained_cpu(struct recorder *recorder, const struct workloa
 {
 	int64_t missing_ns = known_or(outcome->tree_cpu_ns, 0) - recorder->intake.tally.cpu_ns;
 
-	if (missing_ns < UNEXPLAINED_MIN_NS + recorder->intake.tally.cpu_ns / UNEXPLAINED_MIN_PART)
+	/* Under proc, perf sees every process, but not the time that its exit takes. */
+	if (recorder->poller.perf_alone ||
+	    missing_ns < UNEXPLAINED_MIN_NS + recorder->intake.tally.cpu_ns / UNEXPLAINED_MIN_PART)
 		return;
 
 	AUTO_FREE char *message = xasprintf(
