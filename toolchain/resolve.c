@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "toolchain/command_line.h"
+#include "toolchain/files.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_RESOLVED_PATHS 64
@@ -115,6 +116,13 @@ static size_t doubtful_length(const char *path)
 	return length;
 }
 
+/* GCC names the start-up files of every link through "..", and they are nobody's source. */
+static bool is_doubtful_path(const char *word)
+{
+	return !is_option(word) && *word != '@' && doubtful_length(word) &&
+	       !(*word == '/' && file_is_link_support(word));
+}
+
 static void follow_links(struct resolver *resolver, const char **word)
 {
 	size_t length = doubtful_length(*word);
@@ -141,7 +149,7 @@ static void resolve_paths(struct resolver *resolver)
 		const char **word = arg +
 				    (arg[1] && words_include(line->tool->output_options, *arg));
 
-		if (paths_left && !is_option(*word) && **word != '@' && doubtful_length(*word)) {
+		if (paths_left && is_doubtful_path(*word)) {
 			paths_left--;
 			follow_links(resolver, word);
 		}
@@ -179,7 +187,7 @@ bool invocation_needs_resolving(const struct invocation *invocation)
 		return true;
 	if (reads_response_files(tool))
 		argv_for_each(argument, invocation->argv_raw, invocation->argv_size)
-			if (*argument == '@' || (!is_option(argument) && doubtful_length(argument)))
+			if (*argument == '@' || is_doubtful_path(argument))
 				return true;
 	return false;
 }

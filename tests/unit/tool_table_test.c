@@ -167,9 +167,14 @@ TEST(only_compilers_and_the_like_cost_a_look_at_the_process)
 		const char *line;
 		bool wanted;
 	} cases[] = {
-		{ "gcc|-c|a.c", true },	    { "ccache|gcc", true }, { "ld|@objects", true },
-		{ "ar|rc|x/../a.a", true }, { "ld|../../a.o" },	    { "curl|-d|@secret" },
-		{ "python3|x.py|@file" },   { "sed|-n|p" },
+		{ "gcc|-c|a.c", true },
+		{ "ccache|gcc", true },
+		{ "ld|@objects", true },
+		{ "ar|rc|x/../a.a", true },
+		{ "ld|../../a.o|/usr/lib/gcc/12/../../crti.o" },
+		{ "curl|-d|@secret" },
+		{ "python3|x.py|@file" },
+		{ "sed|-n|p" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
