@@ -81,7 +81,7 @@ record_as_release() {
 record_project() {
 	printf '%s\n' '#include <utility>' "$([ "$1" != with ] || echo '#include <regex>')" >util.h
 	for name in a b c d; do printf '#include "util.h"\nint %s;\n' $name >$name.cc; done
-	record -o "$1.db" -- sh -c 'for name in a b c d; do g++ -c $name.cc; done'
+	record -o "$1.db" -- g++ -c a.cc b.cc c.cc d.cc
 }
 
 with_regex() {
@@ -101,8 +101,8 @@ with_regex() {
 	equal "$(code '.[0].processes' --by header --match 'a\.cc')" 1
 	stackpulse-analyze code >report
 	grep -E ' 4  <regex> +util.h:2$' report
-	stackpulse-analyze export --code --format folded >folded
-	grep -F "$util;$regex" folded
+	stackpulse-analyze export --code --format folded >stacks
+	grep -F "$util;$regex" stacks
 	run -1 stackpulse-analyze code --header egex
 	run -2 stackpulse-analyze code --header regex --by pass
 }

@@ -38,6 +38,7 @@ struct watch {
 	void *state; /* the probe's, once it has opened the process */
 	int open_attempts;
 	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
+	int64_t first_cpu_ns; /* when the watch began */
 	bool was_read;
 	bool replaced; /* by a later exec of the same pid. The lock guards it. */
 };
@@ -88,7 +89,8 @@ static struct watch *watch_create(struct inbox *inbox, const struct probe *probe
 
 	watch->probe = probe;
 	watch->read_ns = MIN(event->time_ns ?: INT64_MAX, clock_now_ns());
-	watch->cpu_ns = known_or(exec->cpu_ns, 0);
+	watch->cpu_ns = watch->first_cpu_ns =
+		known_or(exec->found_running ? process_cpu_ns(event->pid) : exec->cpu_ns, 0);
 	watch->process = (struct probed_process){ event->pid, watch->read_ns, exec->exe,
 						  exec->cwd,  exec->argv_raw, exec->argv_size,
 						  inbox };
@@ -221,7 +223,7 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t *wo
 static void end_watch(struct prober *prober, struct watch *watch)
 {
 	const struct probed_process *process = &watch->process;
-	int64_t cpu_ns = watch->cpu_ns - known_or(watch->exec->exec.cpu_ns, 0);
+	int64_t cpu_ns = watch->cpu_ns - watch->first_cpu_ns;
 	int64_t wall_ns = watch->read_ns - process->exec_ns;
 	double cpu_share = cpu_ns < wall_ns ? (double)cpu_ns / wall_ns : 1;
 
