@@ -19,7 +19,7 @@ TRACER_LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -llzma -lz
 ANALYZE_LIBS = -lncursesw $(call library_if_any,tinfo) -lz
 
 # The objects of a directory, but for its programs' mains and BPF code.
-sources = $(filter-out %main.c %.bpf.c,$(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c))
+sources = $(filter-out %main.c %.bpf.c,$(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c $(1)/*/*/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 
 PROGRAMS = $(addprefix $(BUILD)/stackpulse-,run tree analyze stuck)
@@ -64,7 +64,7 @@ clean: ## remove what was built
 help: ## show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 18
 
--include $(wildcard $(addprefix $(BUILD)/,*/*.d */*/*.d */*/*/*.d))
+-include $(wildcard $(addprefix $(BUILD)/,*/*.d */*/*.d */*/*/*.d */*/*/*/*.d))
 
 .PHONY: all clean help
 .PRECIOUS: $(BUILD)/%.o $(BUILD)/lib%.a

@@ -1,7 +1,7 @@
 /* Any bytes as a new program's stack. */
 #include <string.h>
 
-#include "tracer/capture/ptrace/initial_stack.h"
+#include "tracer/capture/ptrace/program/initial_stack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* Parsing a new program's stack. */
-#include "tracer/capture/ptrace/initial_stack.h"
+#include "tracer/capture/ptrace/program/initial_stack.h"
 
 #include <elf.h>
 #include <string.h>

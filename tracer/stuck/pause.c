@@ -6,7 +6,7 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
-#include "tracer/capture/ptrace/repair.h"
+#include "tracer/capture/ptrace/calls/repair.h"
 
 #define STOP_TIMEOUT_NS (2 * NS_PER_S)
 #define POLL_NS (100 * NS_PER_US)

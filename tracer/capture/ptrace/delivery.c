@@ -1,11 +1,11 @@
 /* Making a signal do to a tracee what it would do to any other task. */
 #include "tracer/capture/ptrace/delivery.h"
 
-#include "tracer/capture/ptrace/repair.h"
-#include "tracer/capture/ptrace/sampler.h"
-#include "tracer/capture/ptrace/sleeps.h"
-#include "tracer/capture/ptrace/step_aside.h"
-#include "tracer/capture/ptrace/timers.h"
+#include "tracer/capture/ptrace/calls/repair.h"
+#include "tracer/capture/ptrace/program/step_aside.h"
+#include "tracer/capture/ptrace/sample/sampler.h"
+#include "tracer/capture/ptrace/sample/timers.h"
+#include "tracer/capture/ptrace/tracee/sleeps.h"
 
 static bool read_signal(pid_t tid, siginfo_t *info)
 {

@@ -1,7 +1,7 @@
 /* The stop at which a signal is about to be delivered. */
 #pragma once
 
-#include "tracer/capture/ptrace/tracee.h"
+#include "tracer/capture/ptrace/tracee/tracee.h"
 
 /*
  * Takes a sample if the signal is our timer's, and repairs a call that was cut short. Returns the

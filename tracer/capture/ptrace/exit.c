@@ -1,8 +1,8 @@
 /* Reading and posting what a task has used, as it ends. */
 #include "tracer/capture/ptrace/exit.h"
 
-#include "tracer/capture/ptrace/timers.h"
-#include "tracer/capture/ptrace/vetting.h"
+#include "tracer/capture/ptrace/program/vetting.h"
+#include "tracer/capture/ptrace/sample/timers.h"
 
 /* Without perf, nothing reports a rename as it happens. */
 static void post_name(struct tracer *tracer, const struct tracee *tracee)

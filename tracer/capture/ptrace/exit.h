@@ -1,7 +1,7 @@
 /* The last figures of threads and processes. Neither posts anything if another capture does. */
 #pragma once
 
-#include "tracer/capture/ptrace/tracee.h"
+#include "tracer/capture/ptrace/tracee/tracee.h"
 
 /* Call it at the exit stop, and again at the death in case there was no such stop. */
 void exit_thread(struct tracer *tracer, struct tracee *tracee);

@@ -1,7 +1,7 @@
 /* Keeping track of who is whose child, and of the thread that an exec leaves. */
 #pragma once
 
-#include "tracer/capture/ptrace/tracee.h"
+#include "tracer/capture/ptrace/tracee/tracee.h"
 
 /*
  * At a parent's stop for a fork: adds the child, and returns its first stop if that has come

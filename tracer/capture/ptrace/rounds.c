@@ -2,7 +2,7 @@
 #include "tracer/capture/ptrace/rounds.h"
 
 #include "base/clock.h"
-#include "tracer/capture/ptrace/sleeps.h"
+#include "tracer/capture/ptrace/tracee/sleeps.h"
 
 /* With very many tracees, rounds grow rarer, so as to take this fraction of a CPU at most. */
 #define REST_FACTOR 500

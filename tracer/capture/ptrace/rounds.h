@@ -1,7 +1,7 @@
 /* The tracer's periodic look at every tracee. It stops none that sleeps. */
 #pragma once
 
-#include "tracer/capture/ptrace/tracee.h"
+#include "tracer/capture/ptrace/tracee/tracee.h"
 
 /*
  * If a round is due: notes who sleeps, posts how long each process has been held, and interrupts

@@ -2,7 +2,8 @@
 #include <elf.h>
 
 #include "base/clock.h"
-#include "tracer/capture/ptrace/step_aside.h"
+#include "tracer/capture/ptrace/program/step_aside.h"
+#include "tracer/capture/ptrace/tracer.h"
 
 /* What kernel.yama.ptrace_scope allows without CAP_SYS_PTRACE. */
 enum yama_scope { YAMA_OWN_PROCESSES, YAMA_DESCENDANTS, YAMA_NOTHING, YAMA_NOTHING_FOR_ANYONE };

@@ -1,18 +1,20 @@
 /* What to do at each kind of stop, and how each ends. */
+#include "tracer/capture/ptrace/tracer.h"
+
 #include <gelf.h>
 #include <linux/audit.h>
 
 #include "base/clock.h"
+#include "tracer/capture/ptrace/calls/files.h"
 #include "tracer/capture/ptrace/delivery.h"
-#include "tracer/capture/ptrace/errand.h"
-#include "tracer/capture/ptrace/exec.h"
 #include "tracer/capture/ptrace/exit.h"
 #include "tracer/capture/ptrace/family.h"
-#include "tracer/capture/ptrace/files.h"
-#include "tracer/capture/ptrace/program.h"
+#include "tracer/capture/ptrace/program/exec.h"
+#include "tracer/capture/ptrace/program/program.h"
+#include "tracer/capture/ptrace/program/vetting.h"
 #include "tracer/capture/ptrace/rounds.h"
-#include "tracer/capture/ptrace/timers.h"
-#include "tracer/capture/ptrace/vetting.h"
+#include "tracer/capture/ptrace/sample/timers.h"
+#include "tracer/capture/ptrace/tracee/errand.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
@@ -28,6 +30,25 @@ struct tracer *tracer_create(const struct ptrace_config *config, const struct tr
 	tracer->can_read_calls = true;
 	tracer->keeps_privileges = tracees_keep_privileges();
 	return tracer;
+}
+
+size_t tracer_count(const struct tracer *tracer)
+{
+	return tracer->tracees.count;
+}
+
+void tracer_list(const struct tracer *tracer, pid_vec *tids)
+{
+	tids->count = 0;
+	map_for_each(slot, &tracer->tracees)
+		vec_push(tids, (pid_t)slot->key);
+}
+
+bool tracer_interrupt(struct tracer *tracer, pid_t tid)
+{
+	struct tracee *tracee = tracee_find(tracer, tid);
+
+	return tracee && tracee_interrupt(tracee);
 }
 
 void tracer_destroy(struct tracer *tracer)

@@ -5,13 +5,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/units.h"
-#include "tracer/capture/ptrace/config.h"
-#include "tracer/capture/ptrace/reports.h"
+#include "tracer/capture/ptrace/tracee/config.h"
+#include "tracer/capture/ptrace/tracee/reports.h"
 #include "tracer/procfs/procfs.h"
-
-/* The tracer's unit of patience. Unlike the clock, ticks stand still while the recorder does. */
-#define TRACER_TICK_NS (50 * NS_PER_MS)
 
 struct tracer;
 
