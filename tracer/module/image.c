@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -14,6 +15,8 @@
  */
 #define MAX_LASTING_COPY_BYTES (8 * MIB)
 #define MAX_LASTING_TOTAL_BYTES (32 * MIB)
+/* But only if the disk has room for this many more files of its size. */
+#define SPARE_FILES 64
 #define MAX_COPY_BYTES (48 * MIB)
 #define MAX_TOTAL_BYTES (96 * MIB)
 /* A file or a section of this size is copied without a closer look. */
@@ -108,9 +111,18 @@ static size_t measure(part_vec *parts, size_t file_size, bool with_dwarf)
 	return sum;
 }
 
-static bool has_room(size_t bytes, enum mount_kind mount)
+static bool may_stay_open(const struct image *held)
 {
-	if (mount == MOUNT_LASTING)
+	struct statvfs disk;
+
+	return held->mount == MOUNT_LASTING && !fstatvfs(held->fd, &disk) &&
+	       (disk.f_flag & ST_RDONLY ||
+		(uint64_t)disk.f_bavail * disk.f_frsize / SPARE_FILES > held->size);
+}
+
+static bool has_room(size_t bytes, const struct image *held)
+{
+	if (may_stay_open(held))
 		return bytes <= MAX_LASTING_COPY_BYTES &&
 		       total_copied_bytes + bytes <= MAX_LASTING_TOTAL_BYTES;
 	return bytes <= MAX_COPY_BYTES && total_copied_bytes + bytes <= MAX_TOTAL_BYTES;
@@ -141,15 +153,15 @@ struct image image_take(int fd, const struct stat *status, const struct image_re
 	size_t bytes = measure(&parts, held.size, true);
 
 	/* A file on FUSE is never held: each later read of it could hang the reader. */
-	if (request->mount == MOUNT_FUSE && !has_room(bytes, MOUNT_FUSE))
+	if (request->mount == MOUNT_FUSE && !has_room(bytes, &held))
 		bytes = measure(&parts, held.size, false);
 
 	AUTO(image_deinit)
-	struct image copy = has_room(bytes, request->mount) ? image_allocate(held.size) :
-							      IMAGE_EMPTY;
+	struct image copy = has_room(bytes, &held) ? image_allocate(held.size) : IMAGE_EMPTY;
 
 	if (!copy.copy)
 		return request->mount == MOUNT_FUSE ? IMAGE_EMPTY : TAKE(held, IMAGE_EMPTY);
+	copy.modified = held.modified;
 	total_copied_bytes += copy.copied_bytes = bytes;
 	vec_for_each(part, &parts)
 		if (!copy_part(&copy, fd, part, request->while_running))

@@ -13,6 +13,7 @@
 #define MAX_IDLE_FILE_BYTES (512 * MIB)
 /* Time for a build to run a tool again, before its large copy or its debug file is let go. */
 #define GRACE_NS NS_PER_S
+#define MIN_TOOL_AGE_S 60
 
 struct modules {
 	struct symbol_options options;
@@ -75,6 +76,14 @@ static bool is_in_the_way(const struct idle_module *idle)
 	       (idle->module->holds_workload_files && idle->age_ns > GRACE_NS);
 }
 
+/* What the build has just made is mostly run once. An older file is a tool, and will run again. */
+static bool may_soon_run_again(const struct idle_module *idle)
+{
+	const struct image *image = pinned_file_image(idle->module->file);
+
+	return idle->age_ns <= GRACE_NS && image->modified.tv_sec < time(NULL) - MIN_TOOL_AGE_S;
+}
+
 void modules_trim(struct modules *modules)
 {
 	AUTO_VEC VEC(struct idle_module) idle = {};
@@ -96,7 +105,8 @@ void modules_trim(struct modules *modules)
 		file_bytes += image->size;
 		copy_bytes += image->copied_bytes;
 		if (++count > MAX_IDLE_MODULES || file_bytes > MAX_IDLE_FILE_BYTES ||
-		    (image->copy && copy_bytes > MAX_IDLE_COPY_BYTES && entry->age_ns > GRACE_NS) ||
+		    (image->copy && copy_bytes > MAX_IDLE_COPY_BYTES &&
+		     !may_soon_run_again(entry)) ||
 		    is_in_the_way(entry))
 			module_destroy(map_remove(&modules->by_key, pinned_file_key(file)).pointer);
 	}

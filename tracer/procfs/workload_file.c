@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/magic.h>
+#include <pthread.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -26,6 +27,14 @@ static uint64_t namespace_of(pid_t pid, const char *name)
 	struct stat status;
 
 	return stat_in_procfs(pid, name, &status) ? status.st_ino : 0;
+}
+
+static uint64_t our_mount_namespace, our_user_namespace;
+
+static void read_our_namespaces(void)
+{
+	our_mount_namespace = namespace_of(getpid(), "ns/mnt");
+	our_user_namespace = namespace_of(getpid(), "ns/user");
 }
 
 /* Returns what follows the heading in a `status` file, or "". */
@@ -69,16 +78,18 @@ bool process_has_memory(pid_t pid)
 
 struct process_rights process_rights_read(pid_t pid)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct process_rights rights = { .pid = pid, .known = true };
 	AUTO_TEXT struct text status = {};
 	/* Reading the link asks nothing of the file system that it leads to. */
 	AUTO_FREE char *root = procfs_link(pid, "root");
 
+	pthread_once(&once, read_our_namespaces);
 	rights.mount_namespace = namespace_of(pid, "ns/mnt");
 	rights.in_our_root = string_equal(root, "/") &&
-			     rights.mount_namespace == namespace_of(getpid(), "ns/mnt");
+			     rights.mount_namespace == our_mount_namespace;
 
-	bool our_users = namespace_of(pid, "ns/user") == namespace_of(getpid(), "ns/user");
+	bool our_users = namespace_of(pid, "ns/user") == our_user_namespace;
 
 	/* Read last: a process that still has memory had its namespaces when they were read. */
 	if (!procfs_read(&status, pid, "status") || !*status_line(&status, "\nVmSize:") ||
