@@ -19,9 +19,18 @@ struct drain_config {
 
 struct drain;
 
+/* The config must outlive the drain, and may be filled in until drain_start. */
 struct error *drain_create(const struct drain_config *config, struct drain **out);
+struct error *drain_start(struct drain *drain);
+
+/*
+ * While no task starts or ends, their records are read less often. BPF wakes the reader when one
+ * does, and under ptrace the tracer must, by this call. It is cheap, and for any thread.
+ */
+void drain_expect_tasks(struct drain *drain);
 
 /* Stops the threads, and posts what the rings and the counters still hold. */
+void drain_stop(struct drain *drain);
 void drain_destroy(struct drain *drain);
 
 /* An event_visitor that posts to the inbox. */

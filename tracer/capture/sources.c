@@ -138,8 +138,10 @@ static void watch_wakes(struct sources *sources)
 
 static void on_step_aside(void *context, pid_t pid, bool restarts)
 {
-	const struct drain_config *parts = context;
+	const struct sources *sources = context;
+	const struct drain_config *parts = &sources->parts;
 
+	drain_expect_tasks(sources->drain);
 	if (parts->exec_reader)
 		exec_reader_adopt(parts->exec_reader, pid, restarts);
 	else
@@ -149,18 +151,21 @@ static void on_step_aside(void *context, pid_t pid, bool restarts)
 
 static void on_birth(void *context, pid_t pid, pid_t tid)
 {
-	const struct drain_config *parts = context;
+	const struct sources *sources = context;
 
-	if (!perf_count_newborn(parts->perf, pid, tid))
-		inbox_post_note(parts->inbox, "counters",
+	drain_expect_tasks(sources->drain);
+	if (sources->count_newborns && !perf_count_newborn(sources->parts.perf, pid, tid))
+		inbox_post_note(sources->parts.inbox, "counters",
 				"some processes have no counts, since perf could not watch them");
 }
 
 static void on_death(void *context, pid_t pid, pid_t tid)
 {
-	const struct drain_config *parts = context;
+	const struct sources *sources = context;
 
-	perf_count_ended(parts->perf, pid, tid, drain_post, parts->inbox);
+	drain_expect_tasks(sources->drain);
+	if (sources->count_newborns)
+		perf_count_ended(sources->parts.perf, pid, tid, drain_post, sources->parts.inbox);
 }
 
 /* Does without ptrace, if the options leave the freedom to. Takes over the error. */
@@ -207,12 +212,12 @@ static struct error *try_ptrace(struct sources *sources, bool attaching)
 		.sample_hz = choice->sampler == SAMPLER_PTRACE ? choice->hz : 0,
 		.stack_bytes = options->stack_bytes,
 		.on_step_aside = on_step_aside,
-		.on_birth = sources->count_newborns ? on_birth : NULL,
-		.on_death = sources->count_newborns ? on_death : NULL,
-		.context = &sources->parts,
+		.on_birth = on_birth,
+		.on_death = on_death,
+		.context = sources,
 	};
 
-	if (!config.describe && !config.sample_hz && !config.on_birth)
+	if (!config.describe && !config.sample_hz && !sources->count_newborns)
 		return NULL;
 
 	struct error *error = tracing_create(&config, &choice->tracing);
@@ -294,6 +299,7 @@ static struct error *start(struct sources *sources, const struct event_exec *com
 {
 	const struct drain_config *parts = &sources->parts;
 
+	TRY(drain_create(parts, &sources->drain));
 	TRY(choose_sampler(sources));
 	TRY(try_bpf(sources));
 	watch_wakes(sources);
@@ -307,7 +313,9 @@ static struct error *start(struct sources *sources, const struct event_exec *com
 						     sources->choice.start_ns },
 				sources->root, parts->perf, parts->bpf));
 	}
-	return drain_create(parts, &sources->drain);
+	/* The command is about to start. */
+	drain_expect_tasks(sources->drain);
+	return drain_start(sources->drain);
 }
 
 struct error *sources_create(const struct source_options *options, pid_t root,
@@ -337,7 +345,7 @@ void sources_stop(struct sources *sources)
 	struct drain_config *parts = &sources->parts;
 
 	if (sources->drain)
-		drain_destroy(TAKE_PTR(sources->drain));
+		drain_stop(sources->drain);
 	if (parts->exec_reader)
 		exec_reader_destroy(TAKE_PTR(parts->exec_reader));
 }
@@ -347,6 +355,8 @@ void sources_destroy(struct sources *sources)
 	if (sources->choice.tracing)
 		tracing_destroy(sources->choice.tracing);
 	sources_stop(sources);
+	if (sources->drain)
+		drain_destroy(sources->drain);
 	if (sources->parts.perf)
 		perf_destroy(sources->parts.perf);
 	bpf_capture_destroy(sources->parts.bpf);

@@ -51,7 +51,13 @@ int bpf_capture_fd(const struct bpf_capture *capture)
 	abort();
 }
 
-void bpf_capture_drain(struct bpf_capture *capture)
+bool bpf_capture_wake_on_next(struct bpf_capture *capture)
+{
+	(void)capture;
+	abort();
+}
+
+bool bpf_capture_drain(struct bpf_capture *capture)
 {
 	(void)capture;
 	abort();

@@ -339,17 +339,24 @@ int bpf_capture_fd(const struct bpf_capture *capture)
 	return ring_buffer__epoll_fd(capture->ring);
 }
 
-void bpf_capture_drain(struct bpf_capture *capture)
+bool bpf_capture_wake_on_next(struct bpf_capture *capture)
+{
+	__atomic_store_n(&capture->shared->wake_on_next, true, __ATOMIC_SEQ_CST);
+	return ring_buffer__consume(capture->ring) <= 0;
+}
+
+bool bpf_capture_drain(struct bpf_capture *capture)
 {
 	int64_t now_ns = clock_now_ns();
+	bool any = ring_buffer__consume(capture->ring) > 0;
 
-	ring_buffer__consume(capture->ring);
 	/* Asking takes a system call for each program. */
 	if (now_ns - capture->asked_ns >= NS_PER_S) {
 		capture->skipped = skipped_runs(capture);
 		capture->asked_ns = now_ns;
 	}
 	report_losses(capture);
+	return any;
 }
 
 #endif

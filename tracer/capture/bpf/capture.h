@@ -46,6 +46,10 @@ int bpf_capture_fd(const struct bpf_capture *capture);
 
 /*
  * Posts what is in the ring. Events carry the time at which they happened, which may be some
- * microseconds before they can be drained. One thread at a time may drain.
+ * microseconds before they can be drained. One thread at a time may drain. Returns whether there
+ * was anything.
  */
-void bpf_capture_drain(struct bpf_capture *capture);
+bool bpf_capture_drain(struct bpf_capture *capture);
+
+/* Has the next record make the descriptor readable. Returns false if one has come already. */
+bool bpf_capture_wake_on_next(struct bpf_capture *capture);

@@ -116,6 +116,7 @@ struct shared {
 	/* Set by the recorder. */
 	__u8 calls[ABI_COUNT][CALL_LIMIT]; /* enum call_kind, by number */
 	__u64 wake_bytes; /* how full the ring is before the recorder is woken */
+	__u64 wake_on_next; /* the next record wakes the recorder in any case, and resets this */
 	__u64 unstarted_pid; /* is not sampled until its next exec, which resets this to 0 */
 
 	/* Set by the `calibrate` program: the recorder's pid namespace and its root directory. */

@@ -54,14 +54,17 @@ static bool open_channels(struct perf *perf, const struct perf_request *request,
 	/* With no other capture, the tree depends on this ring, whose reader also reads procfs. */
 	size_t share_bytes = MIN(bytes, (size_t)USUAL_RING_BYTES) / (request->alone ? 2 : 8);
 	size_t task_bytes = MIN(MAX(share_bytes, 64 * (size_t)KIB), bytes / 2);
+	/* Each wake-up is dear, but a small ring needs its room for a reader that comes late. */
+	size_t batch_bytes = MIN(bytes / (bytes < USUAL_RING_BYTES ? 3 : 2),
+				 (size_t)MAX_BATCH_BYTES);
 	pid_t owner = perf->all_tasks ? EVERY_THREAD : 0;
 
 	task_bytes = MAX(task_bytes, (size_t)getpagesize());
 	if (!channel_open(&perf->tasks, &perf->cpus, owner, task_bytes,
 			  request->alone ? 1 : task_bytes / 4))
 		return false;
-	if (request->sampled && !channel_open(&perf->samples, &perf->cpus, owner, bytes,
-					      MIN(bytes / 3, (size_t)MAX_BATCH_BYTES)))
+	if (request->sampled &&
+	    !channel_open(&perf->samples, &perf->cpus, owner, bytes, batch_bytes))
 		return false;
 	return !request->off_cpu ||
 	       channel_open(&perf->waits, &perf->cpus, owner, bytes, bytes / 8);

@@ -87,6 +87,16 @@ void exec_reader_adopt(struct exec_reader *exec_reader, pid_t pid, bool restarts
 	pthread_mutex_unlock(&exec_reader->lock);
 }
 
+bool exec_reader_has_adopted(struct exec_reader *exec_reader)
+{
+	pthread_mutex_lock(&exec_reader->lock);
+
+	bool any = !exec_reader->all && exec_reader->tasks.count;
+
+	pthread_mutex_unlock(&exec_reader->lock);
+	return any;
+}
+
 /* Ends the task's open exec. Its reading counts only if no other exec can have come before it. */
 static void settle(struct exec_reader *exec_reader, struct task *task, bool confirmed)
 {

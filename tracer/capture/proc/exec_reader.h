@@ -21,6 +21,9 @@ void exec_reader_expect(struct exec_reader *exec_reader, pid_t pid, const struct
  */
 void exec_reader_adopt(struct exec_reader *exec_reader, pid_t pid, bool restarts);
 
+/* Whether any process that it adopted, or a descendant of one, is still alive. */
+bool exec_reader_has_adopted(struct exec_reader *exec_reader);
+
 /* Takes perf's task records in time order. Returns false for one that is to be dropped. */
 bool exec_reader_see(struct exec_reader *exec_reader, const struct event *event);
 

@@ -109,12 +109,14 @@ static __always_inline void count_loss(void)
 	__sync_fetch_and_add(&shared.lost, 1);
 }
 
-/* The recorder reads the ring at intervals, and is woken only if it is filling or for `urgent`. */
+/* The recorder reads the ring at intervals, and is woken only if that will not do. */
 static __always_inline bool send_record(void *record, __u64 size, bool urgent)
 {
-	bool wake = urgent ||
+	bool wake = urgent || shared.wake_on_next ||
 		    bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + size > shared.wake_bytes;
 
+	if (wake)
+		shared.wake_on_next = false;
 	if (!bpf_ringbuf_output(&ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		return true;
 	count_loss();
