@@ -1,7 +1,10 @@
 /* Decoding perf records that are laid out as perf_event_open(2) describes. */
+#include <elf.h>
+
 #include "base/vec.h"
 #include "tests/unit/test.h"
 #include "tracer/capture/perf/record.h"
+#include "tracer/capture/perf/stack_trim.h"
 
 typedef VEC(uint64_t) word_vec;
 
@@ -94,6 +97,37 @@ TEST(a_rename_is_not_an_exec)
 	assert_int_equal(record_decode(words, sizeof(words), plain, &event), RECORD_DAMAGED);
 }
 
-RUN_TESTS(cmocka_unit_test(a_sample_keeps_only_the_stack_that_was_filled),
+static size_t trimmed_size(struct stack_trim *trim, const uint64_t *stack, size_t size, pid_t tid)
+{
+	struct event event = {
+		EVENT_SAMPLE, 7, tid,
+		.sample = { .has_registers = true, .stack = stack, .stack_size = size }
+	};
+
+	event.sample.registers.dwarf[REGISTER_SP] = 0x7000;
+	stack_trim(trim, &event);
+	return event.sample.stack_size;
+}
+
+TEST(a_main_stack_ends_at_its_highest_auxiliary_vector)
+{
+	const uint64_t entries[] = { AT_PAGESZ, getpagesize(), AT_CLKTCK, 100 };
+	struct stack_trim trim = {};
+	uint64_t stack[64] = {};
+
+	memcpy(stack + 4, entries, sizeof(entries));
+	memcpy(stack + 20, entries, sizeof(entries));
+	assert_int_equal(trimmed_size(&trim, stack, sizeof(stack), 7), 20 * 8);
+	assert_int_equal(trimmed_size(&trim, stack, sizeof(stack), 8), sizeof(stack));
+
+	/* As after an exec with fewer arguments. */
+	stack[20] = 0;
+	memcpy(stack + 40, entries, sizeof(entries));
+	assert_int_equal(trimmed_size(&trim, stack, sizeof(stack), 7), 40 * 8);
+	assert_int_equal(trimmed_size(&trim, stack + 44, 20 * sizeof(*stack), 7), 20 * 8);
+}
+
+RUN_TESTS(cmocka_unit_test(a_main_stack_ends_at_its_highest_auxiliary_vector),
+	  cmocka_unit_test(a_sample_keeps_only_the_stack_that_was_filled),
 	  cmocka_unit_test(a_sample_that_is_cut_or_overfull_is_damaged),
 	  cmocka_unit_test(a_rename_is_not_an_exec))

@@ -260,6 +260,7 @@ static void relay_sample(void *context, struct event *event)
 	const struct relay *relay = context;
 
 	if (event->type == EVENT_SAMPLE) {
+		stack_trim(&relay->perf->trim, event);
 		relay->perf->sample_count++;
 		relay->perf->sampled_ns += event->sample.weight;
 	}
@@ -270,8 +271,10 @@ static void relay_wait(void *context, struct event *event)
 {
 	const struct relay *relay = context;
 
-	if (event->type == EVENT_SAMPLE)
+	if (event->type == EVENT_SAMPLE) {
+		stack_trim(&relay->perf->trim, event);
 		event->type = EVENT_BLOCK;
+	}
 	relay->visit(relay->context, event);
 }
 
@@ -289,7 +292,7 @@ static void relay_task(void *context, struct event *event)
 void perf_drain_stacks(struct perf *perf, event_visitor *visit, void *context)
 {
 	channel_drain(&perf->samples, relay_sample, &(struct relay){ visit, context, perf });
-	channel_drain(&perf->waits, relay_wait, &(struct relay){ visit, context });
+	channel_drain(&perf->waits, relay_wait, &(struct relay){ visit, context, perf });
 }
 
 void perf_drain_tasks(struct perf *perf, event_visitor *visit, void *context)

@@ -6,6 +6,7 @@
 
 #include "tracer/capture/perf/counting.h"
 #include "tracer/capture/perf/forkers.h"
+#include "tracer/capture/perf/stack_trim.h"
 
 struct perf_request {
 	const struct perf_kind *sampled; /* NULL for no samples */
@@ -36,6 +37,7 @@ struct perf {
 	int64_t period_ns, sample_count, sampled_ns;
 	bool swaps_events; /* the kernel would swap those that sample, so `forkers` is in use */
 	struct forkers forkers;
+	struct stack_trim trim;
 	struct counting counting, newborn;
 	cpu_vec pmus; /* one "any CPU" for each kind of PMU */
 };
