@@ -150,7 +150,7 @@ share_folders() {
 		unprivileged mkdir out
 		TMPDIR=$BATS_TEST_TMPDIR run -0 record -o out/run.db -- "${AS_USER[@]}" sh -c "$swap; /bin/true"
 		contains "$output" "that another user has put there"
-		equal "$(ls -A out/ ../private | xargs)" "../private: out/:"
+		equal "$(find out/ ../private -mindepth 1)" ""
 		holds_all "${output##*the recording is in }" 1
 		rm -rf out gone
 	done

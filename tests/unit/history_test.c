@@ -189,7 +189,7 @@ static void replay_history(struct history *history, struct replay *replay)
 				   next[cpu] < count ? ring[next[cpu]]->time_ns - 1 :
 						       history->now_ns);
 		inbox_wake(inbox);
-		horizon_ns = inbox_take(inbox, 0, apply, replay);
+		horizon_ns = inbox_take(inbox, apply, replay);
 		model_flush(&replay->model, horizon_ns, &sink);
 	}
 	model_flush(&replay->model, MODEL_END, &sink);

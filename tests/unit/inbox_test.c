@@ -53,14 +53,32 @@ TEST(the_slowest_lane_holds_events_back)
 	inbox_post(inbox, &(struct event){ EVENT_FORK, .time_ns = 30 });
 	inbox_advance_lane(inbox, fast, 100);
 	inbox_advance_lane(inbox, slow, 10);
-	assert_int_equal(inbox_take(inbox, 0, take, &taken), 10);
+	assert_int_equal(inbox_take(inbox, take, &taken), 10);
 	assert_int_equal(taken.times.count, 0);
 
 	inbox_post(inbox, &(struct event){ EVENT_FORK, .time_ns = 20 });
 	inbox_advance_lane(inbox, slow, 100);
-	inbox_take(inbox, 0, take, &taken);
+	inbox_take(inbox, take, &taken);
 	assert_int_equal(taken.times.count, 2);
 	assert_memory_equal(taken.times.items, ((int64_t[]){ 20, 30 }), 2 * sizeof(int64_t));
+	inbox_destroy(inbox);
+}
+
+TEST(a_fork_is_pressing_until_it_is_taken_and_a_sample_is_not)
+{
+	struct inbox *inbox = inbox_create();
+	AUTO(taken_deinit) struct taken taken = {};
+	int lane = inbox_add_lane(inbox);
+
+	inbox_post(inbox, &(struct event){ EVENT_SAMPLE, .time_ns = 5 });
+	assert_false(inbox_wait(inbox, 0));
+	inbox_post(inbox, &(struct event){ EVENT_FORK, .time_ns = 30 });
+	for (int64_t read_ns = 20; read_ns <= 30; read_ns += 10) {
+		assert_true(inbox_wait(inbox, 0));
+		inbox_advance_lane(inbox, lane, read_ns);
+		inbox_take(inbox, take, &taken);
+	}
+	assert_false(inbox_wait(inbox, 0));
 	inbox_destroy(inbox);
 }
 
@@ -84,4 +102,5 @@ TEST(a_full_inbox_counts_lost_samples_and_keeps_the_tree)
 
 RUN_TESTS(cmocka_unit_test(events_come_by_time_and_then_by_arrival),
 	  cmocka_unit_test(the_slowest_lane_holds_events_back),
+	  cmocka_unit_test(a_fork_is_pressing_until_it_is_taken_and_a_sample_is_not),
 	  cmocka_unit_test(a_full_inbox_counts_lost_samples_and_keeps_the_tree))

@@ -22,6 +22,7 @@ struct inbox {
 	size_t posted_bytes; /* since the last take */
 	struct event_pool pool;
 	int64_t dropped;
+	int64_t latest_pressing_ns, taken_until_ns;
 	i64_vec lanes;
 	event_consumer *exec_observer;
 	void *observer_context;
@@ -67,6 +68,14 @@ static void wake_locked(struct inbox *inbox)
 	inbox->woken = true;
 }
 
+/* The poller must soon know which processes live, and a mapping keeps its file open meanwhile. */
+static bool is_pressing(const struct event *event)
+{
+	return event->type == EVENT_FORK || event->type == EVENT_PROCESS_EXIT ||
+	       event->type == EVENT_MAP || event->type == EVENT_PARTIAL ||
+	       event->type == EVENT_LOST_TASKS;
+}
+
 static void post_locked(struct inbox *inbox, const struct event *event, bool now)
 {
 	size_t bytes_before = inbox->pool.bytes;
@@ -77,6 +86,8 @@ static void post_locked(struct inbox *inbox, const struct event *event, bool now
 		copy->time_ns = clock_now_ns();
 	if (event->type == EVENT_EXEC && inbox->exec_observer)
 		inbox->exec_observer(inbox->observer_context, copy);
+	if (is_pressing(event))
+		inbox->latest_pressing_ns = MAX(inbox->latest_pressing_ns, copy->time_ns);
 	vec_push(&inbox->posted, copy);
 	inbox->posted_bytes += MAX(inbox->pool.bytes, bytes_before) - bytes_before;
 	if (inbox->posted_bytes > HURRY_BYTES)
@@ -179,7 +190,7 @@ static void take_until(struct inbox *inbox, int64_t horizon_ns, event_consumer *
 	give_back(inbox);
 }
 
-int64_t inbox_take(struct inbox *inbox, int64_t timeout_ns, event_consumer *consume, void *context)
+bool inbox_wait(struct inbox *inbox, int64_t timeout_ns)
 {
 	struct timespec deadline = timespec_from_ns(clock_now_ns() + timeout_ns);
 
@@ -187,10 +198,21 @@ int64_t inbox_take(struct inbox *inbox, int64_t timeout_ns, event_consumer *cons
 	if (!inbox->woken)
 		pthread_cond_clockwait(&inbox->wake, &inbox->lock, CLOCK_MONOTONIC, &deadline);
 
+	bool pressing = inbox->woken || inbox->latest_pressing_ns > inbox->taken_until_ns;
+
+	pthread_mutex_unlock(&inbox->lock);
+	return pressing;
+}
+
+int64_t inbox_take(struct inbox *inbox, event_consumer *consume, void *context)
+{
+	pthread_mutex_lock(&inbox->lock);
+
 	int64_t horizon_ns = clock_now_ns();
 
 	vec_for_each(read_until_ns, &inbox->lanes)
 		horizon_ns = MIN(horizon_ns, *read_until_ns);
+	inbox->taken_until_ns = horizon_ns;
 	take_until(inbox, horizon_ns, consume, context);
 	return horizon_ns;
 }

@@ -39,12 +39,17 @@ int inbox_add_lane(struct inbox *inbox);
 void inbox_advance_lane(struct inbox *inbox, int lane, int64_t read_until_ns);
 
 /*
- * Waits for up to `timeout_ns`, or less if much is queued or inbox_wake is called, and then hands
- * the events that every lane has passed to `consume`. Returns the time up to which it has done so.
- * One thread at a time may take events.
+ * Waits for up to `timeout_ns`, or less if much is queued or inbox_wake is called. Returns whether
+ * the events should be taken now: in those two cases, or if the tree of processes has changed.
  */
-int64_t inbox_take(struct inbox *inbox, int64_t timeout_ns, event_consumer *consume, void *context);
+bool inbox_wait(struct inbox *inbox, int64_t timeout_ns);
 void inbox_wake(struct inbox *inbox);
+
+/*
+ * Hands the events that every lane has passed to `consume`, and returns the time up to which it has
+ * done so. One thread at a time may take events.
+ */
+int64_t inbox_take(struct inbox *inbox, event_consumer *consume, void *context);
 
 /* Hands over every event left, once the sources have stopped. */
 void inbox_take_rest(struct inbox *inbox, event_consumer *consume, void *context);

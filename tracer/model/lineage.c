@@ -58,8 +58,7 @@ struct thread *lineage_active(struct model *model, pid_t pid, pid_t tid)
 	return lineage_find(model, pid, tid) ?: add_thread(model, process, tid, UNKNOWN);
 }
 
-/* Whether later events of the thread have been applied. A stalled CPU can delay a perf record so.
- */
+/* Whether later events of the thread were applied already, as when a stalled CPU delays one. */
 static bool has_news_after(const struct thread *thread, int64_t time_ns)
 {
 	const struct process *process = thread->process;

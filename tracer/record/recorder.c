@@ -8,7 +8,9 @@
 #include "base/thread.h"
 #include "tracer/record/intake.h"
 
-#define TAKE_PERIOD_NS (100 * NS_PER_MS)
+/* Each batch of samples starts with cold caches, so they wait longer than the poller does. */
+#define WAKE_PERIOD_NS (100 * NS_PER_MS)
+#define TAKE_PERIOD_NS (500 * NS_PER_MS)
 
 /* Much of a commit's cost is the same however little it holds, so they grow rarer as a run goes on.
  */
@@ -52,11 +54,15 @@ static int64_t commit_period_ns(const struct recorder *recorder)
 static void *run_recorder(void *context)
 {
 	struct recorder *recorder = context;
+	struct inbox *inbox = recorder->config.inbox;
 	int64_t commit_ns = recorder->intake.rows.start_ns + FIRST_COMMIT_NS;
+	int64_t horizon_ns = recorder->intake.rows.start_ns;
 
 	while (!recorder->stop) {
-		int64_t horizon_ns = inbox_take(recorder->config.inbox, TAKE_PERIOD_NS,
-						intake_consume, &recorder->intake);
+		if (inbox_wait(inbox, WAKE_PERIOD_NS) ||
+		    clock_now_ns() >= MIN(horizon_ns + TAKE_PERIOD_NS, commit_ns))
+			horizon_ns = inbox_take(inbox, intake_consume, &recorder->intake);
+
 		int64_t polled_ns = poller_poll(&recorder->poller, &recorder->intake.model);
 
 		resolver_tidy(recorder->intake.resolver, recorder->config.choice->pins);
