@@ -92,6 +92,7 @@ struct event_sample {
 	/* The return addresses that the kernel found by frame pointers, from the leaf outwards. */
 	const uint64_t *frame_pointer_pcs;
 	size_t frame_pointer_count;
+	uint64_t frame_pointer_start; /* where that chain begins, or 0 for the register itself */
 };
 
 /* One thread's own totals since it was created. Each may be UNKNOWN. */
