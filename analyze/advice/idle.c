@@ -32,8 +32,9 @@ static struct waits waits_init(const struct review *review)
 static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id, int64_t ns,
 		     int64_t cpu_ns)
 {
-	/* Where the run queue is not known, a starved process looks the same as a sleeping one. */
-	bool sure = known(steps->forest->processes[id].queued_ns) || cpu_ns < ns / 20;
+	const struct process_row *process = &steps->forest->processes[id];
+	/* Without its whole time in the run queue, a starved process looks like a sleeping one. */
+	bool sure = (known(process->queued_ns) && known(process->end_ns)) || cpu_ns < ns / 20;
 	/* At each stop, the recorder waits for a CPU about as long as the process does after it. */
 	int64_t unseen_ns = waits->held_unknown ? steps->places[id].delayed_ns : 0;
 

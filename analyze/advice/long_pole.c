@@ -34,6 +34,11 @@ static uint32_t count_steps_above(const struct graph *graph, int64_t run_ns)
 	return count;
 }
 
+static bool started_by_make(const struct review *review, uint32_t id)
+{
+	return graph_pool_scheduler(review->graph, review->graph->members[id].pool)->recipes;
+}
+
 static bool check_late_start(struct review *review, uint32_t pole, const char *name)
 {
 	const struct graph *graph = review->graph;
@@ -53,7 +58,9 @@ static bool check_late_start(struct review *review, uint32_t pole, const char *n
 		format_duration(node->run_ns).text, format_duration(late_ns).text,
 		format_duration(wall_ns).text, format_duration(review->baseline_ns).text);
 	finding.next_step =
-		xstrdup("Have it start first: list it earlier among the prerequisites.");
+		xstrdup(started_by_make(review, node->process_id) ?
+				"Have it start first: list it earlier among the prerequisites." :
+				"Have it start first, or shorten the work that it depends on.");
 	review_add(review, finding);
 	return true;
 }

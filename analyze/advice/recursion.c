@@ -103,10 +103,8 @@ static struct sequence find_sequences(const struct review *review, bool *overlap
 
 	forest_for_each(process, review->forest) {
 		uint32_t id = process->id, pool = graph->members[id].pool;
-		uint32_t tool_id =
-			review->forest->processes[graph->pools.items[pool].process_id].tool_id;
 
-		if (!pool || !review->steps->schedulers[tool_id]->recipes ||
+		if (!pool || !graph_pool_scheduler(graph, pool)->recipes ||
 		    !steps_is_driver(review->steps, id) || !review->steps->places[id].selected)
 			continue;
 

@@ -94,8 +94,8 @@ static void report_sources(struct review *review, const struct repeats *sources)
 	finding.evidence = xasprintf("The compilations after the first used %s of CPU.",
 				     format_duration(wasted_ns).text);
 	finding.next_step = xstrdup(
-		"Unless their flags must differ, compile once and share the object. With libtool, "
-		"configure with --disable-static. "
+		"Unless their flags must differ, compile once and share the object. If they go "
+		"into both a static and a shared library, build only one. "
 		"To list them:");
 	finding.command = review_command(review, "stackpulse-analyze sources --repeated");
 	review_add(review, finding);

@@ -14,6 +14,8 @@
  */
 #define BACKGROUND_COMMANDS 3
 #define BACKGROUND_QUIET_SHARE 0.1
+/* It takes this many jobs to tell a limit on their number from a coincidence. */
+#define MIN_JOBS_AT_LIMIT 8
 /* A group of processes that has used up its CPU quota may be stopped for this long, by default. */
 #define QUOTA_PERIOD_NS (100 * NS_PER_MS)
 /* A scheduler's longest delay in starting a job is taken to be this many times its average one. */
@@ -42,6 +44,8 @@ struct process_state {
 
 struct pool_state {
 	int taken;
+	int most_taken;
+	uint32_t starts, starts_at_most; /* all, and those after which that many were taken */
 	int64_t full_ns; /* the last time that all slots were taken, or 0 */
 	uint32_t freed_by_id;
 };
@@ -86,15 +90,32 @@ static void count_slots(struct sweep *sweep, uint32_t driver_id, bool start)
 		sweep->pools[pool].taken += start ? 1 : -1;
 }
 
+static void count_start(struct pool_state *pool)
+{
+	if (pool->taken > pool->most_taken)
+		pool->starts_at_most = 0;
+	pool->most_taken = MAX(pool->most_taken, pool->taken);
+	pool->starts_at_most += pool->taken == pool->most_taken;
+	pool->starts++;
+}
+
+/* A scheduler that kept returning to one number of jobs had no more slots, whatever its default. */
+static int likely_slots(const struct pool_state *seen, int by_default)
+{
+	bool at_limit = seen->most_taken > 1 && seen->starts_at_most >= MIN_JOBS_AT_LIMIT &&
+			seen->starts_at_most > seen->starts / 2;
+
+	return at_limit ? seen->most_taken : MAX(seen->most_taken, by_default);
+}
+
 /* MAKEFLAGS and the like are not recorded, but their effect is. */
-static void raise_slots(struct sweep *sweep, moment_vec *moments)
+static void settle_slots(struct sweep *sweep, moment_vec *moments)
 {
 	const struct place *places = sweep->graph->steps.places;
 
 	vec_for_each(moment, moments) {
 		uint32_t driver_id = places[moment->id].parent_id;
 		uint32_t index = sweep->graph->members[driver_id].pool;
-		struct pool *pool = &sweep->graph->pools.items[index];
 
 		if (places[driver_id].role != ROLE_SCHEDULER)
 			continue;
@@ -102,8 +123,14 @@ static void raise_slots(struct sweep *sweep, moment_vec *moments)
 		sweep->processes[driver_id].children += moment->start;
 		sweep->graph->members[driver_id].ran_two_at_once |=
 			sweep->processes[driver_id].running > 1;
+		if (moment->start)
+			count_start(&sweep->pools[index]);
+	}
+	for (size_t i = 1; i < sweep->graph->pools.count; i++) {
+		struct pool *pool = &sweep->graph->pools.items[i];
+
 		if (!pool->declared)
-			pool->slots = MAX(pool->slots, sweep->pools[index].taken);
+			pool->slots = likely_slots(&sweep->pools[i], pool->slots);
 	}
 }
 
@@ -291,7 +318,7 @@ void edges_from_waits(struct graph *graph)
 	AUTO_FREE struct pool_state *pools = xcalloc(graph->pools.count, sizeof(*pools));
 	struct sweep sweep = { graph, processes, pools };
 
-	raise_slots(&sweep, &moments);
+	settle_slots(&sweep, &moments);
 	find_pipe_ends(&sweep);
 	vec_for_each(moment, &moments) {
 		uint32_t driver_id = steps->places[moment->id].parent_id;

@@ -24,11 +24,10 @@ static uint32_t find_pool(struct graph *graph, uint32_t id, uint32_t outer)
 	const struct scheduler *scheduler = steps->schedulers[processes[id].tool_id];
 	struct argv arguments = db_argv(steps->forest->db, processes[id].command_id);
 	int jobs = scheduler_jobs_asked(scheduler, arguments.bytes, arguments.size);
-	uint32_t outer_id = graph->pools.items[outer].process_id;
-	int fallback = scheduler_default_jobs(scheduler, graph_useful_slots(graph));
+	/* Ninja and Cargo round a quota down. */
+	int fallback = scheduler_default_jobs(scheduler, MAX((int)graph->cpus, 1));
 
-	if (outer && !jobs && scheduler->jobserver &&
-	    steps->schedulers[processes[outer_id].tool_id]->jobserver)
+	if (outer && !jobs && scheduler->jobserver && graph_pool_scheduler(graph, outer)->jobserver)
 		return outer;
 	vec_push(&graph->pools, (struct pool){ id, jobs ?: fallback, .declared = jobs });
 	return graph->pools.count - 1;

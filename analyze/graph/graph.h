@@ -107,6 +107,14 @@ int graph_useful_slots(const struct graph *graph);
 	for (const struct edge *edge = (graph)->edges.items + (graph)->first_edge[node]; \
 	     edge < (graph)->edges.items + (graph)->first_edge[(node) + 1]; edge++)
 
+/* What is known of the scheduler that owns a pool. NULL for pool 0. */
+static inline const struct scheduler *graph_pool_scheduler(const struct graph *graph, uint32_t pool)
+{
+	uint32_t id = graph->pools.items[pool].process_id;
+
+	return graph->steps.schedulers[graph->steps.forest->processes[id].tool_id];
+}
+
 static inline bool graph_is_step(const struct graph *graph, uint32_t node)
 {
 	return !steps_is_driver(&graph->steps, graph->nodes.items[node].process_id);

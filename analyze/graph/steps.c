@@ -256,7 +256,12 @@ char *steps_name(const struct steps *steps, uint32_t id)
 
 	const char *tool = steps_tool(steps, id);
 	const char *rest = operands(db_cmdline(forest->db, process->command_id) ?: "", tool);
+	const char *directory = db_string(forest->db, process->cwd_id);
 
+	/* All of Cargo's build scripts have one name, but each runs in its package's directory. */
+	if (tool_kind(tool) == TOOL_BUILD_SCRIPT && directory &&
+	    !string_equal(directory, steps->scope->run->cwd))
+		return xasprintf("%s in %s", tool, path_base(directory));
 	/* A recipe that does more than that speaks for itself, if it is short enough to read. */
 	if (part && strlen(rest) > SHORT_RECIPE_BYTES)
 		return tool_and_subject(steps, part);

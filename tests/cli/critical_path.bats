@@ -130,6 +130,14 @@ seconds() {
 	equal "$(seconds -j1) $(seconds -j2)" "7 3"
 }
 
+@test "a scheduler that always runs two jobs has two slots, whatever its default" {
+	{
+		echo "1 0 0 5750 0 1 ninja"
+		seq 0 22 | awk '{ print $1 + 2, 1, $1 ? $1 * 250 - 250 : 0, $1 * 250 + 250, 250, 1, "cc", $1 }'
+	} | invent
+	equal "$(seconds -j0)" 0.5
+}
+
 @test "nested makes share their job slots" {
 	invent <<-EOF
 		1 0 0 2000 0 1 make -j2
