@@ -17,12 +17,16 @@ teardown() {
 	has_stack v0 '^complete _start;.*;spin::main;<spin::shop::Oven<u8>>::bake$'
 }
 
+# build_go CGO_ENABLED ARGUMENT...
+build_go() {
+	GOTOOLCHAIN=local CGO_ENABLED=$1 go build "${@:2}"
+}
+
 @test "Go, stripped or not" {
 	need_command go
 	mkdir bin
-	export GOCACHE=${GOCACHE:-$(go env GOCACHE)} GOTOOLCHAIN=local CGO_ENABLED=0
-	go build -o bin/whole "$SOURCES/spin.go"
-	go build -ldflags='-s -w' -o bin/stripped "$SOURCES/spin.go"
+	build_go 0 -o bin/whole "$SOURCES/spin.go"
+	build_go 0 -ldflags='-s -w' -o bin/stripped "$SOURCES/spin.go"
 	sample_each
 	for tool in whole stripped; do
 		has_stack $tool '^complete runtime.goexit;runtime.main;main.main;main.[(][*]oven[)].bake$'
@@ -32,8 +36,8 @@ teardown() {
 }
 
 build_cgo() {
-	export GOCACHE=${GOCACHE:-$(go env GOCACHE)} GOTOOLCHAIN=local CGO_ENABLED=1
-	go build -o whole "$SOURCES/cgo.go" && go build -buildmode=pie -ldflags='-s -w' -o stripped "$SOURCES/cgo.go"
+	build_go 1 -o whole "$SOURCES/cgo.go" &&
+		build_go 1 -buildmode=pie -ldflags='-s -w' -o stripped "$SOURCES/cgo.go"
 }
 
 check_cgo() {
@@ -46,6 +50,8 @@ check_cgo() {
 		has_stack $tool "$main;main.count;runtime.ReadMemStats;(.*;)?runtime.systemstack;"
 	done
 	has_stack whole ';runtime.asmcgocall;bake_in_c$'
+	# The C library keeps no frame pointer, so the kernel's chain of them is lost to perf.
+	perf_allowed "$USER_KIND" || has_stack whole "$main;main._Cfunc_sort_in_c;.*;sort_in_c;qsort"
 }
 
 @test "C called from Go, and Go's system stack, keep their Go callers" {

@@ -201,6 +201,10 @@ static size_t find_in_chain(const struct walk *walk, const struct unwound_frame 
 	size_t index = 0, count = walk->sample->frame_pointer_count;
 	struct go_location location;
 
+	if (walk->sample->frame_pointer_start)
+		return walk->sample->frame_pointer_start == walk->registers.dwarf[REGISTER_FP] ?
+			       0 :
+			       count;
 	while (index < count && record < registers_sp(&walk->registers) &&
 	       stack_read(&walk->stack, record, &record))
 		index++;
