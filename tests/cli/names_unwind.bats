@@ -149,7 +149,7 @@ record_assembly() {
 @test "kernel frames stand above the user stack where they are permitted" {
 	need_root
 	recorded frames
-	perf_allowed self || skip "needs perf_event_open"
+	[ "$(query 'SELECT sampler FROM run')" = perf ] || skip "needs perf_event_open"
 	between "$(query "SELECT count(*) FROM samples s
 		JOIN stack_frames kernel USING (stack_id) JOIN stack_frames user USING (stack_id)
 		WHERE stack_end = 'complete' AND kernel.function GLOB '*sys_read'
