@@ -46,9 +46,11 @@ int open_regular(const char *path, struct stat *status)
 
 struct image image_hold(int fd, const struct stat *status, enum mount_kind mount)
 {
-	return (struct image){
-		.fd = fd, .size = status->st_size, .modified = status->st_mtim, .mount = mount
-	};
+	return (struct image){ .fd = fd,
+			       .size = status->st_size,
+			       .modified = status->st_mtim,
+			       .changed_s = status->st_ctim.tv_sec,
+			       .mount = mount };
 }
 
 struct image image_allocate(size_t size)
@@ -161,7 +163,7 @@ struct image image_take(int fd, const struct stat *status, const struct image_re
 
 	if (!copy.copy)
 		return request->mount == MOUNT_FUSE ? IMAGE_EMPTY : TAKE(held, IMAGE_EMPTY);
-	copy.modified = held.modified;
+	copy.changed_s = held.changed_s;
 	total_copied_bytes += copy.copied_bytes = bytes;
 	vec_for_each(part, &parts)
 		if (!copy_part(&copy, fd, part, request->while_running))

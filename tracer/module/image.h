@@ -16,6 +16,7 @@ struct image {
 	int fd; /* -1 unless the file is held open */
 	size_t size;
 	struct timespec modified;
+	time_t changed_s; /* unlike that, no copy of a file can keep this time */
 	enum mount_kind mount;
 };
 

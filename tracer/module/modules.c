@@ -11,7 +11,7 @@
 #define MAX_IDLE_MODULES 64
 #define MAX_IDLE_COPY_BYTES (16 * MIB)
 #define MAX_IDLE_FILE_BYTES (512 * MIB)
-/* Time for a build to run a tool again, before its large copy or its debug file is let go. */
+/* Time for a build to run a tool again, before its large copy or its open files are let go. */
 #define GRACE_NS NS_PER_S
 #define MIN_TOOL_AGE_S 60
 
@@ -70,18 +70,18 @@ struct idle_module {
 	struct module *module;
 };
 
-static bool is_in_the_way(const struct idle_module *idle)
-{
-	return pinned_file_is_in_the_way(idle->module->file) ||
-	       (idle->module->holds_workload_files && idle->age_ns > GRACE_NS);
-}
-
 /* What the build has just made is mostly run once. An older file is a tool, and will run again. */
 static bool may_soon_run_again(const struct idle_module *idle)
 {
 	const struct image *image = pinned_file_image(idle->module->file);
 
-	return idle->age_ns <= GRACE_NS && image->modified.tv_sec < time(NULL) - MIN_TOOL_AGE_S;
+	return idle->age_ns <= GRACE_NS && image->changed_s < time(NULL) - MIN_TOOL_AGE_S;
+}
+
+static bool is_in_the_way(const struct idle_module *idle)
+{
+	return (!may_soon_run_again(idle) && pinned_file_is_in_the_way(idle->module->file)) ||
+	       (idle->module->holds_workload_files && idle->age_ns > GRACE_NS);
 }
 
 void modules_trim(struct modules *modules)

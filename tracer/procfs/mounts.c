@@ -2,9 +2,11 @@
 #include "tracer/procfs/mounts.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/magic.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/vfs.h>
 
 #include "base/dict.h"
@@ -73,6 +75,9 @@ static void read_list(void)
 {
 	AUTO_FREE char *directory = procfs_link(getpid(), "cwd");
 	AUTO_TEXT struct text list = {};
+	/* In most containers not even sudo gives the right to unmount. */
+	enum mount_kind usual = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) ? MOUNT_REMOVABLE :
+									MOUNT_LASTING;
 	struct mount mount;
 
 	dict_deinit(&kinds);
@@ -81,7 +86,7 @@ static void read_list(void)
 	for (char *rest = list.items, *line; (line = strsep(&rest, "\n"));)
 		if (mount_parse(line, &mount))
 			dict_at_string(&kinds, mount.point)->value.number =
-				starts_with(mount.type, "fuse") ? MOUNT_FUSE : MOUNT_REMOVABLE;
+				starts_with(mount.type, "fuse") ? MOUNT_FUSE : usual;
 	find_mount("/")->value.number = MOUNT_LASTING;
 	find_mount("/usr")->value.number = MOUNT_LASTING;
 	find_mount(directory ?: "/")->value.number = MOUNT_LASTING;

@@ -15,7 +15,7 @@ struct mount {
 bool mount_parse(char *line, struct mount *mount);
 
 enum mount_kind {
-	/* It holds the root, /usr or the recorder's working directory, so nobody unmounts it. */
+	/* Nobody may unmount it, or it holds the root, /usr or the recorder's working directory. */
 	MOUNT_LASTING,
 	MOUNT_REMOVABLE, /* an open file would make umount fail */
 	MOUNT_FUSE, /* removable, and the workload may serve it, so it may never answer */
