@@ -12,6 +12,12 @@
 
 #include "../burn.h"
 
+#ifdef TRAMPOLINE
+#define CALLS_BETWEEN_CLOCKS 1
+#else
+#define CALLS_BETWEEN_CLOCKS 100
+#endif
+
 extern char __start_compiled[], __stop_compiled[];
 
 static NOINLINE void interpret(void)
@@ -61,8 +67,10 @@ int main(int argc, char **argv)
 	__builtin___clear_cache(code, code + size);
 	if (strcmp(argv[1], "late"))
 		write_map(argv[1], code, size);
+	/* A busy kernel switches tasks when one reads its clock, and no tick then finds it running.
+	 */
 	for (long end_us = thread_cpu_us() + 60000 * slowdown; thread_cpu_us() < end_us;)
-		for (long calls = slowdown; calls; calls--)
+		for (long calls = CALLS_BETWEEN_CLOCKS * slowdown; calls; calls--)
 			((void (*)(void (*)(void)))code)(interpret);
 	/* Long enough for the recorder to have seen the samples and the process. */
 	usleep(400000);
