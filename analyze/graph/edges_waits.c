@@ -7,6 +7,7 @@
  * taken, all that is known is that it made room.
  */
 #include "analyze/graph/edges.h"
+#include "analyze/graph/moments.h"
 
 /*
  * A command is taken to be in the background if its script ran this many others meanwhile, and had
@@ -20,15 +21,6 @@
 #define QUOTA_PERIOD_NS (100 * NS_PER_MS)
 /* A scheduler's longest delay in starting a job is taken to be this many times its average one. */
 #define DELAY_SPREAD 4
-
-/* The start or the end of a driver's child. */
-struct moment {
-	int64_t time_ns;
-	uint32_t id;
-	bool start;
-};
-
-typedef VEC(struct moment) moment_vec;
 
 struct process_state {
 	uint32_t children, running; /* in all, and at present */
@@ -56,26 +48,14 @@ struct sweep {
 	struct pool_state *pools;
 };
 
-static int compare_moments(const void *a, const void *b)
-{
-	const struct moment *left = a, *right = b;
-
-	return COMPARE(left->time_ns, right->time_ns)	  ?:
-		       COMPARE(left->start, right->start) ?:
-							    COMPARE(left->id, right->id);
-}
-
 static moment_vec list_moments(const struct steps *steps)
 {
 	moment_vec moments = {};
 
-	for (uint32_t id = 1; id <= steps->forest->process_count; id++) {
-		if (steps->places[id].role == ROLE_PART)
-			continue;
-		vec_push(&moments, (struct moment){ steps_start_ns(steps, id), id, true });
-		vec_push(&moments, (struct moment){ steps_end_ns(steps, id), id, false });
-	}
-	vec_sort(&moments, compare_moments);
+	for (uint32_t id = 1; id <= steps->forest->process_count; id++)
+		if (steps->places[id].role != ROLE_PART)
+			moments_add(&moments, steps, id);
+	vec_sort(&moments, moments_compare);
 	return moments;
 }
 

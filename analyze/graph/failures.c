@@ -6,6 +6,7 @@
 
 #include <signal.h>
 
+#include "analyze/graph/moments.h"
 #include "base/escape.h"
 #include "toolchain/files.h"
 
@@ -113,20 +114,9 @@ static void find_suspects(struct search *search)
 	}
 }
 
-/* The start or the end of a child. */
-struct moment {
-	int64_t time_ns;
-	uint32_t id;
-	bool start;
-};
-
-typedef VEC(struct moment) moment_vec;
-
 static int compare_latest_first(const void *a, const void *b)
 {
-	const struct moment *left = a, *right = b;
-
-	return COMPARE(right->time_ns, left->time_ns) ?: COMPARE(right->start, left->start);
+	return moments_compare(b, a);
 }
 
 /*
@@ -230,10 +220,8 @@ static bool blame_children(struct search *search, uint32_t id)
 
 	if (process->signal > 0)
 		return false;
-	forest_for_each_child(child, steps->forest, id) {
-		vec_push(&moments, (struct moment){ steps_start_ns(steps, child), child, true });
-		vec_push(&moments, (struct moment){ steps_end_ns(steps, child), child, false });
-	}
+	forest_for_each_child(child, steps->forest, id)
+		moments_add(&moments, steps, child);
 	vec_sort(&moments, compare_latest_first);
 	suspect->keeps_going = search->suspects[process->parent_id].keeps_going;
 	if (steps->places[id].role == ROLE_SCHEDULER) {

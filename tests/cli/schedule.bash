@@ -15,8 +15,11 @@ makefile() {
 # A command substitution loses the exit status, so a failure is also printed, and equals nothing.
 report() {
 	local rows
-	rows=$(stackpulse-analyze "$1" --format json "${@:3}") && rows=$(jq -r "$2" <<<"$rows") ||
-		{ echo "REPORT FAILED with status $?" && return 1; }
+	if ! rows=$(stackpulse-analyze "$1" --format json "${@:3}") ||
+		! rows=$(jq -r "$2" <<<"$rows"); then
+		echo "REPORT FAILED"
+		return 1
+	fi
 	paste -sd ' ' <<<"$rows"
 }
 
