@@ -131,12 +131,15 @@ static void transfers(void)
 	}
 }
 
-/* The signals never end, so a wait that started again at each would not either. */
+/*
+ * The signals never end, so a wait that started again at each would not either. A socket counts its
+ * timeout in ticks, and can end one early.
+ */
 #define EXPECT_WAIT(call, result)                             \
 	do {                                                  \
 		long start_ms = now_ms();                     \
 		expect(#call, call, result);                  \
-		if (now_ms() - start_ms < WAIT_MS - 1)        \
+		if (now_ms() - start_ms < WAIT_MS - 10)       \
 			errx(1, "%s ended too early", #call); \
 	} while (0)
 
@@ -144,9 +147,13 @@ static void waits(void)
 {
 	struct epoll_event event;
 	sigset_t none;
-	int word = 0;
+	int word = 0, ends[2];
 
+	socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, WAIT_MS * 1000L },
+		   sizeof(struct timeval));
 	sigemptyset(&none);
+	EXPECT_WAIT(read(ends[0], received, 1) < 0 ? errno : 0, EAGAIN);
 	EXPECT_WAIT(epoll_wait(epoll_create1(0), &event, 1, WAIT_MS), 0);
 	EXPECT_WAIT(sigtimedwait(&none, NULL, &wait_time) < 0 ? errno : 0, EAGAIN);
 	EXPECT_WAIT(nanosleep(&wait_time, NULL), 0);

@@ -32,7 +32,7 @@ struct source_choice {
 	bool kernel_sampled;
 	int64_t start_ns; /* when it attached, or 0 */
 	struct file_pins *pins; /* NULL if no stacks are taken */
-	struct tracing *tracing; /* NULL without ptrace; the caller has it begin, tick and stop */
+	struct tracing *tracing; /* NULL without ptrace; the caller has it begin and stop */
 
 	/* Each is a line for the user, or NULL. */
 	char *shortfall; /* what the recording will lack, and how to get it */

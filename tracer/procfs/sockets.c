@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/units.h"
 #include "tracer/procfs/descriptors.h"
 #include "tracer/procfs/net_tables.h"
 
@@ -47,10 +48,27 @@ static bool is_loopback6(const struct in6_addr *address)
 	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
 }
 
-pid_t socket_peer(pid_t pid, int fd)
+static int copy_socket(pid_t pid, int fd)
 {
 	AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
-	AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+
+	return (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+}
+
+int64_t socket_timeout_ns(pid_t pid, int fd, int option)
+{
+	AUTO_CLOSE int copy = copy_socket(pid, fd);
+	struct timeval timeout = {};
+
+	getsockopt(copy, SOL_SOCKET, option, &timeout, &(socklen_t){ sizeof(timeout) });
+	if (timeout.tv_sec > INT32_MAX)
+		return 0;
+	return timeout.tv_sec * NS_PER_S + timeout.tv_usec * NS_PER_US;
+}
+
+pid_t socket_peer(pid_t pid, int fd)
+{
+	AUTO_CLOSE int copy = copy_socket(pid, fd);
 	union {
 		struct sockaddr any;
 		struct sockaddr_in v4;

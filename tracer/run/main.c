@@ -129,8 +129,8 @@ static struct workload_outcome watch(struct session *session)
 	if (options->stuck_after_ns)
 		report(watchdog_create(&config, &watchdog));
 	do
-		state = workload_wait(session->workload, TRACER_TICK_NS, &outcome);
-	while (state == WORKLOAD_RUNNING && (!tracing || tracing_tick(tracing)));
+		state = workload_wait(session->workload, TRACING_CHECK_NS, &outcome);
+	while (state == WORKLOAD_RUNNING && (!tracing || tracing_check(tracing)));
 
 	if (state == WORKLOAD_RUNNING)
 		outcome.interrupted = true;

@@ -10,6 +10,9 @@
 
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
 
+/* How often an attached process is looked for. */
+#define LIVENESS_INTERVAL_NS (25 * NS_PER_MS)
+
 struct workload {
 	pid_t pid;
 
@@ -145,16 +148,26 @@ void workload_release(struct workload *workload, bool traced)
 	send(workload->socket, &traced, 1, MSG_NOSIGNAL);
 }
 
+static bool attachment_lasts(const struct workload *workload)
+{
+	struct proc_stat stat;
+
+	return clock_now_ns() < workload->end_ns && is_running(workload->pid, &stat) &&
+	       stat.start_ticks == workload->start_ticks;
+}
+
 static enum workload_state wait_for_attached(const struct workload *workload, int64_t timeout_ns,
 					     struct workload_outcome *outcome)
 {
-	int64_t left_ns = MAX(workload->end_ns - clock_now_ns(), 0);
-	int signal = signals_await_end(MIN(left_ns, timeout_ns));
-	struct proc_stat stat;
+	int signal = 0;
 
-	if (!signal && clock_now_ns() < workload->end_ns && is_running(workload->pid, &stat) &&
-	    stat.start_ticks == workload->start_ticks)
-		return WORKLOAD_RUNNING;
+	for (; !signal && attachment_lasts(workload); timeout_ns -= LIVENESS_INTERVAL_NS) {
+		int64_t left_ns = MAX(workload->end_ns - clock_now_ns(), 0);
+
+		if (timeout_ns <= 0)
+			return WORKLOAD_RUNNING;
+		signal = signals_await_end(MIN(left_ns, LIVENESS_INTERVAL_NS));
+	}
 	*outcome = OUTCOME_UNKNOWN;
 	outcome->end_ns = clock_now_ns();
 	signals_allow_interrupt(signal == SIGINT);

@@ -45,6 +45,10 @@ static void look_at(struct tracer *tracer, struct tracee *tracee, int64_t now_ns
 	if (tracee->newborn || tracee->exiting || tracee->leaving || tracee->errand)
 		return;
 	look_at_process(tracer, tracee, now_ns);
+	if (tracee->interrupt_at_ns && tracee->interrupt_at_ns <= now_ns) {
+		tracee->interrupt_at_ns = 0;
+		tracee_interrupt(tracee);
+	}
 	if (!gets_signals && !lacks_timer)
 		return;
 

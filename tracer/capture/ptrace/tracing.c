@@ -42,7 +42,7 @@ struct tracing {
 	pthread_cond_t changed;
 	_Atomic enum phase phase;
 
-	atomic_int unanswered_ticks;
+	atomic_int checks_since_tick;
 	struct error *seize_error;
 	struct inspection inspection;
 
@@ -134,21 +134,21 @@ static void sleep_and_handle(struct tracing *tracing, int64_t timeout_ns)
 
 static void serve(struct tracing *tracing)
 {
-	int64_t next_search_ns = 0;
+	int64_t next_tick_ns = 0, next_search_ns = 0;
 	size_t since_turns = 0;
 
 	while (tracing->phase == PHASE_RUNNING) {
-		if (tracing->unanswered_ticks) {
-			tracing->unanswered_ticks = 0;
+		int64_t now_ns = clock_now_ns();
+
+		if (now_ns >= next_tick_ns) {
+			next_tick_ns = now_ns + TRACER_TICK_NS;
+			tracing->checks_since_tick = 0;
 			tracer_tick(tracing->tracer);
 		}
 		inspection_serve(&tracing->inspection, tracing->tracer, 0);
 		tracer_end_errands(tracing->tracer);
-
-		int64_t early_ns = next_search_ns ? next_search_ns - clock_now_ns() : 0;
-
-		if (early_ns > 0) {
-			sleep_and_handle(tracing, early_ns);
+		if (now_ns < next_search_ns) {
+			sleep_and_handle(tracing, next_search_ns - now_ns);
 		} else if (!handle_ready(tracing, 0)) {
 			int64_t count = (int64_t)tracer_count(tracing->tracer);
 
@@ -156,7 +156,7 @@ static void serve(struct tracing *tracing)
 						 clock_now_ns() + count * REST_FOR_EACH_NS :
 						 0;
 			since_turns = 0;
-			sleep_and_handle(tracing, NS_PER_S);
+			sleep_and_handle(tracing, next_tick_ns - now_ns);
 		} else if (++since_turns > REPORTS_BETWEEN_TURNS) {
 			since_turns = 0;
 			give_everyone_a_turn(tracing);
@@ -225,8 +225,8 @@ void tracing_begin(struct tracing *tracing)
 	set_phase(tracing, PHASE_RUNNING);
 }
 
-/* Returns false if the thread has no more to do. */
-static bool wake(struct tracing *tracing)
+/* Gives the thread a moment. Returns false if it has no more to do. */
+static bool wake_and_pause(struct tracing *tracing)
 {
 	pthread_mutex_lock(&tracing->lock);
 
@@ -235,20 +235,12 @@ static bool wake(struct tracing *tracing)
 	if (running)
 		pthread_kill(tracing->thread.id, SIGCHLD);
 	pthread_mutex_unlock(&tracing->lock);
-	return running;
+	return running && !nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
 }
 
-static bool wake_and_pause(struct tracing *tracing)
+bool tracing_check(struct tracing *tracing)
 {
-	return wake(tracing) && !nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
-}
-
-bool tracing_tick(struct tracing *tracing)
-{
-	bool alive = ++tracing->unanswered_ticks < STUCK_AFTER_NS / TRACER_TICK_NS;
-
-	wake(tracing);
-	return alive;
+	return tracing->checks_since_tick++ < STUCK_AFTER_NS / TRACING_CHECK_NS;
 }
 
 bool tracing_inspect(struct tracing *tracing, pid_t tid, inspector *inspect, void *context)

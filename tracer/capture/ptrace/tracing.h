@@ -2,12 +2,14 @@
  * The thread that traces. Its exit is the cleanest way to detach: the kernel lets go of every
  * tracee at once, and wakes none that sleeps.
  *
- * The calls come in this order, from the main thread: tracing_create, tracing_begin, tracing_tick
+ * The calls come in this order, from the main thread: tracing_create, tracing_begin, tracing_check
  * until the end, tracing_stop and tracing_destroy. Every signal must be blocked.
  */
 #pragma once
 
 #include "tracer/capture/ptrace/inspection.h"
+
+#define TRACING_CHECK_NS NS_PER_S
 
 struct tracing;
 
@@ -22,11 +24,11 @@ struct error *tracing_create(const struct ptrace_config *config, struct tracing 
 void tracing_begin(struct tracing *tracing);
 
 /*
- * Call it every TRACER_TICK_NS. Returns false if the thread has been stuck for seconds. Only the
+ * Call it every TRACING_CHECK_NS. Returns false if the thread has been stuck for seconds. Only the
  * end of the recorder's process then frees the tracees, and nothing that the thread uses may be
  * destroyed.
  */
-bool tracing_tick(struct tracing *tracing);
+bool tracing_check(struct tracing *tracing);
 
 /*
  * Stops a traced thread, calls `inspect` on the tracer's thread, and lets it go on. Returns false,

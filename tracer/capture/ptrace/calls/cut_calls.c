@@ -1,4 +1,4 @@
-/* Two tables: calls that return a short count, and calls that lose their timeout. */
+/* Three tables: calls that return a short count, that lose their timeout, and their socket's. */
 #include "tracer/capture/ptrace/calls/cut_calls.h"
 
 #include <limits.h>
@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "tracer/capture/ptrace/tracee/file_facts.h"
 #include "tracer/capture/ptrace/tracee/stub.h"
+#include "tracer/procfs/sockets.h"
 #include "tracer/procfs/task_memory.h"
 
 /* How a call is told what to move. */
@@ -72,6 +73,20 @@ static const struct wait_rule {
 	{ SYS_nanosleep, IN_TIMESPEC, 0, .remainder_place = 1 },
 	{ SYS_clock_nanosleep, IN_TIMESPEC, 2, .remainder_place = 3 },
 	{ SYS_futex, IN_TIMESPEC, 3 },
+};
+
+static const struct socket_rule {
+	int number;
+	int option; /* that holds the timeout */
+	int errnum; /* with which it expires */
+} socket_rules[] = {
+	{ SYS_read, SO_RCVTIMEO, EAGAIN },	   { SYS_readv, SO_RCVTIMEO, EAGAIN },
+	{ SYS_recvfrom, SO_RCVTIMEO, EAGAIN },	   { SYS_recvmsg, SO_RCVTIMEO, EAGAIN },
+	{ SYS_recvmmsg, SO_RCVTIMEO, EAGAIN },	   { SYS_accept, SO_RCVTIMEO, EAGAIN },
+	{ SYS_accept4, SO_RCVTIMEO, EAGAIN },	   { SYS_write, SO_SNDTIMEO, EAGAIN },
+	{ SYS_writev, SO_SNDTIMEO, EAGAIN },	   { SYS_sendto, SO_SNDTIMEO, EAGAIN },
+	{ SYS_sendmsg, SO_SNDTIMEO, EAGAIN },	   { SYS_sendmmsg, SO_SNDTIMEO, EAGAIN },
+	{ SYS_connect, SO_SNDTIMEO, EINPROGRESS },
 };
 
 #define find_rule(rules, wanted)                                  \
@@ -256,13 +271,37 @@ static int64_t read_duration_ns(const struct stopped_thread *thread, uint64_t ad
 	return duration.tv_sec * NS_PER_S + duration.tv_nsec % NS_PER_S;
 }
 
-int64_t wait_deadline_ns(const struct stopped_thread *thread, int64_t start_ns)
+int64_t socket_expiry_result(const struct system_call *call)
+{
+	const struct socket_rule *rule = find_rule(socket_rules, call->number);
+
+	return rule ? -rule->errnum : 0;
+}
+
+static int64_t socket_deadline_ns(pid_t pid, const struct stopped_thread *thread, int64_t start_ns)
+{
+	const struct socket_rule *rule = find_rule(socket_rules, thread->call.number);
+	int fd = (int)thread->call.arguments[0];
+	struct file_facts file;
+
+	if (!rule || !file_facts_read(path_of_descriptor(thread->tid, fd).text, &file) ||
+	    !S_ISSOCK(file.mode))
+		return UNKNOWN;
+
+	int64_t timeout_ns = socket_timeout_ns(pid, fd, rule->option);
+
+	return timeout_ns ? start_ns + timeout_ns : UNKNOWN;
+}
+
+int64_t wait_deadline_ns(pid_t pid, const struct stopped_thread *thread, int64_t start_ns)
 {
 	const struct wait_rule *rule = find_rule(wait_rules, thread->call.number);
 	const uint64_t *arguments = thread->call.arguments;
 
-	if (!rule || thread->compat || has_absolute_timeout(&thread->call))
+	if (thread->compat || has_absolute_timeout(&thread->call))
 		return UNKNOWN;
+	if (!rule)
+		return socket_deadline_ns(pid, thread, start_ns);
 	if (rule->unit == IN_MILLISECONDS)
 		return (int)arguments[rule->place] < 0 ?
 			       UNKNOWN :
@@ -288,7 +327,7 @@ void wait_plan_rest(const struct stopped_thread *thread, struct script *script)
 	struct system_call *call = script_add(script, thread->call, SCRIPT_END);
 
 	script->error_mask = -1;
-	if (!known(script->deadline_ns))
+	if (!rule || !known(script->deadline_ns))
 		return;
 
 	int64_t left_ns = MAX(script->deadline_ns - clock_now_ns(), 0);

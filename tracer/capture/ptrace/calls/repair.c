@@ -80,7 +80,7 @@ static void recall_first_argument(const struct tracee *tracee, const struct slee
 }
 
 /* `deadline_ns` is that of a wait which a script had already taken over, or UNKNOWN. */
-static bool finish(const struct tracee *tracee, const struct proc_status *status,
+static bool finish(struct tracee *tracee, const struct proc_status *status,
 		   struct stopped_thread *thread, int64_t deadline_ns)
 {
 	const struct sleep_note *note = sleep_note_find(tracee, status);
@@ -90,14 +90,26 @@ static bool finish(const struct tracee *tracee, const struct proc_status *status
 		return false;
 
 	struct script script = { .finishes_call = true,
+				 .deadline_ns = UNKNOWN,
 				 .first_argument = thread->call.arguments[0] };
 
 	if (thread->result > 0)
 		return transfer_was_cut(thread) && transfer_plan_rest(thread, &script) &&
 		       stub_run(tracee->process, thread, &script);
 
-	script.deadline_ns = known_or(
-		deadline_ns, wait_deadline_ns(thread, note ? note->since_ns : tracee->stopped_ns));
+	int64_t start_ns = note ? note->since_ns : tracee->stopped_ns;
+
+	script.deadline_ns = known(deadline_ns) ?
+				     deadline_ns :
+				     wait_deadline_ns(tracee->process->pid, thread, start_ns);
+	if (known(script.deadline_ns) && socket_expiry_result(&thread->call)) {
+		if (script.deadline_ns <= clock_now_ns()) {
+			thread->result = socket_expiry_result(&thread->call);
+			arch_end_call(thread);
+			return true;
+		}
+		tracee->interrupt_at_ns = script.deadline_ns;
+	}
 	wait_plan_rest(thread, &script);
 	/* aarch64 turns a call that stays in its place into restart_syscall. */
 	if ((!known(script.deadline_ns) && !arch_loses_first_argument) ||

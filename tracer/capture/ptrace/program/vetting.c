@@ -11,6 +11,8 @@
 
 /* How many calls are watched after the latest library. A search's failed calls do not count. */
 #define CALLS_TO_WATCH 48
+/* Enough for the loader to find and map a hundred libraries. */
+#define MOST_CALLS_TO_WATCH 1500
 
 /* What decides a program's libraries, besides the program. */
 static const char *const loader_variables[] = { "LD_LIBRARY_PATH", "LD_PRELOAD" };
@@ -114,6 +116,11 @@ void vetting_see_call(struct tracer *tracer, struct tracee *tracee)
 
 void vetting_see_result(struct tracer *tracer, struct tracee *tracee, bool failed)
 {
-	if (tracee->vetting.calls_left && !failed && !--tracee->vetting.calls_left)
+	struct vetting *vetting = &tracee->vetting;
+
+	if (!vetting->calls_left)
+		return;
+	vetting->calls_left -= !failed;
+	if (!vetting->calls_left || ++vetting->calls_seen == MOST_CALLS_TO_WATCH)
 		vetting_pass(tracer, tracee);
 }

@@ -76,6 +76,7 @@ struct sleep_note {
 struct vetting {
 	uint64_t program_key;
 	int calls_left; /* 0 if it is not being vetted */
+	int calls_seen;
 };
 
 /* A thread. */
@@ -91,6 +92,7 @@ struct tracee {
 	bool exiting; /* its last figures have been taken */
 	bool may_detach; /* its current stop does not lie in a system call that could be cut */
 	int64_t stopped_ns, resumed_ns;
+	int64_t interrupt_at_ns; /* when a wait on a socket is due to end, or 0 */
 	struct errand *errand; /* what it is held for, or NULL */
 	int held_signal; /* what it is then to be resumed with */
 
