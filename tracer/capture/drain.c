@@ -119,7 +119,11 @@ static struct round read_tasks(struct drain *drain, int64_t now_ns)
 	int64_t oldest_ns = config->exec_reader ? exec_reader_step(config->exec_reader, now_ns) :
 						  INT64_MAX;
 
-	/* Only the proc capture is in a race, and on a busy machine some record always waits. */
+	/*
+	 * A command line must be read before its process ends, so a record that waits is retried
+	 * soon. Under bpf there is none to read, and the record may be any process's on the
+	 * machine.
+	 */
 	if (oldest_ns != INT64_MAX || (drain->task_events.count && !config->perf->all_tasks))
 		return (struct round){ MIN(oldest_ns, now_ns), RETRY_NS };
 	return (struct round){ now_ns,
