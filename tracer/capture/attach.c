@@ -37,7 +37,7 @@ static bool has_newcomer(const pid_vec *before, const pid_vec *after)
 /*
  * A task that starts after its parent is watched inherits the events, and one that started before
  * needs its own. Of one that starts meanwhile there is no telling, and both would count it twice:
- * so then the events are closed, which takes them from their heirs too, and it is tried again.
+ * so then the events are closed, which also closes every inherited copy, and it is tried again.
  *
  * Leaves in `family` the tasks that have inherited nothing.
  */

@@ -124,7 +124,7 @@ static struct round read_tasks(struct drain *drain, int64_t now_ns)
 	 * soon. Under bpf there is none to read, and the record may be any process's on the
 	 * machine.
 	 */
-	if (oldest_ns != INT64_MAX || (drain->task_events.count && !config->perf->all_tasks))
+	if (oldest_ns != INT64_MAX || (drain->task_events.count && config->exec_reader))
 		return (struct round){ MIN(oldest_ns, now_ns), RETRY_NS };
 	return (struct round){ now_ns,
 			       busy || !begin_rest(drain) ? BUSY_PERIOD_NS : USUAL_PERIOD_NS };

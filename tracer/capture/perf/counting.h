@@ -28,7 +28,7 @@ struct counting {
 	VEC(struct counter) open;
 };
 
-/* Whether this kernel writes READ records, as Debian 12's 6.1 does not. It starts a thread. */
+/* Finds out with a trial thread whether this kernel writes READ records. Debian's 6.1 does not. */
 bool counting_can_inherit(struct perf_rights rights);
 
 /* Returns false, with errno set, on failure. */

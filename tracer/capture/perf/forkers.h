@@ -1,8 +1,8 @@
 /*
- * Fair samples for threads that fork often, on kernels before 6.12. On a switch from a parent to
- * its child, the kernel swaps their events if each is a copy of the other, and the parent's timer
- * then ends with the child. So such a thread gets one more event, which its children do not
- * inherit.
+ * Fair samples for threads that fork often. On a switch from a parent to its child, the kernel
+ * swaps their events if each is a copy of the other, and the parent's timer then ends with the
+ * child. Since Linux 6.12, asking for PERF_SAMPLE_READ prevents that. On older kernels, such a
+ * thread gets one more event, which its children do not inherit.
  */
 #pragma once
 

@@ -306,7 +306,7 @@ static void report_merged_periods(const struct perf *perf, event_visitor *visit,
 {
 	int64_t periods = perf->period_ns ? perf->sampled_ns / perf->period_ns : 0;
 
-	if (periods - perf->sample_count < MAX(periods / 10, MANY_PERIODS))
+	if (!periods || periods - perf->sample_count < MAX(periods / 10, MANY_PERIODS))
 		return;
 
 	AUTO_FREE char *message = xasprintf("the kernel took %" PRId64

@@ -38,7 +38,8 @@ struct perf {
 	bool swaps_events; /* the kernel would swap those that sample, so `forkers` is in use */
 	struct forkers forkers;
 	struct stack_trim trim;
-	struct counting counting, newborn;
+	struct counting counting; /* of the threads given to perf_watch */
+	struct counting newborn; /* of those given to perf_count_newborn */
 	cpu_vec pmus; /* one "any CPU" for each kind of PMU */
 };
 
