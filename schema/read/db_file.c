@@ -188,6 +188,43 @@ static struct error *take_expanded(void *context, const void *bytes, size_t size
 	return NULL;
 }
 
+#if SQLITE_VERSION_NUMBER >= 3036000
+static struct error *connect_to_expanded(int scratch, int64_t size, struct db_file *file)
+{
+	unsigned char *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, scratch, 0);
+
+	if (image == MAP_FAILED)
+		return error_from_errno("cannot map its expanded copy");
+	file->image = image;
+	file->image_size = size;
+	/* A database in memory cannot have a log. */
+	image[HEADER_WRITE_FORMAT] = image[HEADER_READ_FORMAT] = FORMAT_ROLLBACK;
+	TRY(connect_to(":memory:", file));
+	if (sqlite3_deserialize(file->sqlite, "main", image, size, size,
+				SQLITE_DESERIALIZE_READONLY))
+		return error_new("%s", sqlite3_errmsg(file->sqlite));
+	return NULL;
+}
+#else
+/* An older SQLite reads only files that have a name, so this one has a name while it is opened. */
+static struct error *connect_to_expanded(int scratch, int64_t size, struct db_file *file)
+{
+	AUTO_FREE char *from = xasprintf("/proc/self/fd/%d", scratch);
+	AUTO_FREE char *name = xasprintf("%s/stackpulse-%d-%d", scratch_directory(), getpid(),
+					 scratch);
+
+	(void)size;
+	if (linkat(AT_FDCWD, from, AT_FDCWD, name, AT_SYMLINK_FOLLOW))
+		return error_remedy(error_from_errno("cannot expand it in %s", scratch_directory()),
+				    "set TMPDIR, or decompress it with zstd -d");
+
+	struct error *error = connect_to_path(name, "immutable=1", file);
+
+	unlink(name);
+	return error;
+}
+#endif
+
 /* Expands into a file with no name, which cannot be left behind; in memory if there can be none. */
 static struct error *open_compressed(int fd, int64_t size, struct db_file *file)
 {
@@ -206,21 +243,8 @@ static struct error *open_compressed(int fd, int64_t size, struct db_file *file)
 	if (expansion.size < declared_bytes(&expansion.header))
 		return truncated(expansion.size, declared_bytes(&expansion.header));
 
-	unsigned char *image = mmap(NULL, expansion.size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				    scratch, 0);
-
-	if (image == MAP_FAILED)
-		return error_from_errno("cannot map its expanded copy");
-	file->image = image;
-	file->image_size = expansion.size;
-	file->lacks_log = image[HEADER_READ_FORMAT] == FORMAT_WAL;
-	/* A database in memory cannot have a log. */
-	image[HEADER_WRITE_FORMAT] = image[HEADER_READ_FORMAT] = FORMAT_ROLLBACK;
-	TRY(connect_to(":memory:", file));
-	if (sqlite3_deserialize(file->sqlite, "main", image, expansion.size, expansion.size,
-				SQLITE_DESERIALIZE_READONLY))
-		return error_new("%s", sqlite3_errmsg(file->sqlite));
-	return NULL;
+	file->lacks_log = expansion.header.bytes[HEADER_READ_FORMAT] == FORMAT_WAL;
+	return connect_to_expanded(scratch, expansion.size, file);
 }
 
 static struct error *open_failure(int errnum)

@@ -1,4 +1,5 @@
 -- The public views, which docs/schema.md describes. A column may be added, never changed.
+-- Syntax that an older SQLite cannot parse would make it refuse the whole file.
 
 CREATE VIEW run AS
 SELECT run_id, version, command, cwd, started_at, host, kernel, arch, cpus, wall_ns, exit_code,
@@ -58,19 +59,19 @@ SELECT f.id, fn.name AS function,
 		WHEN 8 THEN 'script' END AS kind
 FROM frame f LEFT JOIN function fn ON fn.id = f.function_id;
 
--- The casts and MATERIALIZED let SQLite index the nodes once for a query that looks many up.
+-- The casts and limits let SQLite index the nodes once for a query that looks many up.
 CREATE VIEW stacks AS
 WITH chain AS (
 	SELECT *, id - coalesce(length(callers) * 2 / width, 0) AS first_id FROM stack LIMIT -1
-), node AS MATERIALIZED (
+), node AS (
 	SELECT CAST(k.id - f.key AS INTEGER) AS id,
-		CAST(iif(k.id - f.key = first_id, parent_id, k.id - f.key - 1) AS INTEGER)
-			AS parent_id,
+		CAST(CASE k.id - f.key WHEN first_id THEN parent_id ELSE k.id - f.key - 1 END
+			AS INTEGER) AS parent_id,
 		CAST(f.value AS INTEGER) AS frame_id
 	FROM chain k, json_each(
 		'["' || frame_id || replace(rtrim(hex(callers), 'F'), 'A', '","') || '"]'
 	) f
-	ORDER BY 1
+	ORDER BY 1 LIMIT -1
 )
 SELECT id, parent_id, frame_id FROM node;
 
@@ -79,11 +80,11 @@ SELECT process_id, exec_id, thread_id, time_ns, weight, stack_id,
 	CASE stack_end WHEN 0 THEN 'complete' WHEN 1 THEN 'truncated' WHEN 2 THEN 'failed'
 		WHEN 3 THEN 'kernel' END AS stack_end,
 	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = exec_id) AS tool,
-	(SELECT (SELECT function FROM frames WHERE id = iif(k.id = stack_id, frame_id,
-			substr(hex(callers), (k.id - stack_id - 1) * width + 2, width - 1)))
+	(SELECT (SELECT function FROM frames WHERE id = CASE k.id WHEN stack_id THEN frame_id
+			ELSE substr(hex(callers), (k.id - stack_id - 1) * width + 2, width - 1) END)
 		FROM stack k WHERE k.id >= stack_id ORDER BY k.id LIMIT 1) AS function,
-	(SELECT (SELECT module FROM frames WHERE id = iif(k.id = stack_id, frame_id,
-			substr(hex(callers), (k.id - stack_id - 1) * width + 2, width - 1)))
+	(SELECT (SELECT module FROM frames WHERE id = CASE k.id WHEN stack_id THEN frame_id
+			ELSE substr(hex(callers), (k.id - stack_id - 1) * width + 2, width - 1) END)
 		FROM stack k WHERE k.id >= stack_id ORDER BY k.id LIMIT 1) AS module
 FROM (
 	SELECT CAST(process_id + ifnull(substr(value, 1, process_to), 0)
@@ -108,9 +109,9 @@ FROM (
 -- json_each over a correlated walk, rather than one recursive query, lets SQLite walk only the
 -- stacks that a query asks for. Each row of the walk has the frames that one row holds.
 CREATE VIEW stack_frames AS
-WITH used AS MATERIALIZED (
+WITH used AS (
 	SELECT stack_id FROM samples UNION SELECT stack_id FROM wait
-	UNION SELECT stack_id FROM code_sample
+	UNION SELECT stack_id FROM code_sample LIMIT -1
 )
 SELECT used.stack_id, place.key AS depth, f.function, f.module, f.file, f.line, f.kind
 FROM used
@@ -118,8 +119,8 @@ CROSS JOIN json_each((
 	WITH RECURSIVE walk (next_id, frame_ids) AS (
 		SELECT used.stack_id, ''
 		UNION ALL
-		SELECT k.parent_id, rtrim(iif(k.id = next_id, 'A' || k.frame_id || hex(k.callers),
-			substr(hex(k.callers), (k.id - next_id - 1) * k.width + 1)), 'F')
+		SELECT k.parent_id, rtrim(CASE k.id WHEN next_id THEN 'A' || k.frame_id || hex(k.callers)
+			ELSE substr(hex(k.callers), (k.id - next_id - 1) * k.width + 1) END, 'F')
 		FROM walk JOIN stack k ON k.id = (SELECT min(id) FROM stack WHERE id >= next_id)
 		WHERE ifnull(k.parent_id, 0) < next_id
 	)

@@ -255,6 +255,11 @@ struct thread *model_apply(struct model *model, const struct event *event)
 	case EVENT_TARGET:
 		apply_target(map_get(&model->by_pid, event->pid), event);
 		return NULL;
+	case EVENT_RENAME:
+		/* A name alone is no reason to add a process. */
+		if (!map_get(&model->by_pid, event->pid))
+			return NULL;
+		break;
 	case EVENT_RESUME:
 		return thread;
 	case EVENT_SAMPLE:
@@ -262,8 +267,9 @@ struct thread *model_apply(struct model *model, const struct event *event)
 		/* A task's last instructions may be sampled after a capture reported its end. */
 		if (thread && thread->process->reaped)
 			return apply_activity(model, thread, event);
-		/* fall through */
+		break;
 	default:
-		return apply_activity(model, lineage_active(model, event->pid, event->tid), event);
+		break;
 	}
+	return apply_activity(model, lineage_active(model, event->pid, event->tid), event);
 }
