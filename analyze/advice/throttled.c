@@ -14,9 +14,7 @@ struct error *check_throttled(struct review *review)
 
 	int64_t wall_ns = replay_wall_ns(review->graph,
 					 (struct replay_options){ .cpus = run->cpus });
-	/* The kernel lets a short burst pass that the replay would slow down. */
-	struct finding finding = { .gain_ns = MIN(review->baseline_ns - wall_ns,
-						  run->throttled_ns) };
+	struct finding finding = { .gain_ns = review->baseline_ns - wall_ns };
 
 	if (!review_matters(review, finding.gain_ns, MIN_SHARE))
 		return NULL;
@@ -26,8 +24,7 @@ struct error *check_throttled(struct review *review)
 		"The kernel held its cgroup back for %s, added up over the CPUs. With all of the "
 		"machine's %s and the same jobs, the build takes an estimated %s instead of %s.",
 		format_duration(run->throttled_ns).text, describe_cpus(run->cpus).text,
-		format_duration(review->baseline_ns - finding.gain_ns).text,
-		format_duration(review->baseline_ns).text);
+		format_duration(wall_ns).text, format_duration(review->baseline_ns).text);
 	finding.next_step = xstrdup("Raise the container's CPU limit, or make the build do less. "
 				    "To see what used the CPU time:");
 	finding.command = review_command(review, "stackpulse-tree --summary");

@@ -12,6 +12,8 @@
 
 /* A script may run this many commands to clean up between a failure and its own exit. */
 #define CLEANUP_COMMANDS 3
+/* It may run this many after its last compile has failed, as libtool does. */
+#define CLEANUP_COMMANDS_AFTER_COMPILE 20
 #define SHELL_SIGNAL_BASE 128
 
 struct suspect {
@@ -154,10 +156,20 @@ static int64_t shell_status(const struct process_row *process)
 				     process->exit_code;
 }
 
+/* What a parent started after some child of its had ended. */
+struct afterwards {
+	int commands;
+	bool compiled; /* one of them was a compile, a link or a script */
+};
+
 /* A shell exits with its command's status, or with one of its own after "COMMAND || exit 1". */
-static bool explains_exit(const struct search *search, uint32_t parent_id, uint32_t id, int later)
+static bool explains_exit(const struct search *search, uint32_t parent_id, uint32_t id,
+			  struct afterwards later)
 {
-	if (later > CLEANUP_COMMANDS)
+	bool last_compile = search->suspects[id].serious && !later.compiled &&
+			    tool_owns_descendants(steps_tool(search->steps, id));
+
+	if (later.commands > (last_compile ? CLEANUP_COMMANDS_AFTER_COMPILE : CLEANUP_COMMANDS))
 		return false;
 	if (search->suspects[id].serious)
 		return true;
@@ -165,7 +177,14 @@ static bool explains_exit(const struct search *search, uint32_t parent_id, uint3
 		return kind_of(search, id) != TOOL_PREDICATE;
 	return shell_status(&search->processes[id]) ==
 		       shell_status(&search->processes[parent_id]) ||
-	       (!later && kind_of(search, id) != TOOL_PREDICATE);
+	       (!later.commands && kind_of(search, id) != TOOL_PREDICATE);
+}
+
+/* As the subshell in "(exit $?)" does. */
+static bool only_sets_status(const struct search *search, uint32_t id)
+{
+	return !search->processes[id].execs && search->processes[id].signal <= 0 &&
+	       !search->steps->forest->links[id].first_child && is_shell(search, id);
 }
 
 /* Any other program fails for its last failed command, and for those that ran beside that one. */
@@ -174,18 +193,22 @@ static void blame_commands(const struct search *search, const moment_vec *moment
 {
 	const struct suspect *parent = &search->suspects[parent_id];
 	int64_t since_ns = 0; /* the start of that last command */
-	int later = 0;
+	struct afterwards later = {};
 
 	vec_for_each(moment, moments) {
 		const struct suspect *command = &search->suspects[moment->id];
 
-		later += moment->start;
-		if (moment->start || !command->failed)
+		if (moment->start) {
+			later.commands++;
+			later.compiled |= search->steps->places[moment->id].owners;
+		}
+		if (moment->start || !command->failed || only_sets_status(search, moment->id))
 			continue;
 		if (parent->keeps_going && search->steps->places[moment->id].has_scheduler) {
 			vec_push(blamed, moment->id);
 		} else if (moment->time_ns > since_ns &&
-			   explains_exit(search, parent_id, moment->id, since_ns ? 0 : later)) {
+			   explains_exit(search, parent_id, moment->id,
+					 since_ns ? (struct afterwards){} : later)) {
 			since_ns = since_ns ?: steps_start_ns(search->steps, moment->id) + 1;
 			vec_push(blamed, moment->id);
 		}

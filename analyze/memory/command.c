@@ -118,14 +118,10 @@ static void print_chart(const struct memory_load *load)
 	putchar('\n');
 }
 
-static void print_peak(const struct scope *scope, const struct memory_load *load)
+static void print_limit(const struct run_row *run, const struct memory_load *load)
 {
-	const struct run_row *run = scope->run;
-
-	printf("Peak: %s at %s, as summed RSS; pages that processes share count in each.\n",
-	       format_size(load->peak_bytes).text, format_duration(load->peak_ns).text);
 	if (load->summed_bytes > load->peak_bytes)
-		printf("That is all that the run could use. The rows below add up to %s.\n",
+		printf("The peak is all that the run could use. The rows below add up to %s.\n",
 		       format_size(load->summed_bytes).text);
 	if (run->oom_kills > 0)
 		printf("The kernel killed %s process%s for want of memory, so the build may need more.\n",
@@ -178,9 +174,11 @@ static struct error *run(int argc, char **argv, int *status)
 	if (!load.peak_bytes) {
 		program_note("no memory figure was recorded for these processes");
 	} else if (!request.slices && options.output.format == TABLE_TEXT) {
-		print_peak(scope, &load);
+		printf("Peak: %s at %s, as summed RSS; pages that processes share count in each.\n",
+		       format_size(load.peak_bytes).text, format_duration(load.peak_ns).text);
 		if (budget.jobs)
 			print_budget(&steps, &budget, bytes);
+		print_limit(scope->run, &load);
 		print_chart(&load);
 	}
 	if (!budget.jobs && known(request.budget_bytes))

@@ -50,6 +50,21 @@ failure_among_checks() {
 	lacks "$(finding failed evidence)" "did not end the build"
 }
 
+@test "a failed compile is named through a wrapper that cleans up after it" {
+	broken bad.c
+	cat >wrap <<-'EOF'
+		#!/bin/sh
+		"$@" && exit
+		for n in 1 2 3 4 5 6; do rm -f $n; done
+		(exit 1)
+		exit
+	EOF
+	chmod +x wrap
+	echo 'all: ; ./wrap cc -c bad.c' >Makefile
+	run -2 record -F 0 -- make -s
+	equal "$(blamed)" "cc -c bad.c"
+}
+
 @test "with -k each failed command is named, in every directory" {
 	mkdir one two last
 	broken one/a.c one/b.c two/c.c
