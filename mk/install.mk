@@ -16,7 +16,7 @@ RELEASE_TIME = $(or $(SOURCE_DATE_EPOCH),$(shell \
 
 PROGRAM_NAMES = $(notdir $(PROGRAMS))
 PAGES = $(patsubst packaging/man/%.scd,%,$(wildcard packaging/man/*.scd))
-DOCS = $(wildcard README.md docs/*.md docs/*.sql)
+DOCS = $(wildcard README.md docs/*.md docs/*.sql docs/internals/*.md)
 page_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)"
 HAVE_SCDOC = $(shell command -v scdoc)
 
@@ -55,7 +55,8 @@ uninstall: ## remove what install put there
 	rm -f $(foreach page,$(PAGES),$(call page_path,$(page)))
 	rm -f $(foreach doc,$(DOCS),"$(DESTDIR)$(DOCDIR)/$(doc)")
 	rm -f "$(DESTDIR)$(ZSH_COMPLETION_DIR)/_stackpulse"
-	-rmdir "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" 2>/dev/null
+	-rmdir "$(DESTDIR)$(DOCDIR)/docs/internals" "$(DESTDIR)$(DOCDIR)/docs" \
+		"$(DESTDIR)$(DOCDIR)" 2>/dev/null
 
 # In a checkout, the files that git tracks; in an unpacked archive, all but what was built.
 LIST_SOURCES = $(if $(wildcard .git),git ls-files -z, \
