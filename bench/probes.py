@@ -120,6 +120,17 @@ def gold(bench: Bench) -> Project:
     return Project("gold", ["-O2", *defines, '-DTOOLLIBDIR="/"', *includes], sources)
 
 
+def cpu_without_and_with_pch(bench: Bench, project: Project) -> tuple[float, float]:
+    """The two builds take turns file by file, so that a change in the machine's speed hits both."""
+    before = 0.0
+    after = run(bench, ["g++", *project.flags, "-x", "c++-header", "pch.h", "-o", "pch.h.gch"]).cpu
+    for source in project.sources:
+        one = replace(project, sources=[source])
+        before += run(bench, one.compiles("g++")).cpu
+        after += run(bench, one.compiles("g++", "-include", "pch.h", "-Werror=invalid-pch")).cpu
+    return before, after
+
+
 def follow_advice(bench: Bench, project: Project) -> tuple[float, float]:
     """The estimated gain of the first finding on headers and the real one, as shares of the CPU."""
     database = record(bench, project.name, project.compiles("g++"))
@@ -130,9 +141,7 @@ def follow_advice(bench: Bench, project: Project) -> tuple[float, float]:
     names = finding["message"].removeprefix("Precompile ").removesuffix(".").split(", ")
     lines = [f"#include {name}\n" if name[0] == "<" else f'#include "{name}"\n' for name in names]
     (bench.work / "pch.h").write_text("".join(lines))
-    before = run(bench, project.compiles("g++")).cpu
-    after = run(bench, ["g++", *project.flags, "-x", "c++-header", "pch.h", "-o", "pch.h.gch"]).cpu
-    after += run(bench, project.compiles("g++", "-include", "pch.h", "-Werror=invalid-pch")).cpu
+    before, after = cpu_without_and_with_pch(bench, project)
     # The compiles run one after another, so wall time at stake is CPU time.
     whole_ns = query(bench, database, "SELECT sum(cpu_ns) FROM processes")
     return finding["gain_ns"] / whole_ns, 1 - after / before

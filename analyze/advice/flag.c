@@ -121,8 +121,7 @@ static void check_linker(struct review *review, const struct bill *bill)
 						     format_count(bill->count).text,
 						     plural(bill->count)),
 			       .next_step = xstrdup(
-				       "Add -fuse-ld=mold or -fuse-ld=lld to the flags of "
-				       "the link."),
+				       "Add -fuse-ld=mold or -fuse-ld=lld to the flags of the link. For cargo, that is RUSTFLAGS=-Clink-arg=-fuse-ld=lld."),
 		       });
 }
 

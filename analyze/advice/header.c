@@ -134,6 +134,9 @@ static void report_plan(struct review *review, const struct code_costs *costs,
 {
 	struct finding finding = { .gain_ns = review_wall_ns(review, plan->gain_ns),
 				   plan->first_process_id };
+	const struct process_row *first = &review->forest->processes[plan->first_process_id];
+	const char *example = db_string(review->forest->db, first->output_id) ?:
+				      db_string(review->forest->db, first->source_id);
 	AUTO_TEXT struct text names = {};
 
 	vec_for_each(row, &plan->headers) {
@@ -142,10 +145,10 @@ static void report_plan(struct review *review, const struct code_costs *costs,
 	}
 	finding.message = xasprintf("Precompile %s.", text_string(&names));
 	finding.evidence = xasprintf(
-		"%s compiles with like flags spent %s of CPU parsing the same headers. One precompiled "
-		"header would save about %s of that.",
-		format_count(plan->compiles).text, format_duration(plan->parsing_ns).text,
-		format_duration(plan->gain_ns).text);
+		"%s compiles, with flags like those for %s, spent %s of CPU parsing the same headers. "
+		"One precompiled header would save about %s of that.",
+		format_count(plan->compiles).text, steps_short_path(review->steps, example),
+		format_duration(plan->parsing_ns).text, format_duration(plan->gain_ns).text);
 	finding.next_step = xstrdup(
 		"Include the headers in a new pch.h, compile it with the same flags into pch.h.gch, "
 		"and add -include pch.h to those compiles. In CMake, list them in "
