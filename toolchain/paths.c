@@ -87,7 +87,9 @@ static void imply_rustc_output(struct reading *reading)
 	else if (command_line_has(reading->line, "--test"))
 		type = "bin";
 
-	const char *name = crate ?: path_base(reading->source);
+	const char *name = crate				?:
+				   strcmp(reading->source, "-") ? path_base(reading->source) :
+								  "rust_out";
 
 	for (size_t i = 0; i < ARRAY_SIZE(products); i++)
 		if (words_include(products[i].crate_types, type))

@@ -158,6 +158,7 @@ TEST(rust_go_and_java)
 		      "-C extra-filename=-1f --out-dir /t",
 		      "/w/src/lib.rs", "/t/libx-1f.rlib" },
 		    { "rustc x.rs --crate-type=lib --emit=metadata", "/w/x.rs", "/w/libx.rmeta" },
+		    { "rustc --crate-type=lib --emit=metadata -", NULL, "/w/librust_out.rmeta" },
 		    { "rustc -vV", NULL, NULL }, { "go build -o p a.go b.go", "/w/a.go", "/w/p" },
 		    { "/go/pkg/tool/linux_amd64/compile -o p.a -p x.go a.go", "/w/a.go", "/w/p.a" },
 		    { "link a.a -o b", NULL, NULL },
