@@ -19,25 +19,26 @@ sample_each() {
 	printf '%s\n' bin/* | sample "$@" -- xargs -P2 -I{} env {} 60
 }
 
-# stacks TOOL: prints "SAMPLES END root;...;leaf" for the tool's user stacks, commonest first.
+# stacks TOOL: prints "MS END root;...;leaf" for the tool's user stacks, commonest first. It goes by
+# weight, since on a busy machine the ptrace sampler takes few samples that stand for much.
 stacks() {
-	query "SELECT count(*) || ' ' || stack_end || ' ' || path FROM (
-		SELECT stack_end, (
+	query "SELECT ((sum(weight) + 999999) / 1000000) || ' ' || stack_end || ' ' || path FROM (
+		SELECT weight, stack_end, (
 			SELECT group_concat(function, ';') FROM (
 				SELECT function FROM stack_frames f
 				WHERE f.stack_id = s.stack_id AND coalesce(module, '') != '[kernel]'
 				ORDER BY depth DESC)) AS path
 		FROM samples s WHERE tool = '$1')
-		WHERE path IS NOT NULL GROUP BY stack_end, path ORDER BY count(*) DESC"
+		WHERE path IS NOT NULL GROUP BY stack_end, path ORDER BY sum(weight) DESC"
 }
 
-# count_stacks TOOL REGEX: how many of its samples match, as "END root;...;leaf".
+# count_stacks TOOL REGEX: for how many milliseconds its stacks match, as "END root;...;leaf".
 count_stacks() {
 	stacks "$1" | REGEX=$2 awk '{ n = $1; sub(/^[0-9]+ /, "") }
 		$0 ~ ENVIRON["REGEX"] { sum += n } END { print sum + 0 }'
 }
 
-# has_stack TOOL REGEX: several of its samples match.
+# has_stack TOOL REGEX: its stacks match for several milliseconds.
 has_stack() {
 	[ "$(count_stacks "$1" "$2")" -ge 3 ] && return
 	printf 'too few stacks of %s match %s:\n' "$1" "$2" >&2

@@ -174,5 +174,6 @@ record_assembly() {
 	ulimit -c 0
 	run sample -- ./bare
 	[ "$status" != 126 ] || skip "needs a kernel that runs 32-bit programs"
+	[ "$(query 'SELECT sampler FROM run')" = perf ] || skip "needs perf_event_open"
 	has_stack bare ' spin$'
 }

@@ -10,7 +10,7 @@ static void (*volatile pointer)(long turns) = frameless;
 	NOINLINE void name(void)                                                                  \
 	{                                                                                         \
 		for (long end_us = thread_cpu_us() + 40000 * slowdown; thread_cpu_us() < end_us;) \
-			callee(1000000);                                                          \
+			callee(10000000);                                                         \
 	}
 
 CALLER(call_frameless, frameless)
