@@ -60,7 +60,7 @@ start() {
 		equal "$(query "SELECT function FROM functions ORDER BY self_samples DESC LIMIT 1")" burn_ms
 		between "$(query "SELECT 1.0 * sum(weight) / cpu_ns FROM samples, processes")" 0.5 1.5
 	}
-	each_mode_at_once check
+	each_mode check
 }
 
 @test "attaching to a tree that forks all the time counts nothing twice, and Ctrl-C ends it" {
