@@ -127,6 +127,7 @@ bool procfs_status(pid_t tid, struct proc_status *status)
 		.no_new_privileges = procfs_field(text, "NoNewPrivs") == 1,
 		.has_shadow_stack = starts_with(
 			procfs_value(text, "x86_Thread_features", ':') ?: "", "\tshstk"),
+		.shows_signals = procfs_value(text, "SigCgt", ':'),
 		.signals_pending = signals_field(text, "SigPnd") | signals_field(text, "ShdPnd"),
 		.signals_blocked = signals_field(text, "SigBlk"),
 		.signals_ignored = signals_field(text, "SigIgn"),

@@ -39,6 +39,7 @@ struct proc_status {
 	int64_t rss_bytes, peak_rss_bytes, data_bytes, stack_bytes, library_bytes;
 	int64_t voluntary_switches, seccomp_mode, seccomp_filters;
 	bool no_new_privileges, has_shadow_stack;
+	bool shows_signals; /* gVisor does not, and the sets below are then empty */
 	/* Bit N - 1 stands for signal N. Those pending for the whole process count too. */
 	uint64_t signals_pending, signals_blocked, signals_ignored, signals_caught;
 };

@@ -15,8 +15,11 @@ static uint64_t discarded_signals(const struct proc_status *status)
 	uint64_t by_default = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
 			      signal_bit(SIGWINCH);
 
-	/* The init of a pid namespace gets only the signals that it has a handler for. */
-	if (status->inner_pid == 1)
+	/*
+	 * The init of a pid namespace gets only the signals that it has a handler for. Where the
+	 * handlers are not shown, one that runs still ends the repaired call.
+	 */
+	if (status->inner_pid == 1 || !status->shows_signals)
 		by_default = UINT64_MAX;
 	return status->signals_ignored | (by_default & ~status->signals_caught);
 }

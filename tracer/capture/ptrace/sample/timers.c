@@ -95,7 +95,8 @@ static void add_deletions(struct traced_process *process, struct script *script)
 			   0);
 }
 
-static void start(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *thread)
+static void start(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *thread,
+		  bool is_exec)
 {
 	struct traced_process *process = tracee->process;
 	/* Only a timer that may have to be deleted is worth the stop that tells its id. */
@@ -105,7 +106,8 @@ static void start(struct tracer *tracer, struct tracee *tracee, const struct sto
 	struct proc_status status;
 
 	if (thread->compat || !process->vdso || process->lost_timers >= MAX_LOST_TIMERS ||
-	    !procfs_status(tracee->tid, &status) || !may_run_scripts(tracer, &status)) {
+	    !procfs_status(tracee->tid, &status) || !may_run_scripts(tracer, &status) ||
+	    (!status.shows_signals && tracer->config.attaching)) {
 		tracee->timer.state = TIMER_REFUSED;
 		return;
 	}
@@ -116,7 +118,10 @@ static void start(struct tracer *tracer, struct tracee *tracee, const struct sto
 	data->schedule.it_interval = timespec_from_ns(period_ns(tracer));
 	/* A time in the past fires at once. */
 	data->schedule.it_value = timespec_from_ns(announces ? 1 : first_period_ns(tracer));
-	if (!((status.signals_ignored | status.signals_caught) & signal_bit(TIMER_SIGNAL)))
+	/* The C library's own handler must stay. Only after an exec is there sure to be none. */
+	if (status.shows_signals ?
+		    !((status.signals_ignored | status.signals_caught) & signal_bit(TIMER_SIGNAL)) :
+		    is_exec)
 		add_handler(tracee, thread, &script);
 	add_timer(thread, &script, announces ? TIMER_ABSTIME : 0);
 	add_deletions(process, &script);
@@ -137,7 +142,7 @@ void timer_start(struct tracer *tracer, struct tracee *tracee)
 	struct stopped_thread thread;
 
 	if (wants_timer(tracer, tracee) && arch_read_thread(tracee->tid, &thread))
-		start(tracer, tracee, &thread);
+		start(tracer, tracee, &thread, false);
 }
 
 void timer_forget(struct tracee *tracee)
@@ -156,7 +161,7 @@ void timer_start_after_exec(struct tracer *tracer, struct tracee *tracee)
 	/* The exec has yet to store its result. */
 	thread.call.number = SYS_execve;
 	thread.result = 0;
-	start(tracer, tracee, &thread);
+	start(tracer, tracee, &thread, true);
 }
 
 void timer_stop(struct tracer *tracer, struct tracee *tracee)
