@@ -29,12 +29,19 @@ ALWAYS_INLINE long thread_cpu_us(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-/* Spins in the calling function. */
+/*
+ * Spins in the calling function. Reading the clock lets a busy machine switch threads between its
+ * ticks, at which timers fire, so each round takes a quarter of what is left.
+ */
 ALWAYS_INLINE void burn_ms(long ms)
 {
 	long end_us = thread_cpu_us() + ms * 1000, turns = 200000 * slowdown;
 
-	while (thread_cpu_us() < end_us)
+	for (long now_us = thread_cpu_us(), before_us; (before_us = now_us) < end_us;) {
 		for (long i = 0; i < turns; i++)
 			__asm__ volatile("");
+		now_us = thread_cpu_us();
+		turns = 200000 * slowdown +
+			turns * (end_us - now_us) / (4 * (now_us - before_us) + 1);
+	}
 }

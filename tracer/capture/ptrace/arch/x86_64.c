@@ -93,6 +93,10 @@ static void describe(struct stopped_thread *thread)
 	thread->call = (struct system_call){ MAX((int)r->orig_rax, NO_CALL),
 					     { r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9 } };
 	thread->result = (int64_t)r->rax;
+	/* The instruction leaves its return address in rcx. gVisor keeps orig_rax after the call.
+	 */
+	if (!thread->compat && r->rcx != r->rip)
+		thread->call.number = NO_CALL;
 }
 
 bool arch_read_thread(pid_t tid, struct stopped_thread *thread)
@@ -140,6 +144,7 @@ static void keep_result(const struct stopped_thread *thread, struct frame *frame
 static void start_interrupted(struct user_regs_struct *r, const struct system_call *call)
 {
 	r->rip += arch_stub_returned - arch_stub;
+	r->rcx = r->rip;
 	r->orig_rax = call->number;
 	r->rax = -ERESTARTNOHAND;
 	r->rdi = call->arguments[0];

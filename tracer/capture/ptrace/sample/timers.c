@@ -45,7 +45,7 @@ static int64_t first_period_ns(const struct tracer *tracer)
 
 static bool may_run_scripts(const struct tracer *tracer, const struct proc_status *status)
 {
-	return tracer->trials.timers_allowed && !status->has_shadow_stack &&
+	return !tracer->trials.why_no_timers && !status->has_shadow_stack &&
 	       !trials_miss_filter(&tracer->trials, status);
 }
 
@@ -95,8 +95,7 @@ static void add_deletions(struct traced_process *process, struct script *script)
 			   0);
 }
 
-static void start(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *thread,
-		  bool is_exec)
+static void start(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *thread)
 {
 	struct traced_process *process = tracee->process;
 	/* Only a timer that may have to be deleted is worth the stop that tells its id. */
@@ -106,8 +105,7 @@ static void start(struct tracer *tracer, struct tracee *tracee, const struct sto
 	struct proc_status status;
 
 	if (thread->compat || !process->vdso || process->lost_timers >= MAX_LOST_TIMERS ||
-	    !procfs_status(tracee->tid, &status) || !may_run_scripts(tracer, &status) ||
-	    (!status.shows_signals && tracer->config.attaching)) {
+	    !procfs_status(tracee->tid, &status) || !may_run_scripts(tracer, &status)) {
 		tracee->timer.state = TIMER_REFUSED;
 		return;
 	}
@@ -118,10 +116,7 @@ static void start(struct tracer *tracer, struct tracee *tracee, const struct sto
 	data->schedule.it_interval = timespec_from_ns(period_ns(tracer));
 	/* A time in the past fires at once. */
 	data->schedule.it_value = timespec_from_ns(announces ? 1 : first_period_ns(tracer));
-	/* The C library's own handler must stay. Only after an exec is there sure to be none. */
-	if (status.shows_signals ?
-		    !((status.signals_ignored | status.signals_caught) & signal_bit(TIMER_SIGNAL)) :
-		    is_exec)
+	if (!((status.signals_ignored | status.signals_caught) & signal_bit(TIMER_SIGNAL)))
 		add_handler(tracee, thread, &script);
 	add_timer(thread, &script, announces ? TIMER_ABSTIME : 0);
 	add_deletions(process, &script);
@@ -142,7 +137,7 @@ void timer_start(struct tracer *tracer, struct tracee *tracee)
 	struct stopped_thread thread;
 
 	if (wants_timer(tracer, tracee) && arch_read_thread(tracee->tid, &thread))
-		start(tracer, tracee, &thread, false);
+		start(tracer, tracee, &thread);
 }
 
 void timer_forget(struct tracee *tracee)
@@ -161,7 +156,7 @@ void timer_start_after_exec(struct tracer *tracer, struct tracee *tracee)
 	/* The exec has yet to store its result. */
 	thread.call.number = SYS_execve;
 	thread.result = 0;
-	start(tracer, tracee, &thread, true);
+	start(tracer, tracee, &thread);
 }
 
 void timer_stop(struct tracer *tracer, struct tracee *tracee)
@@ -230,14 +225,14 @@ void timers_post_note(struct tracer *tracer)
 {
 	int64_t threads = tracer->unsampled_threads;
 
-	if (threads)
-		inbox_post_note(
-			tracer->config.inbox, "unsampled",
-			"%" PRId64 " thread%s could not be sampled, with %s of CPU time: %s",
-			threads, threads == 1 ? "" : "s",
-			format_duration(tracer->unsampled_cpu_ns).text,
-			tracer->trials.timers_allowed ?
-				"without perf, a thread has no samples if it has a seccomp "
-				"filter of its own, is 32-bit, or blocks signal 33" :
-				"a seccomp filter forbids the timers that take perf's place");
+	if (tracer->trials.why_no_timers)
+		inbox_post_note(tracer->config.inbox, "unsampled", "no thread could be sampled: %s",
+				tracer->trials.why_no_timers);
+	else if (threads)
+		inbox_post_note(tracer->config.inbox, "unsampled",
+				"%" PRId64 " thread%s could not be sampled, with %s of CPU time: "
+				"without perf, a thread has no samples if it has a seccomp filter "
+				"of its own, is 32-bit, or blocks signal 33",
+				threads, threads == 1 ? "" : "s",
+				format_duration(tracer->unsampled_cpu_ns).text);
 }

@@ -1,12 +1,16 @@
 /* The trials. A seccomp filter may answer a call by killing, so each has a process of its own. */
 #include "tracer/capture/ptrace/tracee/trials.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
+#include "base/signal.h"
+#include "base/units.h"
+#include "tracer/capture/ptrace/arch/arch.h"
 #include "tracer/capture/ptrace/arch/request.h"
 #include "tracer/procfs/procfs.h"
 
@@ -39,6 +43,45 @@ static bool use_timer(void)
 	       !syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) &&
 	       !syscall(SYS_timer_settime, id, 0, &(struct itimerspec){}, NULL) &&
 	       !syscall(SYS_timer_delete, id);
+}
+
+static volatile sig_atomic_t timer_has_fired;
+
+static void note_firing(int signal)
+{
+	timer_has_fired = signal;
+}
+
+/* Nearly all of the time goes by inside a call that any pending signal cuts short. */
+static bool outlast_timer(void)
+{
+	static char zeros[MIB];
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG };
+	int id, fd = open("/dev/zero", O_RDONLY);
+	bool whole = true;
+
+	signal(SIGURG, note_firing);
+	signal_set_blocked(SIGURG, false);
+	if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) ||
+	    syscall(SYS_timer_settime, id, 0,
+		    &(struct itimerspec){ .it_value.tv_nsec = 100 * NS_PER_US }, NULL))
+		return false;
+	while (whole && !timer_has_fired)
+		whole = read(fd, zeros, sizeof(zeros)) == sizeof(zeros);
+	return whole;
+}
+
+/*
+ * Older kernels raise a timer's signal inside system calls, as gVisor does. On x86-64 Linux such a
+ * call can always be repaired, which spares it a trial of several milliseconds.
+ */
+static const char *try_timers(const struct proc_status *own)
+{
+	if (own->seccomp_mode && !succeeds(use_timer))
+		return "a seccomp filter forbids the timers that take perf's place";
+	if (!own->shows_signals || (arch_loses_first_argument && !succeeds(outlast_timer)))
+		return "on this kernel, the timers that take perf's place would cut system calls short";
+	return NULL;
 }
 
 static bool restart_nothing(void)
@@ -86,12 +129,10 @@ struct trials trials_run(bool sampling)
 
 	procfs_status(getpid(), &own);
 
-	bool unfiltered = !own.seccomp_mode;
-
 	return (struct trials){
 		.can_peek = can_peek(),
-		.timers_allowed = sampling && (unfiltered || succeeds(use_timer)),
-		.restart_allowed = unfiltered || succeeds(restart_nothing),
+		.why_no_timers = sampling ? try_timers(&own) : NULL,
+		.restart_allowed = !own.seccomp_mode || succeeds(restart_nothing),
 		.has_map_files = !access("/proc/self/map_files", F_OK),
 		.seccomp_mode = own.seccomp_mode,
 		.seccomp_filters = own.seccomp_filters,

@@ -6,8 +6,8 @@
 struct trials {
 	/* waitid tells a ptrace stop from a death, and can leave the report. gVisor's may not. */
 	bool can_peek;
-	/* Whether the seccomp filters that the recorder and the command share allow these. */
-	bool timers_allowed, restart_allowed;
+	const char *why_no_timers; /* NULL if the sampler may give tracees timers */
+	bool restart_allowed; /* by the seccomp filters that the recorder and the command share */
 	bool has_map_files; /* /proc/PID/map_files */
 
 	/* Those filters, to tell a tracee that has added its own. */
