@@ -63,6 +63,22 @@ start() {
 	each_mode check
 }
 
+@test "a child that is found between its fork and its exec has one exec" {
+	check() {
+		may_attach || { skip_mode "Yama forbids attaching" && return; }
+		mkfifo -m 666 gate
+		start '(: >forked; read -r _ <gate; exec sleep 0.3); :'
+		eventually test -e forked
+		record --pid "$target" 3>&- &
+		eventually test -s run.db
+		echo >gate
+		wait $!
+		equal "$(query 'SELECT e.cmdline FROM execs e JOIN processes p ON p.id = e.process_id
+			WHERE depth = 1')" 'sleep 0.3'
+	}
+	each_mode_at_once check bpf ptrace
+}
+
 @test "attaching to a tree that forks all the time counts nothing twice, and Ctrl-C ends it" {
 	check() {
 		may_attach || { skip_mode "Yama forbids attaching" && return; }

@@ -5,7 +5,9 @@
 #include "tracer/module/file.h"
 #include "tracer/procfs/procfs.h"
 
-#define PF_EXITING 0x4 /* from the kernel's sched.h, to which proc(5) refers */
+/* From the kernel's sched.h, to which proc(5) refers. */
+#define PF_EXITING 0x4
+#define PF_FORKNOEXEC 0x40
 
 int64_t discover_birth_ns(pid_t pid, pid_t tid)
 {
@@ -50,13 +52,25 @@ static void post_mapping(void *context, const struct mapped_file *mapping)
 	post(of->discovery, of->pid, of->pid, event);
 }
 
+/* Whether it has only forked, and still has the command line of a parent that is known. */
+static bool runs_as_parent(const struct proc_stat *stat, pid_t parent_pid,
+			   const struct event_exec *exec)
+{
+	AUTO_TEXT struct text argv = {};
+
+	return parent_pid && stat->flags & PF_FORKNOEXEC &&
+	       procfs_read(&argv, parent_pid, "cmdline") && argv.count == exec->argv_size &&
+	       !memcmp(argv.items, exec->argv_raw, argv.count);
+}
+
 /* procfs shows the memory of a process through any of its threads that still lives. */
-static void post_program(const struct discovery *discovery, pid_t pid, const struct proc_stat *live)
+static void post_program(const struct discovery *discovery, pid_t pid, pid_t parent_pid,
+			 const struct proc_stat *live)
 {
 	int64_t read_ns = clock_now_ns();
 	AUTO_FREE struct event *exec = procfs_read_exec((pid_t)live->pid, true);
 
-	if (exec) {
+	if (exec && !(live->pid == pid && runs_as_parent(live, parent_pid, &exec->exec))) {
 		exec->exec.found_running = true;
 		exec->exec.read_ns = read_ns;
 		/* The name tells a script from its interpreter, unless it was changed. */
@@ -84,7 +98,7 @@ bool discover_process(const struct discovery *discovery, pid_t pid, pid_t parent
 		return false;
 	post_birth(discovery, pid, parent_pid, &leader);
 	/* An exec ends every other thread, so it comes before them. */
-	post_program(discovery, pid, live.items);
+	post_program(discovery, pid, parent_pid, live.items);
 	vec_for_each(thread, &live) {
 		if (thread->pid != pid)
 			post_birth(discovery, pid, pid, thread);
