@@ -91,9 +91,15 @@ poke() {
 	mkdir scratch
 	stackpulse-tree -Cv --hot 1 | TMPDIR=scratch prints -Cv --hot 1 packed
 	equal "$(ls -A scratch)" ""
-	stackpulse-tree | TMPDIR=/nonexistent prints packed
 	{ head -c 50 run.db | zstd -q && tail -c +51 run.db | zstd -q; } >frames.zst
 	stackpulse-tree | prints frames.zst
+}
+
+@test "a compressed recording needs no scratch directory" {
+	grep -q sqlite3_deserialize "$(command -v stackpulse-tree)" || skip "needs SQLite 3.36"
+	known_recording
+	zstd -q run.db -o packed
+	stackpulse-tree | TMPDIR=/nonexistent prints packed
 }
 
 @test "a compressed file that is cut, damaged or foreign is refused" {

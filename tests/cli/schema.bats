@@ -32,7 +32,7 @@ run_cookbook() {
 
 @test "sql shows every view of an old recording as sqlite3 does, and NULL or no rows for the rest" {
 	local fixture view columns
-	for fixture in format-1 format-1-ptrace; do
+	for fixture in format-2 format-1 format-1-ptrace; do
 		zstd -qdf "$TESTS/fixtures/$fixture.db.zst" -o run.db
 		for view in $(query "SELECT name FROM sqlite_schema WHERE type = 'view'"); do
 			columns=$(query "SELECT group_concat(iif(name = 'argv_raw', 'hex(argv_raw)', name))
@@ -48,7 +48,9 @@ run_cookbook() {
 	zstd -qdc "$TESTS/fixtures/$fixture.db.zst" | cmp - run.db
 }
 
-@test "the cookbook finds something in a recording of format 1" {
-	zstd -qd "$TESTS/fixtures/format-1.db.zst" -o run.db
-	run_cookbook run.db
+@test "the cookbook finds something in a recording of each format" {
+	for fixture in "$TESTS"/fixtures/format-?.db.zst; do
+		zstd -qdf "$fixture" -o run.db
+		run_cookbook run.db
+	done
 }
