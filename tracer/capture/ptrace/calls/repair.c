@@ -91,6 +91,12 @@ static bool finish(struct tracee *tracee, const struct proc_status *status,
 	recall_first_argument(tracee, note, thread);
 	if (thread->first_argument_lost)
 		return false;
+	/* The stub's return would not match a shadow stack. */
+	if (status->has_shadow_stack) {
+		if (thread->result == -EINTR)
+			arch_repeat_call(thread);
+		return true;
+	}
 
 	struct script script = { .finishes_call = true,
 				 .deadline_ns = UNKNOWN,
