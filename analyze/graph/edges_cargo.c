@@ -58,7 +58,7 @@ void edges_from_build_scripts(struct graph *graph)
 		const char *directory = db_string(forest->db, process->cwd_id);
 		AUTO_FREE char *alias = output ? file_alias(output) : NULL;
 
-		if (is_build_script(alias))
+		if (alias && is_build_script(alias))
 			dict_at_string(&compiles, alias)->value.number = process->id;
 		else if (source && output)
 			follow(graph, script_of_package(&runs, source), process->id);

@@ -33,23 +33,24 @@ static uint32_t find_pool(struct graph *graph, uint32_t id, uint32_t outer)
 	return graph->pools.count - 1;
 }
 
-/* Adds the last node of a process. Work holds a slot unless it hands it to a nested scheduler. */
+/* Adds the last node of a process. A scheduler's child holds a slot, even if it is a nested make.
+ */
 static void close_process(struct graph *graph, uint32_t id)
 {
 	const struct place *place = &graph->steps.places[id];
 	struct member *member = &graph->members[id];
+	uint32_t pool = graph->members[place->parent_id].pool;
 
 	member->last = steps_is_driver(&graph->steps, id) ? add_node(graph, id) : member->first;
-	if (!member->pool || place->has_scheduler ||
-	    !graph->steps.places[place->parent_id].has_scheduler)
+	graph->pools.items[pool].jobs += pool && place->job_id == id;
+	if (graph->steps.places[place->parent_id].role != ROLE_SCHEDULER)
 		return;
 
 	struct node *first = &graph->nodes.items[member->first];
 	struct node *last = &graph->nodes.items[member->last];
 
 	first->takes_slot = last->frees_slot = true;
-	first->pool = last->pool = member->pool;
-	graph->pools.items[member->pool].jobs++;
+	first->pool = last->pool = pool;
 }
 
 /* Numbers the nodes depth first, with siblings in start order. */

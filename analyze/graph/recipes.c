@@ -72,11 +72,17 @@ static void add_command(struct finder *finder, uint32_t id)
 		line->before_id = take_slot(finder, id);
 
 	const struct line *before = &finder->lines[line->before_id];
+	bool ends_recipe = !target && before->in_named_recipe && !before->file_made &&
+			   line->file_made;
+	/* CMake's recipes begin with a quick nested make, and go on with the one that builds. */
+	bool follows_quick_make = target && line->before_id && !before->in_named_recipe &&
+				  steps->places[id].has_scheduler &&
+				  steps->places[line->before_id].has_scheduler;
 
+	if (ends_recipe || follows_quick_make)
+		join(finder, line->before_id, id);
 	if (latest_id)
 		*latest_id = id;
-	else if (before->in_named_recipe && !before->file_made && line->file_made)
-		join(finder, line->before_id, id);
 	heap_push(&finder->running, steps_end_ns(steps, id), id);
 }
 

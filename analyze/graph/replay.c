@@ -1,7 +1,8 @@
 /*
  * A discrete-event simulation of the graph. A node starts when its edges are met and its pool has a
- * slot. When the running nodes want more CPUs than there are, those that compute all slow down
- * alike, while those that mostly sleep keep their pace.
+ * slot. As with make's jobserver, each scheduler has one slot of its own, and needs a spare one
+ * from its pool for each further child. When the running nodes want more CPUs than there are, those
+ * that compute all slow down alike, while those that mostly sleep keep their pace.
  */
 #include "analyze/graph/replay.h"
 
@@ -13,10 +14,16 @@
 #define SLEEPER_SHARE 0.5
 #define LATEST_NS 0x1p62
 
+/* Each ready node waits in two heaps, by priority, and stays in one after the other starts it. */
 struct pool_state {
-	int free;
-	struct heap waiting; /* by priority */
+	int spare; /* slots */
+	struct heap waiting;
 	uint32_t freed_by; /* the last node to end in it */
+};
+
+struct scheduler_state {
+	uint32_t running; /* children */
+	struct heap waiting;
 };
 
 /* The moments in a node's life at which edges can be met, in their order. */
@@ -40,7 +47,9 @@ struct simulation {
 	uint32_t *unmet; /* by node: edges */
 	double *priorities; /* by node: the lowest goes first */
 	struct pool_state *pools;
-	u32_vec changed_pools; /* those in which something may now start */
+	struct scheduler_state *schedulers; /* by process id */
+	bool *started; /* by node */
+	u32_vec changed_ids; /* the schedulers that may now start something */
 	VEC(struct event) events;
 	struct clock real, computing;
 	double wanted_cpus;
@@ -78,6 +87,11 @@ static double wanted_cpus(const struct simulation *sim, uint32_t index)
 
 	return (node->lag_cpu_ns + node->run_cpu_ns * kept_share(sim, index)) /
 	       length_ns(sim, index);
+}
+
+static uint32_t driver_id_of(const struct simulation *sim, uint32_t index)
+{
+	return sim->graph->steps.places[sim->graph->nodes.items[index].process_id].parent_id;
 }
 
 static void schedule(struct simulation *sim, struct clock *clock, double after_ns,
@@ -149,10 +163,12 @@ static void meet_edges(struct simulation *sim, uint32_t index, enum stage stage)
 
 		/* The next line of a recipe takes over the slot of the line before it. */
 		bool continues = sim->graph->members[node->process_id].previous_line_id;
+		int64_t priority = continues ? INT64_MIN : llround(sim->priorities[edge->to]);
+		uint32_t driver_id = driver_id_of(sim, edge->to);
 
-		heap_push(&sim->pools[node->pool].waiting,
-			  continues ? INT64_MIN : llround(sim->priorities[edge->to]), edge->to);
-		vec_push(&sim->changed_pools, node->pool);
+		heap_push(&sim->pools[node->pool].waiting, priority, edge->to);
+		heap_push(&sim->schedulers[driver_id].waiting, priority, edge->to);
+		vec_push(&sim->changed_ids, driver_id);
 	}
 }
 
@@ -166,19 +182,37 @@ static void finish(struct simulation *sim, uint32_t index)
 			   MIN(node->lag_ns, now_ns(sim) - timing->released_ns);
 	sim->wanted_cpus -= wanted_cpus(sim, index);
 	if (node->frees_slot) {
-		sim->pools[node->pool].free++;
+		uint32_t driver_id = driver_id_of(sim, index);
+
+		sim->pools[node->pool].spare += --sim->schedulers[driver_id].running > 0;
 		sim->pools[node->pool].freed_by = index;
-		vec_push(&sim->changed_pools, node->pool);
+		vec_push(&sim->changed_ids, driver_id);
 	}
+}
+
+/* Starts the first node of the heap, unless it has been started already. */
+static void start_waiting(struct simulation *sim, struct heap *waiting)
+{
+	uint32_t index = heap_pop(waiting);
+
+	if (TAKE(sim->started[index], true))
+		return;
+	if (sim->schedulers[driver_id_of(sim, index)].running++)
+		sim->pools[sim->graph->nodes.items[index].pool].spare--;
+	start(sim, index);
 }
 
 static void fill_slots(struct simulation *sim)
 {
-	while (sim->changed_pools.count) {
-		struct pool_state *pool = &sim->pools[vec_pop(&sim->changed_pools)];
+	while (sim->changed_ids.count) {
+		uint32_t id = vec_pop(&sim->changed_ids);
+		struct scheduler_state *scheduler = &sim->schedulers[id];
+		struct pool_state *pool = &sim->pools[sim->graph->members[id].pool];
 
-		for (; pool->free && pool->waiting.count; pool->free--)
-			start(sim, heap_pop(&pool->waiting));
+		while (!scheduler->running && scheduler->waiting.count)
+			start_waiting(sim, &scheduler->waiting);
+		while (pool->spare > 0 && pool->waiting.count)
+			start_waiting(sim, &pool->waiting);
 	}
 }
 
@@ -219,16 +253,21 @@ static void set_priorities(struct simulation *sim)
 
 struct timing *replay(const struct graph *graph, struct replay_options options)
 {
+	const struct steps *steps = &graph->steps;
 	AUTO_FREE uint32_t *unmet = xcalloc(graph->nodes.count, sizeof(*unmet));
 	AUTO_FREE double *priorities = xcalloc(graph->nodes.count, sizeof(*priorities));
 	AUTO_FREE struct pool_state *pools = xcalloc(graph->pools.count, sizeof(*pools));
 	struct timing *timings = xcalloc(graph->nodes.count, sizeof(*timings));
-	struct simulation sim = { graph, options, timings, unmet, priorities, pools };
+	AUTO_FREE struct scheduler_state *schedulers = xcalloc(steps->forest->process_count + 1,
+							       sizeof(*schedulers));
+	AUTO_FREE bool *started = xcalloc(graph->nodes.count, sizeof(*started));
+	struct simulation sim = { graph,      options, timings,	   unmet,
+				  priorities, pools,   schedulers, started };
 
 	sim.options.cpus = options.cpus > 0 ? options.cpus : graph->cpus;
 	for (size_t i = 0; i < graph->pools.count; i++)
-		pools[i].free = options.slots ?:
-						MAX(graph->pools.items[i].slots, options.min_slots);
+		pools[i].spare =
+			(options.slots ?: MAX(graph->pools.items[i].slots, options.min_slots)) - 1;
 	vec_for_each(edge, &graph->edges)
 		unmet[edge->to]++;
 	set_priorities(&sim);
@@ -241,7 +280,10 @@ struct timing *replay(const struct graph *graph, struct replay_options options)
 	}
 	for (size_t i = 0; i < graph->pools.count; i++)
 		vec_deinit(&pools[i].waiting);
-	vec_deinit(&sim.changed_pools);
+	for (uint32_t id = 1; id <= steps->forest->process_count; id++)
+		if (steps->places[id].role == ROLE_SCHEDULER)
+			vec_deinit(&schedulers[id].waiting);
+	vec_deinit(&sim.changed_ids);
 	vec_deinit(&sim.events);
 	vec_deinit(&sim.real.due);
 	vec_deinit(&sim.computing.due);

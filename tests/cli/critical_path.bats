@@ -151,6 +151,19 @@ seconds() {
 		"long driver short driver late slot"
 }
 
+@test "a nested make holds a slot until it ends, as under make's jobserver" {
+	invent <<-EOF
+		1 0 0 8020 0 1 make
+		2 1 0 4010 0 1 make -C left
+		3 2 10 1010 1000 1 cc -o a
+		4 2 1010 2010 1000 1 cc -o b
+		5 2 2010 4010 2000 1 ld a b
+		6 1 4010 8020 0 1 make -C right
+		7 6 4020 8020 4000 1 cc long
+	EOF
+	equal "$(seconds -j2)" 4.01
+}
+
 @test "a crate starts when the metadata of its dependency is ready" {
 	invent <<-EOF
 		1 0 0 5000 0 1 cargo build -j4

@@ -81,6 +81,18 @@ recipe_lines() {
 	equal "$(report critical-path '.[].process_id' --jobs 8)" "2 3 5"
 }
 
+@test "a nested make too short to have a target begins the recipe of the next one" {
+	invent <<-EOF
+		1 0 0 3000 0 1 make
+		2 1 0 1000 0 1 make depend
+		3 2 0 1000 1000 1 scan
+		4 1 1000 3000 0 1 make build
+		5 4 1000 3000 2000 1 compile
+	EOF
+	sqlite3 run.db "UPDATE process SET target_id = cwd_id WHERE id = 4"
+	equal "$(report critical-path '.[].process_id' --jobs 8)" "3 5"
+}
+
 @test "with no targets, commands that write nothing belong to the touch that follows them" {
 	invent <<-EOF
 		1 0 0 4002 0 1 make
