@@ -41,10 +41,11 @@ def measure_planted(bench: Bench) -> None:
     run(bench, [SOURCES / "tests/workloads/plant", PLANT_SCALE])
     compile_it: Command = ["g++", "-O2", "-S", "planted.cc", "-o", "/dev/null"]
     removed: dict[str, list[float]] = {switch: [] for switch in PLANTED}
+    # Each is removed from a file without the others, whose variation would swamp a small one.
     for _ in range(bench.rounds):
         for switch, differences in removed.items():
-            whole = run(bench, compile_it).cpu
-            differences.append(whole - run(bench, [*compile_it, f"-DNO_{switch}"]).cpu)
+            alone = [*compile_it, *(f"-DNO_{other}" for other in PLANTED if other != switch)]
+            differences.append(run(bench, alone).cpu - run(bench, [*alone, f"-DNO_{switch}"]).cpu)
     truth = {switch: median(differences) for switch, differences in removed.items()}
     table = bench.sheet.table("Planted costs, and the readings' distance from them", "Cost")
     for switch, differences in removed.items():
