@@ -18,23 +18,25 @@
 
 /* Some processes, with the dearest of them. */
 struct bill {
-	int64_t count, cpu_ns;
-	const struct process_row *dearest;
+	int64_t count, cpu_ns, dearest_ns;
+	uint32_t dearest_id;
 };
 
 static void charge(struct bill *bill, const struct process_row *process)
 {
 	bill->count++;
 	bill->cpu_ns += MAX(process->cpu_ns, 0);
-	if (!bill->dearest || process->cpu_ns > bill->dearest->cpu_ns)
-		bill->dearest = process;
+	if (process->cpu_ns > bill->dearest_ns) {
+		bill->dearest_ns = process->cpu_ns;
+		bill->dearest_id = process->id;
+	}
 }
 
 static void report(struct review *review, const struct bill *bill, int64_t gain_ns,
 		   struct finding finding)
 {
 	finding.gain_ns = review_wall_ns(review, gain_ns);
-	finding.process_id = bill->dearest->id;
+	finding.process_id = bill->dearest_id;
 	review_add(review, finding);
 }
 

@@ -66,8 +66,9 @@ static parse_vec find_parses(const struct code_costs *costs)
 
 		uint32_t index = dict_at(&keys, key, sizeof(key))->index;
 
-		if (index == parses.count)
-			vec_push(&parses, (struct parse){ key[0], key[1] });
+		vec_resize(&parses, keys.entries.count);
+		parses.items[index].process_id = key[0];
+		parses.items[index].row = key[1];
 		parses.items[index].ns += readings->weight;
 		parses.items[index].despite_precompiled |= node->stage == CODE_PARSING_AGAIN;
 	}
