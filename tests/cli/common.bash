@@ -119,12 +119,6 @@ mode_lacks() {
 	fi
 }
 
-# Prints the modes that can run here.
-modes() {
-	local mode
-	for mode in "${ALL_MODES[@]}"; do [ -n "$(mode_lacks "$mode")" ] || echo "$mode"; done
-}
-
 # modes_named [NAME...]: prints the modes with one of these users, captures or whole names, or all.
 modes_named() {
 	local name
