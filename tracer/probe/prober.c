@@ -12,19 +12,18 @@
 static const struct probe *const probes[] = { &gcc_probe, &clang_probe, &make_probe };
 
 /* The period is set so that the probed processes use this many times the CPU that reading does. */
-#define WORK_PER_COST 600
+#define WORK_PER_COST 750
 #define MIN_PERIOD_NS (10 * NS_PER_MS)
-#define MAX_PERIOD_NS (200 * NS_PER_MS)
+#define MAX_PERIOD_NS (800 * NS_PER_MS)
 
 /*
- * The weight of the latest round in the averages that set the period. The cost starts from zero, so
- * a short recording is read more finely, at the price of about 1 / SMOOTHING more rounds.
+ * The weights of the latest round in the averages that set the period. The cost starts from zero,
+ * so a short recording is read more finely, at the price of about 1 / COST_SMOOTHING more rounds.
  */
-#define SMOOTHING (1.0 / 160)
+#define COST_SMOOTHING (1.0 / 100)
+#define CPUS_SMOOTHING (1.0 / 8)
 
-/* A round that finds less at work says nothing of what readings cost, and a longer pause follows.
- */
-#define IDLE_CPUS 0.05
+/* The pause while no watched process gives readings, as when only make is left. */
 #define IDLE_PAUSE_NS (40 * NS_PER_MS)
 
 #define WALKS_PER_READING 3
@@ -40,6 +39,7 @@ struct watch {
 	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
 	int64_t first_cpu_ns; /* when the watch began */
 	bool was_read;
+	bool gives_readings;
 	bool replaced; /* by a later exec of the same pid. The lock guards it. */
 };
 
@@ -60,7 +60,7 @@ struct prober {
 	struct map symbol_cache;
 	struct text reading;
 	int64_t period_ns;
-	int64_t pause_ns; /* before this round: the period, or more after an idle round */
+	int64_t pause_ns; /* before this round: the period, except after an idle round */
 	int64_t counted_ns; /* the part of the thread's CPU time that the period has allowed for */
 	double average_cost_ns; /* of a round */
 	double average_cpus; /* that the probed processes keep busy */
@@ -191,8 +191,10 @@ static struct error *take_reading(struct prober *prober, struct watch *watch,
 			break;
 		reading_begin(&prober->reading, times);
 	}
-	if (prober->memory.failed || prober->reading.count > sizeof(times))
+	if (prober->memory.failed || prober->reading.count > sizeof(times)) {
+		watch->gives_readings = true;
 		probe_post(&watch->process, &prober->reading);
+	}
 	return NULL;
 }
 
@@ -266,18 +268,26 @@ static int64_t run_round(struct prober *prober)
 	return work_ns;
 }
 
-/* It changes slowly, so that what a reading costs has no say in the weight of the next. */
+/* A process that gives readings and has used no CPU time is waiting for a CPU, and is not idle. */
+static bool was_idle(const struct prober *prober, int64_t work_ns)
+{
+	vec_for_each(watch, &prober->watches)
+		if ((*watch)->gives_readings)
+			return false;
+	return work_ns < prober->pause_ns / 4;
+}
+
+/* The cost changes slowly, so that what a reading costs has no say in the weight of the next. */
 static void adjust_period(struct prober *prober, int64_t cost_ns, int64_t work_ns)
 {
 	double cpus = (double)work_ns / prober->pause_ns;
 
-	if (cpus < IDLE_CPUS) {
-		prober->pause_ns = prober->watches.count ? MAX(prober->period_ns, IDLE_PAUSE_NS) :
-							   prober->period_ns;
+	if (was_idle(prober, work_ns)) {
+		prober->pause_ns = prober->watches.count ? IDLE_PAUSE_NS : prober->period_ns;
 		return;
 	}
-	prober->average_cost_ns += (cost_ns - prober->average_cost_ns) * SMOOTHING;
-	prober->average_cpus += (cpus - prober->average_cpus) * SMOOTHING;
+	prober->average_cost_ns += (cost_ns - prober->average_cost_ns) * COST_SMOOTHING;
+	prober->average_cpus += (cpus - prober->average_cpus) * CPUS_SMOOTHING;
 
 	double period_ns = prober->average_cost_ns * WORK_PER_COST / prober->average_cpus;
 
