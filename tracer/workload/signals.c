@@ -36,6 +36,12 @@ struct inherited_signals signals_take_over(void)
 	return inherited;
 }
 
+void signals_allow_faults(void)
+{
+	signal_set_blocked(SIGBUS, false);
+	signal_set_blocked(SIGSEGV, false);
+}
+
 static int next_in(const sigset_t *set, int64_t timeout_ns, siginfo_t *info)
 {
 	struct timespec timeout = timespec_from_ns(known_or(timeout_ns, 0));

@@ -7,6 +7,9 @@
 /* Blocks every signal, so that none kills, and has the kernel report children that end. */
 struct inherited_signals signals_take_over(void);
 
+/* For the recorder, whose handlers and sanitizers must still see its own faults. */
+void signals_allow_faults(void);
+
 /* Takes a pending signal, or returns 0 after the timeout, which is UNKNOWN for none. */
 int signals_next(int64_t timeout_ns, siginfo_t *info);
 

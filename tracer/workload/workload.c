@@ -44,6 +44,7 @@ static struct workload *become_recorder(const struct stand_in *stand_in, int soc
 	if (stand_in->relay.listener.pid)
 		close(stand_in->relay.listener.socket);
 	setpgid(0, 0);
+	signals_allow_faults();
 	prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
 	if (TEMP_FAILURE_RETRY(recv(socket, &workload->pid, sizeof(workload->pid), 0)) <= 0)
 		_exit(EXIT_CANNOT_RECORD);
@@ -113,6 +114,7 @@ struct error *workload_attach(pid_t pid, int64_t duration_ns, struct workload **
 	TRY(check_attachable(pid, &stat));
 	descriptors_fill_standard();
 	signals_take_over();
+	signals_allow_faults();
 	*out = NEW(struct workload);
 	**out = (struct workload){ pid, .socket = -1, .duration_ns = duration_ns,
 				   .start_ticks = stat.start_ticks };

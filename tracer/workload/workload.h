@@ -17,7 +17,7 @@ struct workload;
  * returns. The call returns in a new one, the recorder, once the command is forked and held before
  * its exec. Call it before any thread exists, any descriptor is opened or any limit is raised.
  *
- * The recorder has a process group of its own, and every signal blocked, so that a write to a
+ * The recorder has a process group of its own, and blocks signals, so that a write to a
  * closed pipe or past a limit fails with an errno. If it exits with EXIT_CANNOT_RECORD before
  * workload_release, the command never runs. No other status of its own reaches the shell.
  */

@@ -3,7 +3,7 @@
  * tracee at once, and wakes none that sleeps.
  *
  * The calls come in this order, from the main thread: tracing_create, tracing_begin, tracing_check
- * until the end, tracing_stop and tracing_destroy. Every signal must be blocked.
+ * until the end, tracing_stop and tracing_destroy. SIGCHLD must be blocked in every thread.
  */
 #pragma once
 
