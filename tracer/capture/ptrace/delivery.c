@@ -45,12 +45,12 @@ int delivery_handle(struct tracer *tracer, struct tracee *tracee, int signal)
 	siginfo_t info;
 
 	if (signal == TIMER_SIGNAL && read_signal(tracee->tid, &info) &&
-	    timer_claim(tracer, tracee, &info)) {
+	    timer_claim(tracer, tracee, &info))
 		signal = 0;
-		sampler_take(tracer, tracee);
-	} else if (signal == SIGSTOP || is_fault(signal)) {
+	else if (signal == SIGSTOP || is_fault(signal))
 		signal = filter_for_init(tracer, tracee, signal);
-	}
+	if (!signal)
+		sampler_take(tracer, tracee);
 	if (arch_read_thread(tracee->tid, &thread))
 		repair_call(tracer, tracee, &thread, signal);
 	return signal;

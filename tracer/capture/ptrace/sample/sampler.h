@@ -3,5 +3,5 @@
 
 #include "tracer/capture/ptrace/tracee/tracee.h"
 
-/* Posts a sample that weighs the CPU time which the thread is owed. It may start an errand. */
+/* If the thread is owed CPU time, posts a sample of that weight. It may start an errand. */
 void sampler_take(struct tracer *tracer, struct tracee *tracee);

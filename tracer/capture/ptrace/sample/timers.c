@@ -95,6 +95,16 @@ static void add_deletions(struct traced_process *process, struct script *script)
 			   0);
 }
 
+/* aarch64 runs a script only at a system call. Until then, each attempt can serve as a sample. */
+static void count_without_timer(struct tracee *tracee)
+{
+	struct proc_schedule schedule;
+
+	if (procfs_schedule(tracee->tid, &schedule))
+		tracee->timer.owed_ns += schedule.cpu_ns -
+					 TAKE(tracee->timer.counted_ns, schedule.cpu_ns);
+}
+
 static void start(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *thread)
 {
 	struct traced_process *process = tracee->process;
@@ -124,6 +134,8 @@ static void start(struct tracer *tracer, struct tracee *tracee, const struct sto
 		tracee->timer.state = announces ? TIMER_ANNOUNCING : TIMER_RUNNING;
 	else if (thread->call.number != NO_CALL)
 		tracee->timer.state = TIMER_REFUSED;
+	else
+		count_without_timer(tracee);
 }
 
 static bool wants_timer(const struct tracer *tracer, const struct tracee *tracee)
