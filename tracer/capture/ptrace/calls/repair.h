@@ -10,7 +10,7 @@
  * Call it at the stop for a signal that is about to be delivered, or with 0 at a stop after which
  * none is.
  */
-void repair_call(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *thread,
+void repair_call(struct tracer *tracer, struct tracee *tracee, const struct stopped_thread *stopped,
 		 int signal);
 
 /* For a thread that another part of the product has interrupted: repeats a call that failed. */
