@@ -173,6 +173,7 @@ struct error *sources_table(struct scope *scope, struct phases *phases, enum sou
 {
 	AUTO(costs_deinit) struct costs costs = { scope, phases };
 
+	TRY(db_preload_strings(scope->db));
 	source_index_init(&costs.index, scope->forest, by == SOURCES_BY_DIRECTORY);
 	TRY(counters_load(scope->db, scope->forest->process_count, &costs.counters));
 	add_processes(&costs);
