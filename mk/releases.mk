@@ -1,4 +1,4 @@
-# The probes against every release that they know. Not part of CI: it fetches about 4 GB.
+# The probes against every release that they know. Not part of CI: it installs about 3 GB.
 
 GCC_RELEASES ?= $(shell sed -n 's/.*\.release = \([0-9]*\),.*/\1/p' tracer/probe/gcc/layouts.inc)
 RELEASES_HOME ?= $(BUILD)/releases
