@@ -138,8 +138,12 @@ bool procfs_status(pid_t tid, struct proc_status *status)
 
 static bool parse_schedule(const char *line, struct proc_schedule *schedule)
 {
-	return sscanf(line, "%" SCNd64 " %" SCNd64 " %" SCNd64, &schedule->cpu_ns,
-		      &schedule->queued_ns, &schedule->runs) == 3;
+	char *rest;
+
+	schedule->cpu_ns = strtoll(line, &rest, 10);
+	schedule->queued_ns = strtoll(rest, &rest, 10);
+	schedule->runs = strtoll(rest, &rest, 10);
+	return rest != line;
 }
 
 bool procfs_schedule(pid_t tid, struct proc_schedule *schedule)

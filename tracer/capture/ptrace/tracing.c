@@ -19,8 +19,9 @@
 #define MANY_TRACEES 256
 #define REST_FOR_EACH_NS 500
 
-/* A sleep this short cannot have held much of a wait for a CPU. */
-#define SHORT_SLEEP_NS (100 * NS_PER_US)
+/* A wait for a CPU that is this short is not worth measuring at every wake-up. */
+#define SHORT_DELAY_NS (100 * NS_PER_US)
+#define WAKE_UPS_TO_SKIP 7
 
 #define STUCK_AFTER_NS (3 * NS_PER_S)
 
@@ -51,6 +52,7 @@ struct tracing {
 	struct tracer *tracer;
 	int own_schedule; /* the thread's schedstat, kept open */
 	int64_t queued_ns, busy_since_ns;
+	int wake_ups_to_skip;
 };
 
 static void set_phase(struct tracing *tracing, enum phase phase)
@@ -74,12 +76,16 @@ static void note_wake_up(struct tracing *tracing, int64_t slept_at_ns)
 {
 	struct proc_schedule schedule = { .queued_ns = tracing->queued_ns };
 
-	if (clock_now_ns() - slept_at_ns > SHORT_SLEEP_NS)
-		procfs_schedule_again(tracing->own_schedule, &schedule);
+	tracing->busy_since_ns = clock_now_ns();
+	if (tracing->busy_since_ns - slept_at_ns < SHORT_DELAY_NS ||
+	    tracing->wake_ups_to_skip-- > 0)
+		return;
+	procfs_schedule_again(tracing->own_schedule, &schedule);
 
 	int64_t delay_ns = schedule.queued_ns - TAKE(tracing->queued_ns, schedule.queued_ns);
 
-	tracing->busy_since_ns = MAX(clock_now_ns() - delay_ns, slept_at_ns);
+	tracing->busy_since_ns = MAX(tracing->busy_since_ns - delay_ns, slept_at_ns);
+	tracing->wake_ups_to_skip = delay_ns < SHORT_DELAY_NS ? WAKE_UPS_TO_SKIP : 0;
 }
 
 static void handle(struct tracing *tracing, const struct report *report)
