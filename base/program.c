@@ -5,7 +5,8 @@
 
 #include "base/escape.h"
 
-const struct argp_option program_no_options[] = { {} };
+/* glibc leaks memory over a list that is really empty. */
+const struct argp_option program_no_options[] = { { "", .flags = OPTION_DOC | OPTION_HIDDEN }, {} };
 
 static void print_version(FILE *out, struct argp_state *state)
 {
