@@ -192,5 +192,8 @@ int main(int argc, char **argv)
 	if (!session.tracer_stuck)
 		session_deinit(&session);
 	close_stderr_if_threads_remain();
+	/* The session is still in that thread's hands, which a leak checker could not know. */
+	if (session.tracer_stuck)
+		_exit(EXIT_SUCCESS);
 	return EXIT_SUCCESS;
 }
