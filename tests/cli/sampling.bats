@@ -51,10 +51,15 @@ sampled_percent() {
 		cp /bin/sh outsider
 		mkfifo pid finished
 		unshare -pf --mount-proc sh -c '
-			stackpulse-run -q -- sh -c "sh -c \"echo \\$\\$\" >seen; cat seen >pid; cat finished" &
+			stackpulse-run -q -- sh -c "sh -c \"echo \\$\\$\" >seen; cat seen >pid; read -r _ <finished" &
 			read -r pid <pid
-			echo $((pid - 1)) >/proc/sys/kernel/ns_last_pid
-			./outsider -c "echo \$\$ >taken; i=0; while [ \$((i += 1)) -lt 50000 ]; do :; done"
+			# A short-lived thread of the recorder may take the pid first.
+			for _ in $(seq 100); do
+				echo $((pid - 1)) >/proc/sys/kernel/ns_last_pid
+				./outsider -c "echo \$\$ >taken; [ \$\$ = $pid ] || exit
+					i=0; while [ \$((i += 1)) -lt 50000 ]; do :; done" && break
+				sleep 0.01
+			done
 			echo >finished
 			wait'
 		equal "$(cat taken)" "$(cat seen)"

@@ -93,6 +93,8 @@ check_second_interrupt() {
 @test "a signal ends --wait-all once the command has gone" {
 	start_recording --wait-all -- sh -c 'signals & exit 4'
 	eventually test -s ready
+	read -r orphan _ <ready
+	eventually grep -q "^PPid:.$JOB$" "/proc/$orphan/status"
 	kill -TERM "$JOB"
 	job_ends_with 4
 	touch finish

@@ -26,6 +26,9 @@ static const struct probe *const probes[] = { &gcc_probe, &clang_probe, &make_pr
 /* The pause while no watched process gives readings, as when only make is left. */
 #define IDLE_PAUSE_NS (40 * NS_PER_MS)
 
+/* A round that costs more than this for each process met cold memory, and the next will not. */
+#define MAX_USUAL_COST_NS NS_PER_MS
+
 #define WALKS_PER_READING 3
 #define MAX_OPEN_ATTEMPTS 4
 
@@ -286,6 +289,7 @@ static void adjust_period(struct prober *prober, int64_t cost_ns, int64_t work_n
 		prober->pause_ns = prober->watches.count ? IDLE_PAUSE_NS : prober->period_ns;
 		return;
 	}
+	cost_ns = MIN(cost_ns, (int64_t)MAX(prober->watches.count, 1) * MAX_USUAL_COST_NS);
 	prober->average_cost_ns += (cost_ns - prober->average_cost_ns) * COST_SMOOTHING;
 	prober->average_cpus += (cpus - prober->average_cpus) * CPUS_SMOOTHING;
 
