@@ -6,14 +6,15 @@ load schedule
 
 @test "under a quarter of a CPU, the advice is about the quota and not about -j" {
 	need_cgroups
-	printf 'all: a b c d\na b c d: ; job $@ 60\n' >Makefile
+	# Each job outlasts several of the quota's periods, so that one pause cannot decide the result.
+	printf 'all: a b c d\na b c d: ; job $@ 200\n' >Makefile
 	USER_KIND=confined limited --cpus 0.25 record -F 0 -- make -s
 	equal "$(report advice '.[].kind')" throttled
 	equal "$(finding throttled message)" "A quota of 0.25 CPUs throttled the build."
 	says "of 0.25 CPUs busy" timeline
 	says "Limits: a quota of 0.25 CPUs" critical-path
 	says "Within the recorded quota of 0.25 CPUs" critical-path --jobs 4
-	between "$(report critical-path '.[0].total_ns' --jobs 4)" 6e7 1.2e8
+	between "$(report critical-path '.[0].total_ns' --jobs 4)" 2e8 4e8
 }
 
 @test "a quota bounds the gain of more jobs, and its own gain matches that worked out on paper" {
