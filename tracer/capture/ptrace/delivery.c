@@ -56,26 +56,53 @@ int delivery_handle(struct tracer *tracer, struct tracee *tracee, int signal)
 	return signal;
 }
 
-void delivery_before_child_signal(struct tracer *tracer, pid_t forked_by)
+static bool can_interrupt(const struct tracee *tracee)
 {
-	struct tracee *parent = tracee_find(tracer, forked_by);
+	return tracee && !tracee->interrupted && !tracee->exiting;
+}
 
-	if (parent)
-		sleep_note_before_waking(parent);
+static void interrupt_if_running(struct tracee *tracee)
+{
+	struct proc_stat stat;
+
+	if (can_interrupt(tracee) && procfs_stat(tracee->process->pid, tracee->tid, &stat) &&
+	    stat.state == 'R')
+		tracee_interrupt(tracee);
 }
 
 /*
- * The signal wakes one thread, but another that stops meanwhile may take it. The first would then
- * find no signal, make no stop, and keep its cut call.
+ * SIGCHLD wakes the thread that forked, but a sibling on its way out of a stop may take the signal
+ * first. The woken thread would then make no stop, and keep its cut call.
  */
-void delivery_after_child_signal(struct tracer *tracer, pid_t forked_by)
+static bool sibling_may_take_signal(const struct tracee *parent)
 {
-	struct tracee *parent = tracee_find(tracer, forked_by);
 	struct proc_status status;
 
-	if (parent && parent->process->threaded && !parent->interrupted && !parent->exiting &&
-	    procfs_status(forked_by, &status) && status.state == 'R' &&
-	    !((status.signals_caught | status.signals_ignored | status.signals_blocked) &
-	      signal_bit(SIGCHLD)))
-		tracee_interrupt(parent);
+	return parent->process->threaded && can_interrupt(parent) &&
+	       procfs_status(parent->tid, &status) &&
+	       !((status.signals_caught | status.signals_ignored | status.signals_blocked) &
+		 signal_bit(SIGCHLD));
+}
+
+/* A thread that is interrupted stops again before it looks for signals. */
+static void hold_siblings(struct tracer *tracer, const struct tracee *parent)
+{
+	map_for_each(slot, &parent->process->resumed)
+		if ((pid_t)slot->key != parent->tid)
+			interrupt_if_running(tracee_find(tracer, (pid_t)slot->key));
+	map_deinit(&parent->process->resumed);
+}
+
+void delivery_reap(struct tracer *tracer, pid_t tid, pid_t forked_by)
+{
+	struct tracee *parent = tracee_find(tracer, forked_by);
+	bool contested = parent && sibling_may_take_signal(parent);
+
+	if (parent)
+		sleep_note_before_waking(parent);
+	if (contested)
+		hold_siblings(tracer, parent);
+	report_reap(&tracer->trials, tid);
+	if (contested)
+		interrupt_if_running(parent);
 }

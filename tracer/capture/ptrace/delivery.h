@@ -9,6 +9,5 @@
  */
 int delivery_handle(struct tracer *tracer, struct tracee *tracee, int signal);
 
-/* Call these before and after a dead process is handed to its parent, which then gets SIGCHLD. */
-void delivery_before_child_signal(struct tracer *tracer, pid_t forked_by);
-void delivery_after_child_signal(struct tracer *tracer, pid_t forked_by);
+/* Reaps a dead task. If that ends a process, the thread `forked_by` gets SIGCHLD; else it is 0. */
+void delivery_reap(struct tracer *tracer, pid_t tid, pid_t forked_by);

@@ -85,6 +85,8 @@ static void end_stop(struct tracer *tracer, struct tracee *tracee, int request, 
 
 	tracee->resumed_ns = clock_now_ns();
 	tracee->process->held_ns += tracee->resumed_ns - tracee->stopped_ns;
+	if (tracee->process->threaded)
+		map_at(&tracee->process->resumed, tid);
 	if (!ptrace_call(request, tid, 0, signal)) {
 		if (request == PTRACE_DETACH)
 			tracee_remove(tracer, tracee);
@@ -264,9 +266,7 @@ static void handle_death(struct tracer *tracer, pid_t tid, int wait_status)
 	} else {
 		family_forget_early_stop(tracer, tid);
 	}
-	delivery_before_child_signal(tracer, forked_by);
-	report_reap(&tracer->trials, tid);
-	delivery_after_child_signal(tracer, forked_by);
+	delivery_reap(tracer, tid, forked_by);
 }
 
 void tracer_handle(struct tracer *tracer, const struct report *report, int64_t busy_since_ns)

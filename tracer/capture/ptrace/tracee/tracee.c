@@ -34,10 +34,12 @@ void tracee_remove(struct tracer *tracer, struct tracee *tracee)
 
 	errand_conclude_all(tracer, tracee);
 	map_remove(&tracer->tracees, tracee->tid);
+	map_remove(&process->resumed, tracee->tid);
 	free(tracee);
 	if (--process->tracees)
 		return;
 	code_map_forget(process);
+	map_deinit(&process->resumed);
 	vec_deinit(&process->dead_timers);
 	free(process);
 }

@@ -40,6 +40,7 @@ struct traced_process {
 	uint64_t program_inode;
 	struct code_map *code; /* NULL until its first sample */
 	bool runs_go;
+	struct map resumed; /* by tid: its threads that have stopped since a child last ended */
 	int samples_waiting; /* for an errand, which later samples must not overtake */
 
 	/* A timer outlives its thread, and counts against a limit until another thread deletes it.
