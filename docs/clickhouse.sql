@@ -71,7 +71,11 @@ CREATE TABLE IF NOT EXISTS processes (
 	blocked_ns Nullable(Int64),
 	held_ns Nullable(Int64),
 	oom_killed Nullable(UInt8),
-	target Nullable(String)
+	target Nullable(String),
+	origin_file Nullable(String),
+	origin_line Nullable(UInt32),
+	rule Nullable(String),
+	cache Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, id);
 
 CREATE TABLE IF NOT EXISTS execs (
