@@ -30,8 +30,15 @@ CREATE TABLE IF NOT EXISTS run (
 	cpu_quota Nullable(Float64),
 	throttled_ns Nullable(Int64),
 	memory_limit_bytes Nullable(Int64),
-	oom_kills Nullable(Int64)
+	oom_kills Nullable(Int64),
+	cpu_model Nullable(String)
 ) ENGINE = MergeTree ORDER BY run_id;
+
+CREATE TABLE IF NOT EXISTS labels (
+	run_id UUID,
+	name String,
+	value String
+) ENGINE = MergeTree ORDER BY (run_id, name);
 
 CREATE TABLE IF NOT EXISTS notes (
 	run_id UUID,
