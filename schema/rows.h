@@ -33,6 +33,7 @@ enum frame_kind {
 	FRAME_KIND_COUNT
 };
 enum stack_end { STACK_COMPLETE, STACK_TRUNCATED, STACK_FAILED, STACK_KERNEL, STACK_END_COUNT };
+enum cache_result { CACHE_UNKNOWN, CACHE_HIT, CACHE_MISS };
 enum file_access { FILE_READ, FILE_WRITE, FILE_RENAME, FILE_DELETE, FILE_LINK, FILE_ACCESS_COUNT };
 
 /* The function at the root of every truncated stack. */
@@ -57,6 +58,9 @@ struct process_row {
 	uint32_t id, parent_id, depth, pid;
 	uint32_t tool_id, fork_tool_id, command_id, exe_id, cwd_id, source_id, output_id;
 	uint32_t target_id, execs;
+	uint32_t origin_file_id, origin_line; /* a line of 0 is not known */
+	uint32_t rule_id; /* what make or ninja started it to make; its helpers have none */
+	uint32_t cache; /* enum cache_result */
 	bool partial;
 	int64_t start_ns, end_ns, cpu_ns, user_ns, fork_cpu_ns, fork_user_ns, queued_ns;
 	int64_t max_rss_bytes, read_bytes, write_bytes;

@@ -90,7 +90,11 @@ CREATE TABLE process (
 	output_id INTEGER,
 	held_ns INTEGER,
 	oom_killed INTEGER,
-	target_id INTEGER
+	target_id INTEGER,
+	origin_file_id INTEGER,
+	origin_line INTEGER,
+	rule_id INTEGER,
+	cache INTEGER -- enum cache_result
 );
 
 -- Ids are in time order, and may have gaps.

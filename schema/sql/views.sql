@@ -26,7 +26,10 @@ SELECT p.id, p.parent_id, p.depth, p.pid,
 	CASE WHEN p.partial THEN 'partial' ELSE 'full' END AS observed,
 	max(p.end_ns - max(p.start_ns, 0) - p.cpu_ns - p.queued_ns - coalesce(p.held_ns, 0), 0)
 		AS blocked_ns,
-	p.held_ns, p.oom_killed, (SELECT text FROM string WHERE id = p.target_id) AS target
+	p.held_ns, p.oom_killed, (SELECT text FROM string WHERE id = p.target_id) AS target,
+	(SELECT text FROM string WHERE id = p.origin_file_id) AS origin_file, p.origin_line,
+	(SELECT text FROM string WHERE id = p.rule_id) AS rule,
+	CASE p.cache WHEN 1 THEN 'hit' WHEN 2 THEN 'miss' END AS cache
 FROM process p;
 
 CREATE VIEW execs AS

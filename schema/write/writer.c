@@ -372,7 +372,8 @@ void writer_put_process(struct writer *writer, const struct process_row *row)
 	    NUMBER(row->exit_code), NUMBER(row->signal), NUMBER(row->threads),
 	    NUMBER(row->queued_ns), NUMBER(row->read_bytes), NUMBER(row->write_bytes),
 	    ID(row->exe_id), ID(row->cwd_id), ID(row->source_id), ID(row->output_id),
-	    NUMBER(row->held_ns), NUMBER(row->oom_killed), ID(row->target_id));
+	    NUMBER(row->held_ns), NUMBER(row->oom_killed), ID(row->target_id),
+	    ID(row->origin_file_id), ID(row->origin_line), ID(row->rule_id), ID(row->cache));
 }
 
 void writer_put_exec(struct writer *writer, const struct exec_row *row)
