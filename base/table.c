@@ -162,10 +162,24 @@ static void stream_row(const struct table *table, const struct cell *row)
 		json_end_line(table->stream_json);
 }
 
+static void write_for_people(const struct table *table, enum table_format format, size_t rows,
+			     FILE *out)
+{
+	AUTO_TEXT struct text markdown = {};
+
+	if (format == TABLE_TEXT) {
+		table_layout(table, rows, out);
+		return;
+	}
+	table_to_markdown(table, rows, 0, &markdown);
+	fputs(markdown.items, out);
+}
+
 void table_end_stream(struct table *table)
 {
-	if (table->stream_format == TABLE_TEXT)
-		table_layout(table, table_row_count(table), table->stream);
+	if (table_format_is_for_people(table->stream_format))
+		write_for_people(table, table->stream_format, table_row_count(table),
+				 table->stream);
 	if (table->stream_format == TABLE_JSON)
 		json_end_array(table->stream_json);
 }
@@ -174,8 +188,8 @@ void table_print(const struct table *table, const struct table_output *output)
 {
 	size_t rows = rows_within(table, output->limit), hidden = table_row_count(table) - rows;
 
-	if (output->format == TABLE_TEXT) {
-		table_layout(table, rows, stdout);
+	if (table_format_is_for_people(output->format)) {
+		write_for_people(table, output->format, rows, stdout);
 		fflush(stdout);
 		if (hidden)
 			program_note("%s more row%s; --limit 0 shows all",
@@ -196,7 +210,7 @@ void table_print(const struct table *table, const struct table_output *output)
 static void add_cell(struct table *table, struct cell cell)
 {
 	vec_push(&table->cells, cell);
-	if (table->stream && table->stream_format != TABLE_TEXT &&
+	if (table->stream && !table_format_is_for_people(table->stream_format) &&
 	    table->cells.count == table->columns.count) {
 		stream_row(table, table->cells.items);
 		forget_cells(table);

@@ -1,6 +1,7 @@
 /*
  * The rows of a report, with typed columns, and the one place that prints them: as a table for
- * people, or as CSV or JSON with raw numbers. Notes belong on standard error: see program_note.
+ * people, in plain text or Markdown, or as CSV or JSON with raw numbers. Notes belong on standard
+ * error: see program_note.
  *
  *	static const struct column columns[] = {
  *		{ "cpu_ns", COLUMN_DURATION },
@@ -53,7 +54,13 @@ struct column {
 	enum style style; /* of its cells */
 };
 
-enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON, TABLE_JSON_LINES };
+enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON, TABLE_MARKDOWN, TABLE_JSON_LINES };
+
+/* These have the columns FOR_PEOPLE, with units. */
+static inline bool table_format_is_for_people(enum table_format format)
+{
+	return format == TABLE_TEXT || format == TABLE_MARKDOWN;
+}
 
 struct table_output {
 	enum table_format format;
@@ -97,12 +104,15 @@ void table_stress_row(struct table *table);
 /* Appends the titles and all rows for people, as lines that fit the terminal. */
 void table_to_text(const struct table *table, const struct terminal *terminal, struct text *out);
 
+/* Appends the titles and the first `rows` rows. Cells are cut to `cell_width`, unless that is 0. */
+void table_to_markdown(const struct table *table, size_t rows, size_t cell_width, struct text *out);
+
 /* Writes the first `limit` rows (0 for all) as one array of objects. */
 void table_write_json(const struct table *table, struct json *json, int64_t limit);
 
 /*
  * For results that may not fit in memory: after table_stream, which follows the last column, each
- * row is written as it ends and then forgotten. Only TABLE_TEXT waits for table_end_stream.
+ * row is written as it ends and then forgotten. Only those for people wait for table_end_stream.
  */
 void table_stream(struct table *table, FILE *out, enum table_format format);
 void table_end_stream(struct table *table);

@@ -36,5 +36,15 @@ static inline bool column_is_for(const struct column *column, enum column_audien
 	return column->audience == FOR_ALL || column->audience == audience;
 }
 
+/* Replaces `out` by the row's cell as people see it, or by the column's title if `row` is NULL. */
+void table_format_cell(struct text *out, const struct table *table, const struct column *column,
+		       const struct cell *row, bool unicode);
+
+/* Replaces `out` by as much of that text as fits the width; 0 is no limit. */
+void table_fit_cell(struct text *out, const struct column *column, const char *cell, size_t width);
+
+/* Whether it is aligned right, to judge by the first `rows` rows. */
+bool table_column_is_numeric(const struct table *table, const struct column *column, size_t rows);
+
 /* Prints the first `rows` rows for people. */
 void table_layout(const struct table *table, size_t rows, FILE *out);

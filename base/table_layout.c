@@ -17,7 +17,7 @@
 
 struct placed_column {
 	const struct column *column;
-	size_t index, width;
+	size_t width;
 	size_t gap; /* the spaces before it */
 	bool numeric; /* aligned right, and never cut */
 };
@@ -80,20 +80,17 @@ static void format_real(struct text *out, enum column_type type, double value, b
 		text_printf(out, "%.15g", value);
 }
 
-/* Replaces `out` by the row's cell in that column, or by its title if `row` is NULL. */
-static void format_cell(struct text *out, const struct layout *layout,
-			const struct placed_column *placed, const struct cell *row)
+void table_format_cell(struct text *out, const struct table *table, const struct column *column,
+		       const struct cell *row, bool unicode)
 {
-	const struct column *column = placed->column;
-
 	text_truncate(out, 0);
 	if (!row) {
 		format_title(out, column);
 		return;
 	}
 
-	const struct cell *cell = &row[placed->index];
-	const char *directory = column->type == COLUMN_PATH ? layout->table->directory : NULL;
+	const struct cell *cell = &row[column - table->columns.items];
+	const char *directory = column->type == COLUMN_PATH ? table->directory : NULL;
 
 	switch (cell->kind) {
 	case CELL_NULL:
@@ -105,7 +102,7 @@ static void format_cell(struct text *out, const struct layout *layout,
 		break;
 	case CELL_REAL:
 		text_add(out, column->plus && cell->real > 0 ? "+" : "");
-		format_real(out, column->type, cell->real, layout->terminal.unicode);
+		format_real(out, column->type, cell->real, unicode);
 		break;
 	case CELL_TEXT:
 		escape_terminal(out, string_equal(directory, cell->text) ?
@@ -115,20 +112,27 @@ static void format_cell(struct text *out, const struct layout *layout,
 	}
 }
 
+bool table_column_is_numeric(const struct table *table, const struct column *column, size_t rows)
+{
+	for (size_t i = 0; column->type == COLUMN_RAW && i < rows; i++)
+		if (table_row(table, i)[column - table->columns.items].kind == CELL_TEXT)
+			return false;
+	return column->type != COLUMN_TEXT && column->type != COLUMN_PATH &&
+	       column->type != COLUMN_BAR;
+}
+
 static void measure_column(const struct layout *layout, struct placed_column *placed, size_t rows)
 {
-	enum column_type type = placed->column->type;
 	AUTO_TEXT struct text shown = {};
 
 	placed->width = placed->column->min_width;
-	placed->numeric = type != COLUMN_TEXT && type != COLUMN_PATH && type != COLUMN_BAR;
+	placed->numeric = table_column_is_numeric(layout->table, placed->column, rows);
 	for (size_t i = 0; i <= rows; i++) {
 		const struct cell *row = i < rows ? table_row(layout->table, i) : NULL;
 
-		format_cell(&shown, layout, placed, row);
+		table_format_cell(&shown, layout->table, placed->column, row,
+				  layout->terminal.unicode);
 		placed->width = MAX(placed->width, terminal_width(text_string(&shown)));
-		if (row && type == COLUMN_RAW && row[placed->index].kind == CELL_TEXT)
-			placed->numeric = false;
 	}
 	placed->width = MIN(placed->width, (size_t)(layout->terminal.columns ?: MAX_PADDED_WIDTH));
 }
@@ -167,6 +171,15 @@ static void fit_path(struct text *out, const char *path, size_t width)
 	text_add(out, path);
 }
 
+void table_fit_cell(struct text *out, const struct column *column, const char *cell, size_t width)
+{
+	text_truncate(out, 0);
+	if (width && column->type == COLUMN_PATH)
+		fit_path(out, cell, width);
+	else
+		terminal_fit(out, cell, width);
+}
+
 /* Appends one line: the row, or the titles if `row` is NULL. */
 static void add_line(const struct layout *layout, const struct cell *row, bool bold,
 		     struct text *out)
@@ -177,12 +190,9 @@ static void add_line(const struct layout *layout, const struct cell *row, bool b
 	vec_for_each(placed, &layout->columns) {
 		size_t limit = layout->terminal.columns ? placed->width : 0;
 
-		format_cell(&whole, layout, placed, row);
-		text_truncate(&cut, 0);
-		if (limit && placed->column->type == COLUMN_PATH)
-			fit_path(&cut, text_string(&whole), limit);
-		else
-			terminal_fit(&cut, text_string(&whole), limit);
+		table_format_cell(&whole, layout->table, placed->column, row,
+				  layout->terminal.unicode);
+		table_fit_cell(&cut, placed->column, text_string(&whole), limit);
 
 		size_t padding = placed->width -
 				 MIN(placed->width, terminal_width(text_string(&cut)));
@@ -212,7 +222,7 @@ static struct layout place_columns(const struct table *table, size_t rows, struc
 	struct layout layout = { table, terminal };
 
 	vec_for_each(column, &table->columns) {
-		struct placed_column placed = { column, column - table->columns.items };
+		struct placed_column placed = { column };
 
 		if (!column_is_for(column, FOR_PEOPLE))
 			continue;
