@@ -5,7 +5,7 @@
 #include <link.h>
 #include <xxhash.h>
 
-#include "base/cursor.h"
+#include "tracer/procfs/auxv.h"
 
 #define MAX_PROGRAM_HEADERS 64
 #define MAX_NOTE_BYTES 256
@@ -14,19 +14,6 @@
 #define MAX_LIBRARIES 64
 #define MAX_NAME_BYTES 4096
 #define MAX_CACHED_SYMBOLS 4096
-
-static uint64_t auxv_value(const struct text *auxv, uint64_t type)
-{
-	struct cursor cursor = cursor_over(auxv->items, auxv->count);
-
-	while (cursor.left) {
-		Elf64_auxv_t entry = cursor_read(&cursor, Elf64_auxv_t);
-
-		if (entry.a_type == type)
-			return entry.a_un.a_val;
-	}
-	return 0;
-}
 
 static uint64_t hash_notes(const struct exports *exports, const Elf64_Phdr *header)
 {
@@ -40,10 +27,11 @@ static uint64_t hash_notes(const struct exports *exports, const Elf64_Phdr *head
 struct exports exports_open(struct memory *memory, const struct text *auxv, struct map *cache)
 {
 	struct exports exports = { .memory = memory, .cache = cache };
-	uint64_t address = auxv_value(auxv, AT_PHDR), count = auxv_value(auxv, AT_PHNUM);
+	struct auxv entries = auxv_of_file(auxv);
+	uint64_t address = auxv_value(entries, AT_PHDR), count = auxv_value(entries, AT_PHNUM);
 	Elf64_Phdr headers[MAX_PROGRAM_HEADERS];
 
-	if (!memory_require(memory, auxv_value(auxv, AT_PHENT) == sizeof(*headers) &&
+	if (!memory_require(memory, auxv_value(entries, AT_PHENT) == sizeof(*headers) &&
 					    count <= MAX_PROGRAM_HEADERS))
 		return exports;
 	memory_copy(memory, address, headers, count * sizeof(*headers));

@@ -1,7 +1,7 @@
 /*
  * What a probe is: the code that finds out what one tool is working on. A new one is a file that
- * defines a `struct probe`, and a row in the table of prober.c. All run on the prober's thread,
- * except `wants`.
+ * defines a `struct probe`, and a row in the table of probes.c. A state is used by one thread only,
+ * but several threads may run the same probe, so a probe keeps nothing in static variables.
  */
 #pragma once
 
@@ -18,15 +18,20 @@ struct probed_process {
 	const char *exe, *cwd; /* either may be NULL */
 	const char *argv_raw; /* each argument with its NUL */
 	size_t argv_size;
-	struct inbox *inbox;
+	struct inbox *inbox; /* only for `read` and `read_afterwards` */
 	struct exports exports; /* which also leads to its memory */
 	struct process_rights rights; /* only for `read_afterwards` */
 };
 
-/* A probe has either the three functions that read memory, or `read_afterwards`. */
+struct probed_thread {
+	pid_t inner_tid; /* in its own pid namespace, as gettid gives it */
+	bool is_first; /* of its process */
+	bool is_running; /* or ready to run. If not, it may have let go of its interpreter. */
+};
+
+/* A probe has either the functions that read memory, or `read_afterwards`. */
 struct probe {
-	/* Asked at every exec, so it must be quick. `program` is the binary's name, with no path.
-	 */
+	/* Asked at every exec, so it must be quick. `program` is a name with no path. */
 	bool (*wants)(const char *program, const struct event_exec *exec);
 
 	/*
@@ -44,13 +49,24 @@ struct probe {
 	 * CPU.
 	 */
 	struct error *(*read_afterwards)(const struct probed_process *process, double cpu_share);
+
+	/*
+	 * For an interpreter, in place of `read` or beside it: adds the stack of one thread. The
+	 * prober asks only about threads that are running; a report of a hang asks about any.
+	 */
+	struct error *(*read_thread)(void *state, const struct probed_thread *thread,
+				     struct text *reading);
 };
 
 extern const struct probe gcc_probe, clang_probe, make_probe;
 
-static inline void probe_post(const struct probed_process *process, const struct text *reading)
+/* The probe that wants the program, or NULL. */
+const struct probe *probe_for(const struct event_exec *exec);
+
+static inline void probe_post(const struct probed_process *process, pid_t tid,
+			      const struct text *reading)
 {
 	inbox_post_now(process->inbox,
-		       &(struct event){ EVENT_READING, process->pid, process->pid,
+		       &(struct event){ EVENT_READING, process->pid, tid,
 					.reading = { reading->items, reading->count } });
 }

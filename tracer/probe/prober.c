@@ -2,14 +2,11 @@
 #include "tracer/probe/prober.h"
 
 #include "base/clock.h"
-#include "base/path.h"
 #include "base/thread.h"
 #include "schema/code_words.h"
-#include "tracer/probe/probe.h"
+#include "tracer/probe/reader.h"
+#include "tracer/probe/threads.h"
 #include "tracer/procfs/procfs.h"
-#include "tracer/procfs/task_memory.h"
-
-static const struct probe *const probes[] = { &gcc_probe, &clang_probe, &make_probe };
 
 /* The period is set so that the probed processes use this many times the CPU that reading does. */
 #define WORK_PER_COST 750
@@ -29,7 +26,6 @@ static const struct probe *const probes[] = { &gcc_probe, &clang_probe, &make_pr
 /* A round that costs more than this for each process met cold memory, and the next will not. */
 #define MAX_USUAL_COST_NS NS_PER_MS
 
-#define WALKS_PER_READING 3
 #define MAX_OPEN_ATTEMPTS 4
 
 struct watch {
@@ -39,6 +35,7 @@ struct watch {
 	char *exe, *cwd; /* from procfs, if the exec did not have them */
 	void *state; /* the probe's, once it has opened the process */
 	int open_attempts;
+	thread_clock_vec threads; /* only of an interpreter */
 	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
 	int64_t first_cpu_ns; /* when the watch began */
 	bool was_read;
@@ -59,30 +56,13 @@ struct prober {
 	bool stopping;
 
 	watch_vec watches;
-	struct memory memory;
-	struct map symbol_cache;
-	struct text reading;
+	struct reader reader;
 	int64_t period_ns;
 	int64_t pause_ns; /* before this round: the period, except after an idle round */
 	int64_t counted_ns; /* the part of the thread's CPU time that the period has allowed for */
 	double average_cost_ns; /* of a round */
 	double average_cpus; /* that the probed processes keep busy */
 };
-
-static size_t read_process(int64_t pid, uint64_t address, void *out, size_t size)
-{
-	return task_memory_read(pid, address, out, size);
-}
-
-static const struct probe *choose_probe(const struct event_exec *exec)
-{
-	const char *path = exec->exe ?: exec->filename ?: exec->argv_raw;
-
-	for (size_t i = 0; path && i < ARRAY_SIZE(probes); i++)
-		if (probes[i]->wants(path_base(path), exec))
-			return probes[i];
-	return NULL;
-}
 
 static struct watch *watch_create(struct inbox *inbox, const struct probe *probe,
 				  const struct event *event)
@@ -104,6 +84,7 @@ static void watch_destroy(struct watch *watch)
 {
 	if (watch->state)
 		watch->probe->close(watch->state);
+	vec_deinit(&watch->threads);
 	free(watch->exec);
 	free(watch->exe);
 	free(watch->cwd);
@@ -114,7 +95,7 @@ static void watch_destroy(struct watch *watch)
 static void on_exec(void *context, const struct event *event)
 {
 	struct prober *prober = context;
-	const struct probe *probe = choose_probe(&event->exec);
+	const struct probe *probe = probe_for(&event->exec);
 
 	pthread_mutex_lock(&prober->lock);
 
@@ -152,52 +133,52 @@ static void meet_process(struct watch *watch)
 		process->cwd = watch->cwd = procfs_link(process->pid, "cwd");
 	if (watch->probe->read_afterwards) {
 		process->rights = process_rights_read(process->pid);
-		probe_post(process, &(struct text){});
+		probe_post(process, process->pid, &(struct text){});
 	}
 }
 
 /* A process that is exiting cannot be read either, so only repeated failures are an error. */
 static struct error *open_process(struct prober *prober, struct watch *watch)
 {
-	struct probed_process *process = &watch->process;
-	AUTO_TEXT struct text auxv = {};
-	AUTO_ERROR struct error *error = NULL;
-
-	memory_begin_walk(&prober->memory);
-	if (memory_require(&prober->memory, procfs_read(&auxv, process->pid, "auxv")))
-		process->exports = exports_open(&prober->memory, &auxv, &prober->symbol_cache);
-	if (memory_require(&prober->memory, process->exe))
-		error = watch->probe->open(process, &watch->state);
-	if (!prober->memory.failed)
-		return TAKE_PTR(error);
-	if (watch->state)
-		watch->probe->close(TAKE_PTR(watch->state));
-	if (++watch->open_attempts < MAX_OPEN_ATTEMPTS)
+	TRY(reader_open(&prober->reader, watch->probe, &watch->process, &watch->state));
+	if (watch->state || ++watch->open_attempts < MAX_OPEN_ATTEMPTS)
 		return NULL;
 	return error_new("the memory of some programs could not be read, so `stackpulse-analyze "
 			 "code` lacks what they worked on");
 }
 
+/* Of one thread, or of the whole process if `clock` is NULL. */
 static struct error *take_reading(struct prober *prober, struct watch *watch,
-				  struct reading_times times)
+				  const struct thread_clock *clock, struct reading_times times)
 {
-	prober->memory.source = watch->process.pid;
+	struct reader *reader = &prober->reader;
+
+	TRY(reader_read(reader, watch->probe, watch->state, clock ? &clock->thread : NULL, times));
+	if (reader->memory.failed || reading_has_frames(&reader->reading)) {
+		watch->gives_readings = true;
+		probe_post(&watch->process, clock ? clock->tid : watch->process.pid,
+			   &reader->reading);
+	}
+	return NULL;
+}
+
+static struct error *take_readings(struct prober *prober, struct watch *watch,
+				   struct reading_times round)
+{
+	struct reading_times times;
+
+	reader_turn_to(&prober->reader, watch->process.pid);
 	if (!watch->state)
 		TRY(open_process(prober, watch));
 	if (!watch->state)
 		return NULL;
-	for (int walk = 0; walk < WALKS_PER_READING; walk++) {
-		memory_begin_walk(&prober->memory);
-		reading_begin(&prober->reading, times);
-		TRY(watch->probe->read(watch->state, &prober->reading));
-		if (!prober->memory.failed)
-			break;
-		reading_begin(&prober->reading, times);
-	}
-	if (prober->memory.failed || prober->reading.count > sizeof(times)) {
-		watch->gives_readings = true;
-		probe_post(&watch->process, &prober->reading);
-	}
+	if (watch->probe->read)
+		TRY(take_reading(prober, watch, NULL, round));
+	if (watch->probe->read_thread)
+		thread_clocks_update(&watch->threads, watch->process.pid, watch->cpu_ns, round);
+	vec_for_each(clock, &watch->threads)
+		if (thread_clock_take(clock, round.time_ns, &times))
+			TRY(take_reading(prober, watch, clock, times));
 	return NULL;
 }
 
@@ -222,7 +203,7 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t *wo
 	watch->read_ns = now_ns;
 	watch->cpu_ns = cpu_ns;
 	*work_ns += times.cpu_ns;
-	return !watch->probe->read || note_error(prober, take_reading(prober, watch, times));
+	return !watch->probe->open || note_error(prober, take_readings(prober, watch, times));
 }
 
 static void end_watch(struct prober *prober, struct watch *watch)
@@ -341,7 +322,6 @@ struct error *prober_create(struct inbox *inbox, struct prober **out)
 	pthread_condattr_t monotonic;
 
 	prober->inbox = inbox;
-	prober->memory.read = read_process;
 	prober->pause_ns = prober->period_ns = MIN_PERIOD_NS;
 	prober->average_cpus = 1;
 	pthread_mutex_init(&prober->lock, NULL);
@@ -365,9 +345,8 @@ void prober_destroy(struct prober *prober)
 	pthread_cond_destroy(&prober->changed);
 	pthread_mutex_destroy(&prober->lock);
 	map_deinit(&prober->by_pid);
-	map_deinit(&prober->symbol_cache);
+	reader_deinit(&prober->reader);
 	vec_deinit(&prober->arrivals);
 	vec_deinit(&prober->watches);
-	vec_deinit(&prober->reading);
 	free(prober);
 }

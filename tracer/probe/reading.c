@@ -12,14 +12,27 @@ void reading_begin(struct text *reading, struct reading_times times)
 	text_append(reading, &times, sizeof(times));
 }
 
-void reading_add(struct text *reading, struct reading_frame frame)
+static void insert_frame(struct text *reading, size_t offset, struct reading_frame frame)
 {
 	struct packed_frame packed = { frame.kind, frame.line, frame.last_line };
 	const char *file = frame.file ?: "";
+	size_t name_size = strlen(frame.name) + 1, file_size = strlen(file) + 1;
 
-	text_append(reading, &packed, sizeof(packed));
-	text_append(reading, frame.name, strlen(frame.name) + 1);
-	text_append(reading, file, strlen(file) + 1);
+	vec_splice(reading, offset, 0, sizeof(packed) + name_size + file_size);
+
+	char *at = mempcpy(reading->items + offset, &packed, sizeof(packed));
+
+	memcpy(mempcpy(at, frame.name, name_size), file, file_size);
+}
+
+void reading_add(struct text *reading, struct reading_frame frame)
+{
+	insert_frame(reading, reading->count, frame);
+}
+
+void reading_add_outer(struct text *reading, struct reading_frame frame)
+{
+	insert_frame(reading, sizeof(struct reading_times), frame);
 }
 
 bool reading_next_frame(struct cursor *reading, struct reading_frame *frame)

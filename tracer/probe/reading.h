@@ -13,8 +13,8 @@ struct reading_times {
 struct reading_frame {
 	enum frame_kind kind;
 	const char *name;
-	const char *file; /* absolute, or NULL */
-	uint32_t line; /* 0 if not known. In a header, the line that leads to the next frame. */
+	const char *file; /* absolute if that is known, or NULL */
+	uint32_t line; /* 0 if not known. In a header or script, where the next frame is entered. */
 	uint32_t last_line; /* of a function's definition, or 0 */
 };
 
@@ -22,6 +22,23 @@ struct reading_frame {
  * An event with no bytes at all says that readings will come after the process has ended. */
 void reading_begin(struct text *reading, struct reading_times times);
 void reading_add(struct text *reading, struct reading_frame frame);
+
+/* Adds a frame outside all the others, for a walk that starts from the innermost. */
+void reading_add_outer(struct text *reading, struct reading_frame frame);
+
+static inline bool reading_has_frames(const struct text *reading)
+{
+	return reading->count > sizeof(struct reading_times);
+}
+
+/* What reading_next_frame takes. */
+static inline struct cursor reading_frames(const struct text *reading)
+{
+	struct cursor frames = cursor_over(reading->items, reading->count);
+
+	cursor_take(&frames, sizeof(struct reading_times));
+	return frames;
+}
 
 /* For the consumer, which reads the times with cursor_read. Returns false after the last frame. */
 bool reading_next_frame(struct cursor *reading, struct reading_frame *frame);

@@ -167,6 +167,6 @@ void clang_post_readings(const struct probed_process *process, const struct clan
 			      (struct reading_times){ process->exec_ns + time_us * NS_PER_US,
 						      step_ns * cpu_share, step_ns });
 		add_frames(process, &moment, &reading);
-		probe_post(process, &reading);
+		probe_post(process, process->pid, &reading);
 	}
 }
