@@ -44,7 +44,7 @@ enum file_access { FILE_READ, FILE_WRITE, FILE_RENAME, FILE_DELETE, FILE_LINK, F
 
 struct run_row {
 	const char *run_id, *version, *command, *cwd, *started_at, *host, *kernel, *arch;
-	const char *state, *capture, *sampler, *event;
+	const char *state, *capture, *sampler, *event, *cpu_model;
 	int64_t cpus, wall_ns, exit_code, signal, frequency_hz, lost_records;
 	int64_t recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid;
 	bool kernel_sampled, files_recorded, off_cpu_recorded;

@@ -28,13 +28,14 @@ One row: run_id, version, command, cwd, started_at, host, kernel, arch, cpus,
 wall_ns, exit_code, signal, state, capture, sampler, event, frequency_hz,
 lost_records, recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid,
 kernel_sampled, files_recorded, off_cpu_recorded, cpu_quota, throttled_ns,
-memory_limit_bytes, oom_kills.
+memory_limit_bytes, oom_kills, cpu_model.
 
 *run_id* is a UUID, and *started_at* is UTC in ISO 8601. *state* is *complete*,
 *interrupted*, *failed* or *recording*, which a killed recorder also leaves.
 *command_cpu_ns* is the kernel's figure for the command and all that it reaped.
 
-The last four are about the command's cgroup. *cpu_quota*, in CPUs, and
+The four before *cpu_model* are about the command's cgroup.
+*cpu_quota*, in CPUs, and
 *memory_limit_bytes* are the tightest limits of it and its ancestors, or NULL.
 *throttled_ns* is summed over the CPUs.
 
@@ -155,6 +156,10 @@ old_path.
 
 *access* is *read*, *write*, *rename*, *link* or *delete*. A rename or a link is
 listed under its new path.
+
+## labels
+
+One row for each label of the run: name, value.
 
 ## notes
 

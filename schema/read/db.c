@@ -50,9 +50,9 @@ static struct error *read_run(struct db *db)
 {
 	struct run_row *run = &db->run;
 	const char **texts[] = {
-		&run->run_id,	  &run->version, &run->command, &run->cwd,
-		&run->started_at, &run->host,	 &run->kernel,	&run->arch,
-		&run->state,	  &run->capture, &run->sampler, &run->event,
+		&run->run_id,  &run->version, &run->command,   &run->cwd,   &run->started_at,
+		&run->host,    &run->kernel,  &run->arch,      &run->state, &run->capture,
+		&run->sampler, &run->event,   &run->cpu_model,
 	};
 	int64_t *figures[] = {
 		&run->cpus,
@@ -72,10 +72,10 @@ static struct error *read_run(struct db *db)
 	bool *flags[] = { &run->kernel_sampled, &run->files_recorded, &run->off_cpu_recorded };
 	AUTO_QUERY struct query query = db_query(
 		db, "SELECT run_id, version, command, cwd, started_at, host, kernel, arch, state,"
-		    " capture, sampler, event, cpus, wall_ns, exit_code, signal, frequency_hz,"
-		    " lost_records, recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid,"
-		    " throttled_ns, memory_limit_bytes, oom_kills, kernel_sampled, files_recorded,"
-		    " off_cpu_recorded, cpu_quota FROM recording");
+		    " capture, sampler, event, cpu_model, cpus, wall_ns, exit_code, signal,"
+		    " frequency_hz, lost_records, recorder_cpu_ns, command_cpu_ns, memory_bytes,"
+		    " attached_pid, throttled_ns, memory_limit_bytes, oom_kills, kernel_sampled,"
+		    " files_recorded, off_cpu_recorded, cpu_quota FROM recording");
 	int column = 0;
 
 	if (!query_next(&query)) {

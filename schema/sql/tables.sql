@@ -39,8 +39,11 @@ CREATE TABLE recording (
 	cpu_quota REAL, -- in CPUs
 	throttled_ns INTEGER,
 	memory_limit_bytes INTEGER,
-	oom_kills INTEGER
+	oom_kills INTEGER,
+	cpu_model TEXT
 );
+
+CREATE TABLE label (name TEXT NOT NULL, value TEXT NOT NULL);
 
 CREATE TABLE note (id INTEGER PRIMARY KEY, time_ns INTEGER, kind TEXT, message TEXT);
 

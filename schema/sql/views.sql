@@ -5,8 +5,10 @@ CREATE VIEW run AS
 SELECT run_id, version, command, cwd, started_at, host, kernel, arch, cpus, wall_ns, exit_code,
 	signal, state, capture, sampler, event, frequency_hz, lost_records, recorder_cpu_ns,
 	command_cpu_ns, memory_bytes, attached_pid, kernel_sampled, files_recorded, off_cpu_recorded,
-	cpu_quota, throttled_ns, memory_limit_bytes, oom_kills
+	cpu_quota, throttled_ns, memory_limit_bytes, oom_kills, cpu_model
 FROM recording;
+
+CREATE VIEW labels AS SELECT name, value FROM label;
 
 CREATE VIEW notes AS SELECT time_ns, kind, message FROM note;
 

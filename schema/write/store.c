@@ -9,6 +9,7 @@
 
 static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_RECORDING] = "recording",
+	[TABLE_LABEL] = "label",
 	[TABLE_NOTE] = "note",
 	[TABLE_STRING] = "string",
 	[TABLE_TOOL] = "tool",

@@ -10,6 +10,7 @@
 
 enum store_table {
 	TABLE_RECORDING,
+	TABLE_LABEL,
 	TABLE_NOTE,
 	TABLE_STRING,
 	TABLE_TOOL,

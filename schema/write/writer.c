@@ -358,7 +358,12 @@ void writer_put_run(struct writer *writer, const struct run_row *run)
 	    NUMBER(run->memory_bytes), NUMBER(run->attached_pid), NUMBER(run->kernel_sampled),
 	    NUMBER(run->files_recorded), NUMBER(run->off_cpu_recorded),
 	    { .number = UNKNOWN, .real = run->cpu_quota }, NUMBER(run->throttled_ns),
-	    NUMBER(run->memory_limit_bytes), NUMBER(run->oom_kills));
+	    NUMBER(run->memory_limit_bytes), NUMBER(run->oom_kills), STRING(run->cpu_model));
+}
+
+void writer_add_label(struct writer *writer, const char *name, const char *value)
+{
+	PUT(writer, TABLE_LABEL, STRING(name), STRING(value));
 }
 
 void writer_put_process(struct writer *writer, const struct process_row *row)

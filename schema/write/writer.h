@@ -83,6 +83,7 @@ void writer_put_thread(struct writer *writer, const struct thread_row *row);
 /* `tool_id` is that of the sample's exec, and `leaf_frame_id` that of its stack's node. */
 void writer_add_sample(struct writer *writer, const struct sample_row *sample, uint32_t tool_id,
 		       uint32_t leaf_frame_id);
+void writer_add_label(struct writer *writer, const char *name, const char *value);
 void writer_add_wait(struct writer *writer, const struct sample_row *row);
 void writer_add_code_sample(struct writer *writer, const struct sample_row *row);
 void writer_add_gauge(struct writer *writer, uint32_t process_id, int64_t time_ns, int64_t cpu_ns,

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/program.h"
+#include "tracer/run/cpu_model.h"
 
 /* A version 4 UUID. */
 static const char *new_run_id(struct dict *strings)
@@ -49,10 +50,11 @@ void run_info_init(struct run_info *info, const struct run_options *options,
 		   const struct source_choice *choice, pid_t pid, const struct event_exec *command)
 {
 	struct dict *strings = &info->strings;
-	AUTO_TEXT struct text cmdline = {};
+	AUTO_TEXT struct text cmdline = {}, cpu_model = {};
 	struct utsname machine = {};
 
 	uname(&machine);
+	cpu_model_describe(&cpu_model);
 	if (command->argv_raw)
 		escape_shell_command(&cmdline, command->argv_raw, command->argv_size);
 	info->row = (struct run_row){
@@ -64,6 +66,7 @@ void run_info_init(struct run_info *info, const struct run_options *options,
 		.host = dict_intern(strings, machine.nodename),
 		.kernel = dict_intern(strings, machine.release),
 		.arch = dict_intern(strings, machine.machine),
+		.cpu_model = dict_intern(strings, cpu_model.items),
 		.state = "recording",
 		.capture = capture_names[choice->capture],
 		.sampler = sampler_names[choice->sampler],
