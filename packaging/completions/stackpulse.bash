@@ -21,7 +21,7 @@ _stackpulse_values() {
 		;;
 	tree:--format | stuck:--format) echo text json ;;
 	export:--format) echo folded svg pprof perfetto perf-script compile-commands csv jsonl ;;
-	*:--format) echo table csv json ;;
+	*:--format) echo table markdown csv json ;;
 	profile:--by) echo function module line thread ;;
 	phases:--by) echo tool source ;;
 	code:--by) echo header template function pass ;;

@@ -26,7 +26,7 @@ as in *8G*.
 
 A command's *--help* says which of these it takes.
 
-*--format* table|csv|json
+*--format* table|markdown|csv|json
 	CSV and JSON have raw numbers: nanoseconds and bytes. JSON is an array with
 	one object for each row.
 
