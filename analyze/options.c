@@ -2,6 +2,7 @@
 #include "analyze/options.h"
 
 #include "base/escape.h"
+#include "base/markdown.h"
 #include "base/units.h"
 
 #define OPTIONS_CHILDREN 5
@@ -11,7 +12,10 @@ enum { OPTION_FORMAT = 0x2000, OPTION_LIMIT, OPTION_RULES };
 static error_t parse_output(int key, char *value, struct argp_state *state)
 {
 	static const char *const formats[] = {
-		[TABLE_TEXT] = "table", [TABLE_CSV] = "csv", [TABLE_JSON] = "json"
+		[TABLE_TEXT] = "table",
+		[TABLE_CSV] = "csv",
+		[TABLE_JSON] = "json",
+		[TABLE_MARKDOWN] = "markdown",
 	};
 	struct table_output *output = state->input;
 
@@ -30,7 +34,7 @@ static error_t parse_output(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp_option output_options[] = {
-	{ "format", OPTION_FORMAT, "FORMAT", .doc = "table (default), csv or json" },
+	{ "format", OPTION_FORMAT, "FORMAT", .doc = "table (default), markdown, csv or json" },
 	{ "limit", OPTION_LIMIT, "N", .doc = "print at most N rows; 0 prints all" },
 	{},
 };
@@ -113,7 +117,8 @@ struct table_output options_output(const struct options *options, int64_t defaul
 {
 	struct table_output output = options->output;
 
-	output.limit = known_or(output.limit, output.format == TABLE_TEXT ? default_limit : 0);
+	output.limit = known_or(output.limit,
+				table_format_is_for_people(output.format) ? default_limit : 0);
 	return output;
 }
 
@@ -132,11 +137,14 @@ void options_heading(const struct options *options, const char *format, ...)
 	va_start(args, format);
 	AUTO_FREE char *heading = xvasprintf(format, args);
 	va_end(args);
-	if (options->output.format != TABLE_TEXT) {
+	if (options->output.format == TABLE_TEXT) {
+		escape_terminal(&shown, heading);
+	} else if (options->output.format == TABLE_MARKDOWN) {
+		markdown_add_paragraph(&shown, heading);
+	} else {
 		program_note("%s", heading);
 		return;
 	}
-	escape_terminal(&shown, heading);
 	puts(text_string(&shown));
 }
 

@@ -112,7 +112,8 @@ static struct error *run(int argc, char **argv, int *status)
 		known(request.jobs) ? replay(graph, (struct replay_options){ jobs, jobs }) : NULL;
 	struct path_request path = { replayed ?: graph->recorded, request.all };
 
-	if (output.format == TABLE_TEXT && !request.all && !known(options.output.limit))
+	if (table_format_is_for_people(output.format) && !request.all &&
+	    !known(options.output.limit))
 		path.fold_to = TAKE(output.limit, 0);
 
 	struct path_report report = critical_path_report(graph, path);
@@ -123,6 +124,8 @@ static struct error *run(int argc, char **argv, int *status)
 		printf("%s.\n", wall);
 		print_quota(graph, request.jobs);
 		print_summary(graph, &report);
+	} else if (output.format == TABLE_MARKDOWN) {
+		options_heading(&options, "%s.", wall);
 	}
 	table_print(table, &output);
 	return NULL;

@@ -86,7 +86,7 @@ static struct error *print_rows(sqlite3_stmt *statement, struct table_output out
 		return error_new("the query failed: %s",
 				 sqlite3_errmsg(sqlite3_db_handle(statement)));
 	table_end_stream(table);
-	if (code == SQLITE_ROW && output.format == TABLE_TEXT && !fflush(stdout))
+	if (code == SQLITE_ROW && table_format_is_for_people(output.format) && !fflush(stdout))
 		program_note("there are more rows; --limit 0 shows all");
 	return NULL;
 }
