@@ -1,10 +1,11 @@
 /* Parsing the filter options, and applying them to a forest. */
 #include "tree/filter.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <regex.h>
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "base/program.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -13,6 +14,7 @@
 enum {
 	OPTION_PID = 0x1000,
 	OPTION_TOOL,
+	OPTION_TARGET,
 	OPTION_MATCH,
 	OPTION_FROM,
 	OPTION_TO,
@@ -57,6 +59,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case OPTION_TOOL:
 		filter->tool = value;
 		break;
+	case OPTION_TARGET:
+		filter->target = value;
+		break;
 	case OPTION_MATCH:
 		filter->match = value;
 		break;
@@ -87,6 +92,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp_option options[] = {
 	{ "pid", OPTION_PID, "PID", .doc = "this process and its descendants" },
 	{ "tool", OPTION_TOOL, "NAME", .doc = "processes of this tool, such as cc1plus" },
+	{ "target", OPTION_TARGET, "NAME", .doc = "the work for this target; * and ? match many" },
 	{ "match", OPTION_MATCH, "REGEX", .doc = "processes whose command line matches" },
 	{ "from", OPTION_FROM, "TIME", .doc = "from this long after the start, such as 1.5s" },
 	{ "to", OPTION_TO, "TIME", .doc = "up to this long after the start" },
@@ -99,14 +105,14 @@ const struct argp filter_argp = { .options = options, .parser = parse_option };
 
 bool filter_is_empty(const struct filter *filter)
 {
-	return !filter->pid && !filter->tool && !filter->match && !filter->from_ns &&
-	       !filter->to_ns && !filter->min_time_ns && !filter->failed;
+	return !filter->pid && !filter->tool && !filter->target && !filter->match &&
+	       !filter->from_ns && !filter->to_ns && !filter->min_time_ns && !filter->failed;
 }
 
 unsigned filter_forest_parts(const struct filter *filter)
 {
 	return (filter->match ? FOREST_COMMANDS : 0) | (filter->failed ? FOREST_STATUS : 0) |
-	       (filter->tool ? FOREST_EXECS : 0);
+	       (filter->tool ? FOREST_EXECS : 0) | (filter->target ? FOREST_TARGETS : 0);
 }
 
 static struct error *select_tool(const char *name, struct selection *selection)
@@ -143,6 +149,55 @@ static struct error *keep_subtrees(int64_t pid, struct selection *selection)
 	return error_remedy(error_new("%s has no process with pid %" PRId64, db_path(forest->db),
 				      pid),
 			    "stackpulse-tree lists them");
+}
+
+/* `verdicts` keeps the answer for each string: 1 for a match, -1 for none. */
+static bool names_target(const char *pattern, struct db *db, uint32_t string_id,
+			 struct map *verdicts)
+{
+	int64_t *verdict = &map_at(verdicts, string_id)->number;
+
+	if (!*verdict) {
+		const char *name = db_string(db, string_id);
+
+		*verdict = name && (!strcmp(pattern, name) || !fnmatch(pattern, name, 0)) ? 1 : -1;
+	}
+	return *verdict > 0;
+}
+
+static struct error *no_such_target(const char *pattern, struct db *db, const struct map *seen)
+{
+	struct suggestions near = { .wanted = pattern };
+	AUTO(dict_deinit) struct dict names = {};
+
+	map_for_each(slot, seen)
+		dict_intern(&names, db_string(db, slot->key));
+	vec_for_each(name, &names.entries)
+		suggest_consider(&near, (*name)->key);
+
+	struct error *error = error_new("%s has no target named '%s'", db_path(db), pattern);
+
+	return suggest_remedy(&near, error_remedy(error, "stackpulse-analyze targets lists them"));
+}
+
+/* The work for a target includes that of the builds nested in it, which have targets of their own.
+ */
+static struct error *keep_target(const char *pattern, struct selection *selection)
+{
+	const struct forest *forest = selection->forest;
+	AUTO_FREE bool *inside = xcalloc(forest->process_count + 1, sizeof(*inside));
+	AUTO(map_deinit) struct map verdicts = {};
+	bool found = false;
+
+	forest_for_each(process, forest) {
+		inside[process->id] =
+			inside[process->parent_id] ||
+			names_target(pattern, forest->db, process->target_id, &verdicts) ||
+			names_target(pattern, forest->db, process->rule_id, &verdicts);
+		selection->in_scope[process->id] &= inside[process->id];
+		found |= inside[process->id];
+	}
+	return found ? NULL : no_such_target(pattern, forest->db, &verdicts);
 }
 
 /* A process whose command line was missed is matched by its tool. */
@@ -198,6 +253,8 @@ struct error *filter_select(const struct filter *filter, const struct forest *fo
 		TRY(select_tool(filter->tool, out));
 	if (filter->pid)
 		TRY(keep_subtrees(filter->pid, out));
+	if (filter->target)
+		TRY(keep_target(filter->target, out));
 	forest_for_each(process, forest)
 		out->in_scope[process->id] &= passes_figures(filter, out, process);
 	if (filter->match)

@@ -13,11 +13,12 @@ struct filter {
 	int64_t from_ns, to_ns; /* alive at some time between them; a to_ns of 0 is no limit */
 	int64_t min_time_ns; /* of wall time */
 	bool failed;
+	const char *target; /* a name or a shell pattern, for a target or a rule; and descendants */
 };
 
 /*
- * --pid, --tool, --match, --from, --to, --min-time and --failed, as a child parser whose input is
- * a struct filter. Its keys are from 0x1000 up.
+ * --pid, --tool, --target, --match, --from, --to, --min-time and --failed, as a child parser whose
+ * input is a struct filter. Its keys are from 0x1000 up.
  */
 extern const struct argp filter_argp;
 
@@ -36,7 +37,7 @@ struct selection {
 };
 
 /*
- * A pid or tool that the recording lacks is an error, which names the nearest tools. Selecting
+ * A pid, tool or target that the recording lacks is an error, which names the nearest. Selecting
  * nothing in any other way is not. Call selection_deinit even after an error.
  */
 struct error *filter_select(const struct filter *filter, const struct forest *forest,

@@ -118,5 +118,11 @@ static inline bool process_failed(const struct process_row *process)
 	return known_or(process->exit_code, 0) || known_or(process->signal, 0);
 }
 
+/* "hit", "miss" or NULL. */
+static inline const char *cache_result_name(uint32_t result)
+{
+	return result == CACHE_HIT ? "hit" : result == CACHE_MISS ? "miss" : NULL;
+}
+
 /* As format_status, or "still running", or "killed by the OOM killer". Needs FOREST_STATUS. */
 struct figure process_status(const struct process_row *process);

@@ -27,6 +27,7 @@ static const struct column columns[] = {
 	{ "total_ns", COLUMN_DURATION, FOR_PROGRAMS },
 	{ "reason", COLUMN_TEXT, FOR_PEOPLE, "waited for" },
 	{ "step", COLUMN_TEXT },
+	{ "target", COLUMN_TEXT, FOR_PROGRAMS },
 	{ "tool", COLUMN_TEXT, FOR_PROGRAMS },
 	{ "cmdline", COLUMN_TEXT, FOR_PROGRAMS },
 	{},
@@ -58,7 +59,31 @@ struct lister {
 	const struct leeway *leeways;
 	int64_t wall_ns;
 	row_vec rows;
+	struct map recipes; /* from the first line of a recipe to its place in `rows`, from 1 */
 };
+
+/* Returns false if it is the first line of its recipe to be listed. */
+static bool extend_recipe(struct lister *lister, const struct row *line)
+{
+	const struct steps *steps = &lister->graph->steps;
+	const struct process_row *processes = steps->forest->processes;
+	int64_t *number =
+		&map_at(&lister->recipes, steps->places[line->process_id].first_line_id)->number;
+
+	if (!*number) {
+		*number = lister->rows.count + 1;
+		return false;
+	}
+
+	struct row *row = &lister->rows.items[*number - 1];
+
+	if (forest_wall_ns(steps->forest, &processes[line->process_id]) >
+	    forest_wall_ns(steps->forest, &processes[row->process_id]))
+		row->process_id = line->process_id;
+	row->end_ns = MAX(row->end_ns, line->end_ns);
+	row->cpu_ns += line->cpu_ns;
+	return true;
+}
 
 static void add_row(struct lister *lister, struct row row)
 {
@@ -72,6 +97,8 @@ static void add_row(struct lister *lister, struct row row)
 		if (wall_ns < MAX(MIN_DRIVER_NS, lister->wall_ns * MIN_DRIVER_SHARE))
 			return;
 		row.leeway = (struct leeway){ row.leeway.slack_ns, .reason = EDGE_DRIVER };
+	} else if (extend_recipe(lister, &row)) {
+		return;
 	}
 	vec_push(&lister->rows, row);
 }
@@ -222,6 +249,7 @@ static void write_row(struct table *table, const struct lister *lister, const st
 		table_printf(table, "(%s short steps of %s)", format_count(row->steps).text, tool);
 	else
 		table_printf(table, "(%s itself)", tool);
+	table_text(table, steps_target(steps, row->process_id));
 	table_text(table, steps->forest->tools[process->tool_id]);
 	table_text(table, db_cmdline(steps->forest->db, process->command_id));
 }
@@ -247,6 +275,7 @@ struct path_report critical_path_report(const struct graph *graph, struct path_r
 	vec_for_each(row, &lister.rows)
 		write_row(report.table, &lister, row);
 	vec_deinit(&lister.rows);
+	map_deinit(&lister.recipes);
 	return report;
 }
 

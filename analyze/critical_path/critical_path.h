@@ -18,7 +18,7 @@ struct path_report {
 
 /*
  * One row for each step, in time order. Columns: process_id, pid, tool, step (a short name),
- * cmdline, start_ns, end_ns, wall_ns, cpu_ns, slack_ns, waited_for ("dependency", "slot" or
+ * target, cmdline, start_ns, end_ns, wall_ns, cpu_ns, slack_ns, waited_for ("dependency", "slot" or
  * "driver"), edge ("file", "named", "waited" or NULL), slot_wait_ns, critical and total_ns. With a
  * filter, the path ends with the last step that passes it. The caller destroys the table.
  */

@@ -11,7 +11,7 @@
 #include "analyze/graph/steps.h"
 
 #define GRAPH_FOREST_PARTS \
-	(STEPS_FOREST_PARTS | FOREST_MEMORY | FOREST_STATUS | FOREST_TARGETS | FOREST_TOOL_CONTEXT)
+	(STEPS_FOREST_PARTS | FOREST_MEMORY | FOREST_STATUS | FOREST_TOOL_CONTEXT)
 
 /* Why one node comes after another, from the weakest evidence of a dependency to the strongest. */
 enum edge_kind {

@@ -1,15 +1,12 @@
-/* Telling drivers from steps, and naming them. */
+/* Telling drivers from steps. */
 #include "analyze/graph/steps.h"
 
-#include "base/path.h"
+#include "base/dict.h"
 #include "base/units.h"
 
 /* A program that uses this much CPU, and this many times its children's, is a worker. */
 #define WORKER_CPU_NS (100 * NS_PER_MS)
 #define WORKER_RATIO 4
-#define SHORT_PATH_NAMES 3
-#define SHORT_RECIPE_BYTES 80
-#define MAX_NAME_BYTES 120
 
 static bool runs_interpreter(const struct steps *steps, const struct process_row *process)
 {
@@ -17,8 +14,7 @@ static bool runs_interpreter(const struct steps *steps, const struct process_row
 	       tool_is_interpreter(db_string(steps->forest->db, process->exe_id));
 }
 
-/* Whether it is a compiler, linker or archiver that was asked to work on some file. */
-static bool is_builder(const struct steps *steps, const struct process_row *process)
+bool steps_is_builder(const struct steps *steps, const struct process_row *process)
 {
 	return (process->source_id || process->output_id) && !runs_interpreter(steps, process);
 }
@@ -30,7 +26,7 @@ static bool is_worker(const struct steps *steps, const struct process_row *proce
 	int64_t own_ns = MAX(process->cpu_ns, 0);
 
 	/* If the recorded command is a compiler, its helpers are the only steps that there are. */
-	if (is_builder(steps, process) && (process->parent_id || place->has_scheduler))
+	if (steps_is_builder(steps, process) && (process->parent_id || place->has_scheduler))
 		return true;
 	return !place->has_scheduler && own_ns > WORKER_CPU_NS &&
 	       own_ns / WORKER_RATIO > place->cpu_ns - own_ns;
@@ -107,6 +103,7 @@ static void find_steps(struct steps *steps)
 			place->role = drives ? ROLE_SCRIPT : ROLE_STEP;
 		}
 		place->step_id = place->role == ROLE_PART ? parent->step_id : process->id;
+		place->first_line_id = process->id;
 		place->scheduled = parent->scheduled || parent->role == ROLE_SCHEDULER;
 		if (place->scheduled && !place->has_scheduler)
 			place->job_id = parent->job_id ?: process->id;
@@ -119,6 +116,29 @@ static void find_steps(struct steps *steps)
 		place->jump_id = process->parent_id;
 		if (parent->depth - jump->depth == jump->depth - steps->places[jump->jump_id].depth)
 			place->jump_id = jump->jump_id;
+	}
+}
+
+/* A line that is a driver, such as a nested make, parts the lines before it from those after. */
+static void join_lines(struct steps *steps, uint32_t make_id)
+{
+	const struct forest *forest = steps->forest;
+	AUTO(dict_deinit) struct dict latest_lines = {}; /* by rule */
+
+	forest_for_each_child(id, forest, make_id) {
+		const char *rule = db_string(forest->db, forest->processes[id].rule_id);
+
+		if (!rule)
+			continue;
+
+		uint32_t before_id = TAKE(dict_at_string(&latest_lines, rule)->value.number, id);
+		struct place *before = &steps->places[before_id], *place = &steps->places[id];
+
+		if (before->role != ROLE_STEP || place->role != ROLE_STEP ||
+		    steps_end_ns(steps, before_id) > steps_start_ns(steps, id))
+			continue;
+		before->next_line_id = id;
+		place->first_line_id = before->first_line_id;
 	}
 }
 
@@ -137,6 +157,10 @@ void steps_init(struct steps *steps, const struct scope *scope)
 		steps->schedulers[id] = tool_scheduler(forest->tools[id]);
 	find_drivers(steps);
 	find_steps(steps);
+	forest_for_each(process, forest)
+		if (steps->places[process->id].role == ROLE_SCHEDULER &&
+		    steps->schedulers[process->tool_id]->recipes)
+			join_lines(steps, process->id);
 }
 
 void steps_deinit(struct steps *steps)
@@ -144,6 +168,33 @@ void steps_deinit(struct steps *steps)
 	free(steps->places);
 	free(steps->owners);
 	free(steps->schedulers);
+}
+
+static void add_to_total(struct step_total *total, const struct process_row *process)
+{
+	total->processes++;
+	total->max_rss_bytes = MAX(total->max_rss_bytes, process->max_rss_bytes);
+	total->cache = MAX(total->cache, process->cache);
+}
+
+struct step_total steps_total(const struct steps *steps, uint32_t id)
+{
+	const struct forest *forest = steps->forest;
+	uint32_t first_id = steps->places[id].first_line_id;
+	struct step_total total = { first_id, .start_ns = steps_start_ns(steps, first_id),
+				    .max_rss_bytes = UNKNOWN };
+
+	for (uint32_t line = first_id; line; line = steps->places[line].next_line_id) {
+		if (forest_wall_ns(forest, &forest->processes[line]) >
+		    forest_wall_ns(forest, &forest->processes[total.main_id]))
+			total.main_id = line;
+		total.end_ns = steps_end_ns(steps, line);
+		total.cpu_ns += steps->places[line].cpu_ns;
+		add_to_total(&total, &forest->processes[line]);
+		forest_for_each_descendant(part, forest, line)
+			add_to_total(&total, &forest->processes[part]);
+	}
+	return total;
 }
 
 static uint32_t ancestor_at(const struct place *places, uint32_t id, uint32_t depth)
@@ -167,104 +218,4 @@ bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b)
 		*b = far ? places[*b].jump_id : places[*b].parent_id;
 	}
 	return *a != *b;
-}
-
-const char *steps_short_path(const struct steps *steps, const char *path)
-{
-	const char *below = path_below(steps->scope->run->cwd, path);
-	int names = 0;
-
-	for (const char *at = path + strlen(path); below == path && at > path + 1; at--)
-		if (at[-1] == '/' && ++names == SHORT_PATH_NAMES)
-			return at;
-	return below;
-}
-
-/* The file that says most about a compiler or linker; NULL for other programs. */
-static const char *subject(const struct steps *steps, const struct process_row *process)
-{
-	struct db *db = steps->forest->db;
-
-	if (!is_builder(steps, process))
-		return NULL;
-	return sources_subject(db_string(db, process->source_id),
-			       db_string(db, process->output_id));
-}
-
-/* Among a step and its parts, the longest-lived compiler or linker, or 0. */
-static uint32_t main_tool(const struct steps *steps, uint32_t id)
-{
-	const struct forest *forest = steps->forest;
-	int64_t longest_ns = -1;
-	uint32_t best = 0;
-
-	if (subject(steps, &forest->processes[id]))
-		return id;
-	if (steps->places[id].role != ROLE_STEP)
-		return 0;
-	forest_for_each_descendant(part, forest, id) {
-		const struct process_row *process = &forest->processes[part];
-
-		if (forest_wall_ns(forest, process) > longest_ns && subject(steps, process)) {
-			longest_ns = forest_wall_ns(forest, process);
-			best = part;
-		}
-	}
-	return best;
-}
-
-const char *steps_title(const struct steps *steps, uint32_t id)
-{
-	const struct process_row *process = &steps->forest->processes[id];
-	const char *tool = steps_tool(steps, id);
-
-	return tool_is_interpreter(tool) ?
-		       path_base(db_string(steps->forest->db, process->source_id) ?: tool) :
-		       tool;
-}
-
-/* A command line without its program; and without the script, if the tool is named after that. */
-static const char *operands(const char *cmdline, const char *tool)
-{
-	const char *rest = cmdline + strcspn(cmdline, " ");
-	AUTO_FREE char *program = xmemdup(cmdline, rest - cmdline);
-
-	if (!*rest || !tool_is_interpreter(program) || tool_is_interpreter(tool))
-		return rest;
-
-	const char *script = strstr(rest, tool);
-	const char *after = script ? script + strcspn(script, " ") : NULL;
-
-	return after && after == script + strlen(tool) ? after : rest;
-}
-
-static char *tool_and_subject(const struct steps *steps, uint32_t id)
-{
-	return xasprintf("%s %s", steps_tool(steps, id),
-			 steps_short_path(steps, subject(steps, &steps->forest->processes[id])));
-}
-
-char *steps_name(const struct steps *steps, uint32_t id)
-{
-	const struct forest *forest = steps->forest;
-	const struct process_row *process = &forest->processes[id];
-	uint32_t part = main_tool(steps, id);
-
-	if (part &&
-	    forest_wall_ns(forest, &forest->processes[part]) >= forest_wall_ns(forest, process) / 2)
-		return tool_and_subject(steps, part);
-
-	const char *tool = steps_tool(steps, id);
-	const char *rest = operands(db_cmdline(forest->db, process->command_id) ?: "", tool);
-	const char *directory = db_string(forest->db, process->cwd_id);
-
-	/* All of Cargo's build scripts have one name, but each runs in its package's directory. */
-	if (tool_kind(tool) == TOOL_BUILD_SCRIPT && directory &&
-	    !string_equal(directory, steps->scope->run->cwd))
-		return xasprintf("%s in %s", tool, path_base(directory));
-	/* A recipe that does more than that speaks for itself, if it is short enough to read. */
-	if (part && strlen(rest) > SHORT_RECIPE_BYTES)
-		return tool_and_subject(steps, part);
-	return xasprintf("%s%.*s%s", tool, MAX_NAME_BYTES, rest,
-			 strlen(rest) > MAX_NAME_BYTES ? "..." : "");
 }

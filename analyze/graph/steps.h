@@ -5,6 +5,9 @@
  * is a command that a driver started, with all that it started in turn: gcc with its cc1 and as, or
  * a recipe's shell with its gcc. A shell that compiles two sources counts as a script, so that each
  * compile is a step. A make that a compiler starts, as gcc -flto does, is part of that step.
+ *
+ * Each line of a makefile's recipe is a process with a place of its own. Reports count and show the
+ * lines as one step: see steps_total.
  */
 #pragma once
 
@@ -15,7 +18,8 @@
 #include "toolchain/tools.h"
 #include "tree/scope.h"
 
-#define STEPS_FOREST_PARTS (FOREST_COMMANDS | FOREST_PATHS | FOREST_QUEUED | FOREST_EXECS)
+#define STEPS_FOREST_PARTS \
+	(FOREST_COMMANDS | FOREST_PATHS | FOREST_QUEUED | FOREST_EXECS | FOREST_TARGETS)
 
 /* A child that ends this long after its parent was left running, and not interrupted with it. */
 #define OUTLIVED_NS (100 * NS_PER_MS)
@@ -32,6 +36,8 @@ struct place {
 	uint32_t step_id; /* the step that it is part of, or else itself */
 	/* What holds a scheduler's slot while it runs, or else 0. A job holds no scheduler. */
 	uint32_t job_id;
+	/* The first line of its recipe, or else itself; and the next line, or 0. */
+	uint32_t first_line_id, next_line_id;
 	uint32_t parent_id, depth;
 	uint32_t jump_id; /* an ancestor, for steps_siblings */
 	uint8_t role; /* enum role */
@@ -67,6 +73,28 @@ static inline bool steps_is_driver(const struct steps *steps, uint32_t id)
 	return steps->places[id].role >= ROLE_SCRIPT;
 }
 
+/* Whether it is a step, and not a later line of a recipe. */
+static inline bool steps_begins_step(const struct steps *steps, uint32_t id)
+{
+	return steps->places[id].role == ROLE_STEP && steps->places[id].first_line_id == id;
+}
+
+/* Whether it is a compiler, linker or archiver that was asked to work on some file. */
+bool steps_is_builder(const struct steps *steps, const struct process_row *process);
+
+/* A whole step, with all the lines of its recipe. */
+struct step_total {
+	uint32_t main_id; /* the longest line, after which the step is named */
+	uint32_t processes;
+	int64_t start_ns, end_ns, cpu_ns;
+	int64_t max_rss_bytes; /* of its largest process. Needs FOREST_MEMORY, and may be UNKNOWN.
+				*/
+	uint32_t cache; /* enum cache_result; a miss if any of its compiles was one */
+};
+
+/* Takes any line of the step. It visits each of the step's processes. */
+struct step_total steps_total(const struct steps *steps, uint32_t id);
+
 /* The span of a process, never empty. That of process 0 is the whole recording. */
 static inline int64_t steps_start_ns(const struct steps *steps, uint32_t id)
 {
@@ -92,11 +120,20 @@ static inline const char *steps_tool(const struct steps *steps, uint32_t id)
  */
 bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b);
 
+/* The file that a step compiled or linked, or NULL. */
+const char *steps_subject(const struct steps *steps, uint32_t id);
+
 /* One word for a process: its tool or, for "bash ./configure", its script. */
 const char *steps_title(const struct steps *steps, uint32_t id);
 
-/* A short name for people, such as "gcc lib/parse.c". The caller frees it. */
+/* What the build system calls the step that a process belongs to, or NULL. */
+const char *steps_target(const struct steps *steps, uint32_t id);
+
+/* A short name for people, such as "parser: gcc lib/parse.c". The caller frees it. */
 char *steps_name(const struct steps *steps, uint32_t id);
+
+/* The same without the target. */
+char *steps_command_name(const struct steps *steps, uint32_t id);
 
 /* The part of a path that is below the command's directory, or else its last few names. */
 const char *steps_short_path(const struct steps *steps, const char *path);

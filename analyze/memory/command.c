@@ -56,6 +56,7 @@ static struct table *resident_table(const struct steps *steps, const struct memo
 		{ "max_rss_bytes", COLUMN_SIZE, .title = "own peak" },
 		{ "pid", COLUMN_INTEGER },
 		{ "name", COLUMN_TEXT, .title = "alive at the peak" },
+		{ "target", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "tool", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "cmdline", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "peak_ns", COLUMN_DURATION, FOR_PROGRAMS },
@@ -75,6 +76,7 @@ static struct table *resident_table(const struct steps *steps, const struct memo
 		table_int(table, MAX(process->max_rss_bytes, resident->rss_bytes));
 		table_int(table, process->pid);
 		table_text(table, name);
+		table_text(table, steps_target(steps, process->id));
 		table_text(table, steps->forest->tools[process->tool_id]);
 		table_text(table, db_cmdline(steps->forest->db, process->command_id));
 		table_int(table, load->peak_ns);

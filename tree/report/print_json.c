@@ -124,6 +124,11 @@ static void write_identity(struct json *json, struct db *db, const struct proces
 	json_string_field(json, "cwd", db_string(db, process->cwd_id));
 	json_string_field(json, "source", db_string(db, process->source_id));
 	json_string_field(json, "output", db_string(db, process->output_id));
+	json_string_field(json, "target", db_string(db, process->target_id));
+	json_string_field(json, "rule", db_string(db, process->rule_id));
+	json_string_field(json, "origin_file", db_string(db, process->origin_file_id));
+	json_int_field(json, "origin_line", process->origin_line ?: UNKNOWN);
+	json_string_field(json, "cache", cache_result_name(process->cache));
 	json_int_field(json, "exit_code", process->exit_code);
 	json_int_field(json, "signal", process->signal);
 	json_int_field(json, "oom_killed", process->oom_killed);
