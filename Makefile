@@ -27,23 +27,22 @@ COMMON = $(BUILD)/libtoolchain.a $(BUILD)/libschema.a $(BUILD)/libbase.a
 
 all: $(PROGRAMS) ## build the programs
 
+.SECONDEXPANSION:
 include $(sort $(wildcard mk/*.mk))
 
-$(BUILD)/stackpulse-run: $(BUILD)/tracer/run/main.o $(BUILD)/libtracer.a $(COMMON)
-	$(LINK) -o $@ $^ $(TRACER_LIBS) $(COMMON_LIBS)
+inputs_run = $(BUILD)/tracer/run/main.o $(BUILD)/libtracer.a $(COMMON)
+inputs_stuck = $(BUILD)/tracer/stuck/main.o $(BUILD)/libtracer.a $(COMMON)
+inputs_tree = $(BUILD)/tree/report/main.o $(BUILD)/libtree.a $(COMMON)
+# Objects, not an archive: nothing refers to a command by name.
+inputs_analyze = $(BUILD)/analyze/main.o $(call objects,analyze) $(BUILD)/libtree.a $(COMMON)
 
-$(BUILD)/stackpulse-stuck: $(BUILD)/tracer/stuck/main.o $(BUILD)/libtracer.a $(COMMON)
-	$(LINK) -o $@ $^ $(TRACER_LIBS) $(COMMON_LIBS)
+libraries_run = $(TRACER_LIBS)
+libraries_stuck = $(TRACER_LIBS)
+libraries_analyze = $(ANALYZE_LIBS)
 
-$(BUILD)/stackpulse-tree: $(BUILD)/tree/report/main.o $(BUILD)/libtree.a $(COMMON)
-	$(LINK) -o $@ $^ $(COMMON_LIBS)
+$(PROGRAMS): $(BUILD)/stackpulse-%: $$(inputs_$$*)
+	$(LINK) -o $@ $^ $(libraries_$*) $(COMMON_LIBS)
 
-# Linked from objects, not an archive: nothing refers to a command by name.
-$(BUILD)/stackpulse-analyze: $(BUILD)/analyze/main.o $(call objects,analyze) $(BUILD)/libtree.a \
-		$(COMMON)
-	$(LINK) -o $@ $^ $(ANALYZE_LIBS) $(COMMON_LIBS)
-
-.SECONDEXPANSION:
 $(BUILD)/lib%.a: $$(call objects,$$*)
 	@rm -f $@
 	$(AR) rcs $@ $^

@@ -17,11 +17,12 @@ RACE_PROGRAMS = $(addprefix $(BUILD)/races/stackpulse-,run analyze)
 # The linters run at idle priority, in the time that the tests spend waiting.
 check: ## install what is missing, then run the linters and every test, plain and sanitized
 	@scripts/packages install build check
-	+$(CHECK_MAKE) test-programs race-programs
+	+$(CHECK_MAKE) test-programs race-programs static
 	+$(CHECK_MAKE) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' \
 		test-programs
 	@chrt --idle 0 $(CHECK_MAKE) -k lint >$(BUILD)/lint.log 2>&1 & lint=$$!; \
-		tests/run $(BUILD) $(BUILD)/sanitized --races $(BUILD)/races; tests=$$?; \
+		tests/run $(BUILD) $(BUILD)/sanitized --races $(BUILD)/races \
+			--static $(STATIC); tests=$$?; \
 		wait $$lint; lint=$$?; cat $(BUILD)/lint.log; [ $$tests$$lint = 00 ]
 
 race-programs:
@@ -33,7 +34,7 @@ test-races: race-programs ## run the recorder and diff under ThreadSanitizer
 test: test-programs ## run the tests once, with no set-up
 	@tests/run $(BUILD)
 
-SOURCE_DIRS = $(wildcard base toolchain schema tracer tree analyze tests bench)
+SOURCE_DIRS = $(wildcard base toolchain schema tracer tree analyze tests bench packaging)
 C_FILES = $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.cc')
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 SHELL_FILES = $(shell grep -rlE '^\#!.*\b(sh|bash|bats)$$|^\# shellcheck shell=' \

@@ -62,14 +62,19 @@ uninstall: ## remove what install put there
 LIST_SOURCES = $(if $(wildcard .git),git ls-files -z, \
 	find . -path './$(BUILD)' -prune -o ! -type d ! -name 'run.db*' -printf '%P\0')
 
-dist: ## build the source archive
+dist: dist-source dist-static ## build the archives of the source and of the static programs
+	cd $(BUILD) && sha256sum $(RELEASE).tar.gz $(STATIC_RELEASE).tar.gz >SHA256SUMS
+
+# Leaves out of an archive whatever depends on who made it, and when.
+TAR = tar --owner=0 --group=0 --numeric-owner --mode=go=rX --mtime=@$(RELEASE_TIME)
+
+dist-source:
 	@mkdir -p $(BUILD)
 	$(LIST_SOURCES) >$(BUILD)/dist.list
-	LC_ALL=C sort -z $(BUILD)/dist.list | tar -czf $(BUILD)/$(RELEASE).tar.gz --null -T - \
-		--transform 's|^|$(RELEASE)/|S' --owner=0 --group=0 --numeric-owner \
-		--mode=go=rX --mtime=@$(RELEASE_TIME)
+	LC_ALL=C sort -z $(BUILD)/dist.list | $(TAR) -czf $(BUILD)/$(RELEASE).tar.gz --null -T - \
+		--transform 's|^|$(RELEASE)/|S'
 
-deb: dist ## build a Debian package, and check it with lintian
+deb: dist-source ## build a Debian package, and check it with lintian
 	@scripts/packages install build deb
 	+packaging/build-deb $(BUILD)/$(RELEASE).tar.gz $(VERSION) $(RELEASE_TIME)
 
@@ -77,8 +82,9 @@ check-install: deb ## as root: try the package, the archive and a clone, each in
 	@scripts/packages install root
 	packaging/check-install $(BUILD)/$(RELEASE).tar.gz $(BUILD)/stackpulse_$(VERSION)-1_*.deb
 
-check-bare: dist ## as root: run make demo and make check in a system that has only make
+check-bare: dist-source ## as root: run make demo and make check in a system that has only make
 	@scripts/packages install root
 	packaging/check-bare $(BUILD)/$(RELEASE).tar.gz $(or $(TARGETS),demo check)
 
-.PHONY: man install install-programs install-man uninstall dist deb check-install check-bare
+.PHONY: man install install-programs install-man uninstall
+.PHONY: dist dist-source deb check-install check-bare

@@ -55,8 +55,10 @@ struct error *debuginfod_check(void)
 		return error_remedy(error_new("--debuginfod has no server to ask"),
 				    "set DEBUGINFOD_URLS to the address of one");
 	if (!load_client(&calls))
-		return error_remedy(error_new("--debuginfod cannot load " LIBRARY),
-				    "install it: on Debian and Ubuntu, the package libdebuginfod1");
+		return error_remedy(error_new("--debuginfod cannot load " LIBRARY ": %s",
+					      dlerror()),
+				    "it needs programs that are not static and, on Debian and "
+				    "Ubuntu, the package libdebuginfod1");
 	return NULL;
 }
 
