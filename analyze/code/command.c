@@ -123,19 +123,19 @@ static void print_coverage(const struct options *options, const struct code_cost
 static void print_each_kind(const struct options *options, const struct code_costs *costs)
 {
 	struct table_output output = options_output(options, DEFAULT_ROWS_OF_EACH);
+	bool apart = table_format_is_for_people(output.format);
 	AUTO_TABLE struct table *all = code_table_create(FRAME_HEADER);
 
 	for (enum frame_kind kind = FIRST_CODE_KIND; kind <= LAST_CODE_KIND; kind++) {
 		AUTO_TABLE struct table *own = code_table_create(kind);
 
-		code_table_add_kind(output.format == TABLE_TEXT ? own : all, costs, kind,
-				    output.limit);
+		code_table_add_kind(apart ? own : all, costs, kind, output.limit);
 		if (table_row_count(own)) {
 			putchar('\n');
-			table_print(own, &(struct table_output){});
+			table_print(own, &(struct table_output){ output.format });
 		}
 	}
-	if (output.format != TABLE_TEXT)
+	if (!apart)
 		table_print(all, &(struct table_output){ output.format });
 }
 
