@@ -1,9 +1,8 @@
 /* Taking hold of the command or of a running tree, and explaining a refusal. */
-#include <elf.h>
-
 #include "base/clock.h"
 #include "tracer/capture/ptrace/program/step_aside.h"
 #include "tracer/capture/ptrace/tracer.h"
+#include "tracer/procfs/auxv.h"
 
 /* What kernel.yama.ptrace_scope allows without CAP_SYS_PTRACE. */
 enum yama_scope { YAMA_OWN_PROCESSES, YAMA_DESCENDANTS, YAMA_NOTHING, YAMA_NOTHING_FOR_ANYONE };
@@ -64,13 +63,7 @@ static uint64_t find_vdso(struct tracer *tracer, pid_t tid)
 {
 	if (!procfs_read(&tracer->file, tid, "auxv"))
 		return 0;
-
-	const Elf64_auxv_t *entries = (const Elf64_auxv_t *)tracer->file.items;
-
-	for (size_t i = 0; i < tracer->file.count / sizeof(*entries); i++)
-		if (entries[i].a_type == AT_SYSINFO_EHDR)
-			return entries[i].a_un.a_val;
-	return 0;
+	return auxv_value(auxv_of_file(&tracer->file), AT_SYSINFO_EHDR);
 }
 
 /* Returns 0, or the errno of a refusal. A thread that is not yet seized may start another. */

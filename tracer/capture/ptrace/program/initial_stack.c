@@ -1,8 +1,7 @@
 /* Parsing a new program's stack, which yields its arguments and file name in one read. */
 #include "tracer/capture/ptrace/program/initial_stack.h"
 
-#include <elf.h>
-#include <string.h>
+#include "tracer/procfs/auxv.h"
 
 struct words {
 	const char *bytes;
@@ -31,17 +30,6 @@ static uint64_t skip_list(struct words *words)
 	return first;
 }
 
-static uint64_t find_auxiliary(struct words words, uint64_t wanted)
-{
-	for (uint64_t type; (type = next_word(&words)) != AT_NULL;) {
-		uint64_t value = next_word(&words);
-
-		if (type == wanted)
-			return value;
-	}
-	return 0;
-}
-
 bool initial_stack_parse(struct initial_stack *stack, const char *bytes, size_t size,
 			 uint64_t address, size_t word_size)
 {
@@ -56,7 +44,8 @@ bool initial_stack_parse(struct initial_stack *stack, const char *bytes, size_t 
 
 	/* The strings lie end to end: the arguments, the environment, the file name. */
 	uint64_t first_variable = skip_list(&words);
-	uint64_t filename = find_auxiliary(words, AT_EXECFN) - address;
+	struct auxv auxv = { bytes + words.offset, size - words.offset, word_size };
+	uint64_t filename = auxv_value(auxv, AT_EXECFN) - address;
 	uint64_t environment = first_variable ? first_variable - address : filename;
 	uint64_t arguments = first_argument ? first_argument - address : environment;
 
@@ -69,7 +58,7 @@ bool initial_stack_parse(struct initial_stack *stack, const char *bytes, size_t 
 	stack->environment = bytes + environment;
 	stack->environment_size = filename - environment;
 	stack->filename = bytes + filename;
-	stack->vdso_address = find_auxiliary(words, AT_SYSINFO_EHDR);
+	stack->vdso_address = auxv_value(auxv, AT_SYSINFO_EHDR);
 	return true;
 }
 
