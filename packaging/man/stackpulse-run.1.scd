@@ -37,6 +37,13 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 *-f*, *--force*
 	Overwrite a file that is not a recording.
 
+*--label* _NAME_=_VALUE_
+	Store a label with the run, for *stackpulse-analyze trend* and the view
+	*labels*. It may be repeated. The labels *commit*, *branch* and *job* are
+	taken from the variables of GitHub Actions, GitLab, Jenkins, Buildkite,
+	CircleCI, Azure Pipelines, Travis and Bitbucket. An empty value leaves a
+	label out.
+
 *-q*, *--quiet*
 	Print no closing summary.
 

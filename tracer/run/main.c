@@ -8,6 +8,7 @@
 #include "tracer/procfs/procfs.h"
 #include "tracer/record/output.h"
 #include "tracer/record/recorder.h"
+#include "tracer/run/labels.h"
 #include "tracer/run/run_info.h"
 #include "tracer/run/summary.h"
 #include "tracer/stuck/watchdog.h"
@@ -86,6 +87,7 @@ static struct error *start(struct session *session)
 	run_info_init(&session->info, options, choice, pid, &root->exec);
 	/* Last, so that no other failure has touched an earlier recording. */
 	TRY(output_create(options->output, options->force, &session->output));
+	labels_store(&options->labels, output_writer(session->output));
 	if (choice->shortfall)
 		program_note("%s", choice->shortfall);
 

@@ -6,6 +6,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "tracer/run/labels.h"
 
 #define MAX_HZ 100000
 #define MAX_PTRACE_HZ 2000
@@ -25,12 +26,15 @@ enum {
 	OPTION_DEBUGINFOD,
 	OPTION_PID,
 	OPTION_DURATION,
+	OPTION_LABEL,
 };
 
 static const struct argp_option option_table[] = {
 	{ .doc = "The recording:", .group = 1 },
 	{ "output", 'o', "FILE", 0, "Default run.db; a name ending in .zst is written compressed" },
 	{ "force", 'f', NULL, 0, "Overwrite a file that is not a recording" },
+	{ "label", OPTION_LABEL, "NAME=VALUE", 0,
+	  "Label the run; may be repeated. In CI, commit, branch and job are added" },
 	{ "quiet", 'q', NULL, 0, "No closing summary" },
 	{ .doc = "What to record:", .group = 2 },
 	{ "frequency", 'F', "HZ", 0,
@@ -181,6 +185,8 @@ static struct error *parse_value(struct parse_state *parse, int key, char *value
 		return parse_positive_duration("--stuck-after", value, &options->stuck_after_ns);
 	case OPTION_DURATION:
 		return parse_positive_duration("--duration", value, &options->duration_ns);
+	case OPTION_LABEL:
+		return labels_parse(&options->labels, value);
 	case OPTION_PID:
 		return parse_pid(value, &options->pid);
 	case ARGP_KEY_SUCCESS:
@@ -255,6 +261,7 @@ void run_options_parse(struct run_options *options, int argc, char **argv)
 					 .sources.stack_bytes = MAX_STACK_BYTES };
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL,
 		   &(struct parse_state){ options, UNKNOWN });
+	labels_add_from_ci(&options->labels);
 	options->symbols.debug_dirs = options->debug_dirs.items;
 	options->symbols.debug_dir_count = options->debug_dirs.count;
 }
@@ -263,4 +270,5 @@ void run_options_deinit(struct run_options *options)
 {
 	vec_deinit(&options->sources.counters);
 	vec_deinit(&options->debug_dirs);
+	dict_deinit(&options->labels);
 }

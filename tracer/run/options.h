@@ -1,6 +1,7 @@
 /* The command line of stackpulse-run. */
 #pragma once
 
+#include "base/dict.h"
 #include "tracer/capture/sources.h"
 #include "tracer/module/modules.h"
 #include "tracer/workload/outcome.h"
@@ -16,6 +17,7 @@ struct run_options {
 	struct source_options sources;
 	struct symbol_options symbols;
 	VEC(const char *) debug_dirs;
+	struct dict labels; /* see labels.h */
 };
 
 /* Exits after --help, --version or a usage error. */
