@@ -221,6 +221,19 @@ CREATE TABLE IF NOT EXISTS waits (
 	tool Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, process_id, time_ns);
 
+CREATE TABLE IF NOT EXISTS wait_causes (
+	run_id UUID,
+	process_id UInt32,
+	thread_id Nullable(UInt32),
+	start_ns Int64,
+	wait_ns Int64,
+	kind LowCardinality(String),
+	object Nullable(String),
+	holder_pid Nullable(UInt32),
+	holder_name Nullable(String),
+	holder_id Nullable(UInt32)
+) ENGINE = MergeTree ORDER BY (run_id, process_id, start_ns);
+
 CREATE TABLE IF NOT EXISTS code_samples (
 	run_id UUID,
 	process_id UInt32,

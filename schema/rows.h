@@ -35,6 +35,17 @@ enum frame_kind {
 enum stack_end { STACK_COMPLETE, STACK_TRUNCATED, STACK_FAILED, STACK_KERNEL, STACK_END_COUNT };
 enum cache_result { CACHE_UNKNOWN, CACHE_HIT, CACHE_MISS };
 enum file_access { FILE_READ, FILE_WRITE, FILE_RENAME, FILE_DELETE, FILE_LINK, FILE_ACCESS_COUNT };
+enum cause_kind {
+	CAUSE_OTHER,
+	CAUSE_SLEEP,
+	CAUSE_CHILD,
+	CAUSE_PIPE,
+	CAUSE_SOCKET,
+	CAUSE_LOCK,
+	CAUSE_DISK,
+	CAUSE_TERMINAL,
+	CAUSE_KIND_COUNT
+};
 
 /* The function at the root of every truncated stack. */
 #define TRUNCATED_MARKER "[truncated]"
@@ -95,6 +106,16 @@ struct sample_row {
 	int64_t time_ns, weight;
 	enum stack_end stack_end;
 	int64_t wall_ns; /* only of a code sample */
+};
+
+/* A stretch in which a thread was seen blocked. */
+struct wait_cause_row {
+	uint32_t id, process_id, thread_id;
+	int64_t start_ns, wait_ns;
+	enum cause_kind kind;
+	uint32_t object_id;
+	uint32_t holder_pid, holder_name_id;
+	uint32_t holder_id; /* 0 if the holder is not a process of the recording */
 };
 
 /* A reading of a live process. */

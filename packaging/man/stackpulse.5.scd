@@ -97,6 +97,16 @@ or *kernel* when there was no user stack.
 With *--off-cpu*, one row for each time that a thread blocked: process_id,
 exec_id, thread_id, time_ns, wait_ns, stack_id, tool.
 
+## wait_causes
+
+One row for each stretch in which a thread was seen blocked: process_id,
+thread_id, start_ns, wait_ns, kind, object, holder_pid, holder_name, holder_id.
+
+*kind* is *sleep*, *child*, *pipe*, *socket*, *lock*, *disk*, *terminal* or
+*other*. *object* is the file, the peer's address, or the process at the other
+end. The holder is the process that has the lock or the other end. *holder_id*
+is NULL if it is outside the recording.
+
 ## code_samples
 
 One row for each reading of what a process was working on: process_id,

@@ -36,6 +36,27 @@ struct error *gauges_load(struct db *db, gauge_row_vec *rows)
 				rows);
 }
 
+static struct error *add_wait_cause(void *context, const int64_t *row)
+{
+	int64_t start_ns = row[3], wait_ns = row[4];
+
+	if (start_ns >= 0 && wait_ns >= 0 && wait_ns < INT64_MAX - start_ns)
+		vec_push((wait_cause_row_vec *)context,
+			 (struct wait_cause_row){
+				 any_id(row[0]), any_id(row[1]), any_id(row[2]), start_ns, wait_ns,
+				 valid_id(row[5], CAUSE_KIND_COUNT), any_id(row[6]), any_id(row[7]),
+				 any_id(row[8]), any_id(row[9]) });
+	return NULL;
+}
+
+struct error *wait_causes_load(struct db *db, wait_cause_row_vec *rows)
+{
+	return db_scan_integers(db, "wait_cause",
+				"id, process_id, thread_id, start_ns, wait_ns, kind, object_id, "
+				"holder_pid, holder_name_id, holder_id",
+				add_wait_cause, rows);
+}
+
 struct error *notes_load(struct db *db, note_row_vec *rows)
 {
 	AUTO_QUERY struct query query = db_query(

@@ -6,6 +6,7 @@
 
 typedef VEC(struct thread_row) thread_row_vec;
 typedef VEC(struct gauge_row) gauge_row_vec;
+typedef VEC(struct wait_cause_row) wait_cause_row_vec;
 typedef VEC(struct note_row) note_row_vec;
 typedef VEC(struct sample_total_row) sample_total_row_vec;
 
@@ -15,6 +16,9 @@ typedef VEC(struct sample_total_row) sample_total_row_vec;
  */
 struct error *threads_load(struct db *db, thread_row_vec *rows); /* in the order of ids */
 struct error *gauges_load(struct db *db, gauge_row_vec *rows); /* in time order */
+
+/* In no useful order. Each kind is valid, no time is negative, and no end overflows. */
+struct error *wait_causes_load(struct db *db, wait_cause_row_vec *rows);
 
 /* In the order in which they were made. A message is never NULL. Texts last as long as the db. */
 struct error *notes_load(struct db *db, note_row_vec *rows);

@@ -193,6 +193,21 @@ CREATE TABLE wait (
 	stack_end INTEGER NOT NULL
 );
 
+-- A stretch in which a thread was seen blocked. Its row is replaced as the stretch grows.
+CREATE TABLE wait_cause (
+	id INTEGER PRIMARY KEY,
+	process_id INTEGER NOT NULL,
+	thread_id INTEGER,
+	start_ns INTEGER NOT NULL,
+	wait_ns INTEGER NOT NULL,
+	kind INTEGER NOT NULL, -- enum cause_kind
+	object_id INTEGER,
+	-- The process that holds the lock, or is at the other end. It may be outside the recording.
+	holder_pid INTEGER,
+	holder_name_id INTEGER,
+	holder_id INTEGER
+);
+
 -- A probe's reading of what a process was working on, and the time that it stands for. One that
 -- could not be read has no stack. These are not in time order.
 CREATE TABLE code_sample (

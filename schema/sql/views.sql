@@ -138,6 +138,14 @@ SELECT w.process_id, w.exec_id, w.thread_id, w.time_ns, w.weight AS wait_ns, w.s
 	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = w.exec_id) AS tool
 FROM wait w;
 
+CREATE VIEW wait_causes AS
+SELECT process_id, thread_id, start_ns, wait_ns,
+	CASE kind WHEN 1 THEN 'sleep' WHEN 2 THEN 'child' WHEN 3 THEN 'pipe' WHEN 4 THEN 'socket'
+		WHEN 5 THEN 'lock' WHEN 6 THEN 'disk' WHEN 7 THEN 'terminal' ELSE 'other' END AS kind,
+	(SELECT text FROM string WHERE id = object_id) AS object, holder_pid,
+	(SELECT text FROM string WHERE id = holder_name_id) AS holder_name, holder_id
+FROM wait_cause;
+
 CREATE VIEW code_samples AS
 SELECT c.process_id, c.thread_id, c.time_ns, c.weight AS cpu_ns, c.wall_ns, c.stack_id, c.exec_id,
 	(SELECT name FROM exec e JOIN tool t ON t.id = e.tool_id WHERE e.id = c.exec_id) AS tool

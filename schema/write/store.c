@@ -24,6 +24,7 @@ static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_STACK] = "stack",
 	[TABLE_SAMPLE] = "sample",
 	[TABLE_WAIT] = "wait",
+	[TABLE_WAIT_CAUSE] = "wait_cause",
 	[TABLE_CODE_SAMPLE] = "code_sample",
 	[TABLE_SAMPLE_TOTAL] = "sample_total",
 	[TABLE_GAUGE] = "gauge",

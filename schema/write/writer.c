@@ -418,6 +418,13 @@ void writer_add_wait(struct writer *writer, const struct sample_row *row)
 	    NUMBER(row->weight), NUMBER(row->time_ns), ID(row->thread_id), NUMBER(row->stack_end));
 }
 
+void writer_put_wait_cause(struct writer *writer, const struct wait_cause_row *row)
+{
+	PUT(writer, TABLE_WAIT_CAUSE, ID(row->id), ID(row->process_id), ID(row->thread_id),
+	    NUMBER(row->start_ns), NUMBER(row->wait_ns), NUMBER(row->kind), ID(row->object_id),
+	    ID(row->holder_pid), ID(row->holder_name_id), ID(row->holder_id));
+}
+
 void writer_add_code_sample(struct writer *writer, const struct sample_row *row)
 {
 	PUT(writer, TABLE_CODE_SAMPLE, ID(row->process_id), ID(row->exec_id), ID(row->stack_id),

@@ -79,6 +79,7 @@ void writer_put_run(struct writer *writer, const struct run_row *run);
 void writer_put_process(struct writer *writer, const struct process_row *row);
 void writer_put_exec(struct writer *writer, const struct exec_row *row);
 void writer_put_thread(struct writer *writer, const struct thread_row *row);
+void writer_put_wait_cause(struct writer *writer, const struct wait_cause_row *row);
 
 /* `tool_id` is that of the sample's exec, and `leaf_frame_id` that of its stack's node. */
 void writer_add_sample(struct writer *writer, const struct sample_row *sample, uint32_t tool_id,
