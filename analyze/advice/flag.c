@@ -146,22 +146,24 @@ struct error *check_flags(struct review *review, const struct code_costs *costs)
 		enum tool_kind kind = kinds[process->tool_id];
 
 		if ((kind != TOOL_COMPILER && kind != TOOL_ASSEMBLER && kind != TOOL_LINKER) ||
-		    !selection_has(&review->steps->scope->selection, process->id) ||
-		    file_is_configure_check(db_string(forest->db, process->output_id)))
+		    !selection_has(&review->steps->scope->selection, process->id))
 			continue;
 
 		const char *exe = db_string(forest->db, process->exe_id);
+		struct bill *bill = NULL;
 
 		if (program_is_gnu_ld(exe))
-			charge(&linking, process);
+			bill = &linking;
 		else if (program_optimizes_at_link_time(exe))
-			charge(&optimizing, process);
+			bill = &optimizing;
 		else if (kind == TOOL_ASSEMBLER &&
 			 asks_debug_information(forest, &forest->processes[process->parent_id]))
-			charge(&assembling, process);
+			bill = &assembling;
 		else if (kind == TOOL_COMPILER && !forest->links[process->id].first_child &&
 			 asks_debug_information(forest, process))
-			charge(&debug, process);
+			bill = &debug;
+		if (bill && !file_is_configure_check(db_string(forest->db, process->output_id)))
+			charge(bill, process);
 	}
 	check_link_time_optimization(review, &optimizing);
 	check_linker(review, &linking);
