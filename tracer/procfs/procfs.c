@@ -99,6 +99,19 @@ static pid_t innermost(const char *status, const char *key, pid_t id)
 	return id;
 }
 
+/* The kernel escapes only newlines and backslashes in it. */
+static void copy_name(const char *status, char *name, size_t size)
+{
+	const char *at = procfs_value(status, "Name", ':') ?: "";
+
+	for (at += *at == '\t'; *at && *at != '\n' && --size; at++)
+		if (*at == '\\' && (at[1] == 'n' || at[1] == '\\'))
+			*name++ = *++at == 'n' ? '\n' : '\\';
+		else
+			*name++ = *at;
+	*name = '\0';
+}
+
 bool procfs_status(pid_t tid, struct proc_status *status)
 {
 	AUTO_TEXT struct text file = {};
@@ -133,6 +146,7 @@ bool procfs_status(pid_t tid, struct proc_status *status)
 		.signals_ignored = signals_field(text, "SigIgn"),
 		.signals_caught = signals_field(text, "SigCgt"),
 	};
+	copy_name(text, status->name, sizeof(status->name));
 	return true;
 }
 
@@ -229,15 +243,14 @@ int64_t procfs_clock_offset_ns(void)
 	return seconds * NS_PER_S + nanoseconds;
 }
 
-struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid)
+struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid, struct proc_status *status)
 {
 	struct event_thread_exit usage = THREAD_EXIT_UNKNOWN;
 	struct proc_schedule schedule;
-	struct proc_status status;
 	AUTO_TEXT struct text io = {};
 
-	if (procfs_status(tid, &status))
-		usage.max_rss_bytes = status.peak_rss_bytes;
+	if (procfs_status(tid, status))
+		usage.max_rss_bytes = status->peak_rss_bytes;
 	if (procfs_schedule(tid, &schedule)) {
 		usage.cpu_ns = schedule.cpu_ns;
 		usage.queued_ns = schedule.queued_ns;

@@ -31,7 +31,7 @@ int64_t procfs_field(const char *contents, const char *key);
 
 /* A task's `status`. A figure that it lacks, as a zombie lacks memory, is UNKNOWN. */
 struct proc_status {
-	char state;
+	char name[16], state;
 	pid_t pid, parent_pid; /* of its process */
 	pid_t tracer_tid; /* 0 if it is not traced */
 	pid_t inner_pid, inner_tid; /* in the task's own pid namespace; the first may be 0 */
@@ -80,8 +80,11 @@ int64_t procfs_setting(const char *name);
 /* How far our time namespace puts CLOCK_MONOTONIC ahead of the clock that perf and BPF use. */
 int64_t procfs_clock_offset_ns(void);
 
-/* A thread's totals so far. Its memory can be read only until it begins to exit. */
-struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid);
+/*
+ * A thread's totals so far. Its memory can be read only until it begins to exit. `status` is filled
+ * in on the way, if it can be read.
+ */
+struct event_thread_exit procfs_thread_usage(pid_t pid, pid_t tid, struct proc_status *status);
 
 /* The CPU time of a whole process, which may be a zombie, or UNKNOWN. It needs no permission. */
 int64_t process_cpu_ns(pid_t pid);

@@ -1,4 +1,4 @@
-/* Reading the memory of another task, which need not be stopped. */
+/* Reading and writing the memory of another task, which need not be stopped. */
 #pragma once
 
 #include <sys/types.h>
@@ -7,3 +7,6 @@
 
 /* Copies up to the first page that cannot be read, and returns how many bytes that was. */
 size_t task_memory_read(pid_t tid, uint64_t address, void *out, size_t size);
+
+/* Returns false unless all of it was written. */
+bool task_memory_write(pid_t tid, uint64_t address, const void *bytes, size_t size);

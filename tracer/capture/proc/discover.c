@@ -119,6 +119,8 @@ void discover_usage(const struct discovery *discovery, pid_t pid, bool baseline)
 	procfs_threads(pid, &tids);
 	vec_for_each(tid, &tids)
 		post(discovery, pid, *tid,
-		     (struct event){ EVENT_USAGE, .usage = { procfs_thread_usage(pid, *tid),
-							     process, baseline } });
+		     (struct event){
+			     EVENT_USAGE,
+			     .usage = { procfs_thread_usage(pid, *tid, &(struct proc_status){}),
+					process, baseline } });
 }

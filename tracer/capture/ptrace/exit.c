@@ -4,17 +4,6 @@
 #include "tracer/capture/ptrace/program/vetting.h"
 #include "tracer/capture/ptrace/sample/timers.h"
 
-/* Without perf, nothing reports a rename as it happens. */
-static void post_name(struct tracer *tracer, const struct tracee *tracee)
-{
-	struct text *name = &tracer->file;
-
-	if (!procfs_read(name, tracee->tid, "comm") || !name->count)
-		return;
-	text_truncate(name, name->count - 1);
-	tracee_post(tracer, tracee, (struct event){ EVENT_RENAME, .name = name->items });
-}
-
 void exit_thread(struct tracer *tracer, struct tracee *tracee)
 {
 	if (TAKE(tracee->exiting, true))
@@ -24,11 +13,14 @@ void exit_thread(struct tracer *tracer, struct tracee *tracee)
 		timer_retire(tracer, tracee, UNKNOWN);
 		return;
 	}
-	if (!tracer->config.perf_running)
-		post_name(tracer, tracee);
 
-	struct event_thread_exit usage = procfs_thread_usage(tracee->process->pid, tracee->tid);
+	struct proc_status status = {};
+	struct event_thread_exit usage = procfs_thread_usage(tracee->process->pid, tracee->tid,
+							     &status);
 
+	/* Without perf, nothing reports a rename as it happens. */
+	if (!tracer->config.perf_running && status.state)
+		tracee_post(tracer, tracee, (struct event){ EVENT_RENAME, .name = status.name });
 	timer_retire(tracer, tracee, usage.cpu_ns);
 	tracee_post(tracer, tracee, (struct event){ EVENT_THREAD_EXIT, .thread_exit = usage });
 }

@@ -2,15 +2,14 @@
 #include "tracer/capture/ptrace/arch/request.h"
 
 #include <string.h>
-#include <sys/uio.h>
+
+#include "tracer/procfs/task_memory.h"
 
 bool request_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
 {
-	struct iovec ours = { (void *)bytes, size }, theirs = { (void *)address, size };
-
-	if (process_vm_writev(tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size)
+	if (task_memory_write(tid, address, bytes, size))
 		return true;
-	/* That cannot write to code or grow a stack, and some seccomp filters deny it. */
+	/* A kernel may let only ptrace write to code, which takes a request for each word. */
 	for (size_t done = 0; done < size; done += sizeof(uintptr_t)) {
 		uintptr_t word = 0;
 
