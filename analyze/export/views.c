@@ -117,6 +117,7 @@ static const struct view {
 	struct error *(*write)(struct dump *dump);
 } views[] = {
 	{ "run" },
+	{ "labels" },
 	{ "notes" },
 	{ "processes", "selected_process(id)" },
 	{ "execs", "selected_work(process_id, id)" },
