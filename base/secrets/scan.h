@@ -1,0 +1,60 @@
+/* One search for secrets, shared by the files of this folder. */
+#pragma once
+
+#include "base/vec.h"
+
+struct match {
+	const char *start, *end;
+	bool certain; /* enough so to look for the same bytes elsewhere */
+};
+
+struct scan {
+	const char *start, *end; /* there is a NUL at `end`, or just before it */
+	bool arguments; /* they are arguments, each ended by a NUL, and not one text */
+	VEC(struct match) matches; /* in any order; they may overlap */
+};
+
+static inline void scan_add(struct scan *scan, const char *start, const char *end, bool certain)
+{
+	if (start < end)
+		vec_push(&scan->matches, (struct match){ start, end, certain });
+}
+
+/* Whatever the locale. */
+static inline bool is_lower(char byte)
+{
+	return byte >= 'a' && byte <= 'z';
+}
+
+static inline bool is_upper(char byte)
+{
+	return byte >= 'A' && byte <= 'Z';
+}
+
+static inline bool is_digit(char byte)
+{
+	return byte >= '0' && byte <= '9';
+}
+
+static inline bool is_alphanumeric(char byte)
+{
+	return is_lower(byte) || is_upper(byte) || is_digit(byte);
+}
+
+static inline bool ends_word(char byte)
+{
+	return !byte || byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r';
+}
+
+/* Whether a shell would put something else in its place, as for $TOKEN or $(cat file). */
+static inline bool is_reference(const char *value)
+{
+	return *value == '`' || (*value == '$' && (is_lower(value[1]) || is_upper(value[1]) ||
+						   (value[1] && strchr("_{(", value[1]))));
+}
+
+/* The values of options, variables and headers with telling names. */
+void find_named_values(struct scan *scan);
+
+/* Passwords in URLs, and tokens in well-known formats. */
+void find_formats(struct scan *scan);
