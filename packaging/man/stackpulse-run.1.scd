@@ -45,12 +45,13 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 	label out.
 
 *-q*, *--quiet*
-	Print no closing summary.
+	Print no closing summary. A line on what the recording will lack still appears.
 
 ## What to record
 
 *-F*, *--frequency* _hz_
-	Samples a second: 999 by default, or 199 with the ptrace sampler. 0 takes no
+	Samples for each second of CPU time. The default is 999, or the kernel's
+	limit if that is lower, and 199 with the ptrace sampler. 0 takes no
 	samples.
 
 *-e*, *--event* _name_
@@ -61,7 +62,8 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 	Count these events exactly for each process, as in *instructions,cycles*.
 
 *--files*
-	Record the files that each process reads and writes.
+	Record successful opens, renames, links and deletes, once for each process,
+	path and kind.
 
 *--off-cpu*
 	Also record the stacks at which threads block, and for how long.
