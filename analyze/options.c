@@ -5,7 +5,7 @@
 #include "base/markdown.h"
 #include "base/units.h"
 
-#define OPTIONS_CHILDREN 5
+#define OPTIONS_CHILDREN 6
 
 enum { OPTION_FORMAT = 0x2000, OPTION_LIMIT, OPTION_RULES };
 
@@ -94,8 +94,8 @@ struct options options_parse(const struct argp *own, void *input, enum option_gr
 	static const struct argp absent = { program_no_options };
 	struct argp command = *own;
 	struct options options = { .path = DEFAULT_RECORDING, .output.limit = UNKNOWN };
-	void *inputs[OPTIONS_CHILDREN] = { input, &options.rules_path, &options.filter,
-					   &options.output, &options.path };
+	void *inputs[OPTIONS_CHILDREN] = { input,	    &options.rules_path, &options.filter,
+					   &options.output, &options.redaction,	 &options.path };
 	const struct argp_child children[OPTIONS_CHILDREN + 1] = {
 		{ &command },
 		{ groups & OPTIONS_RULES ? &rules_argp : &absent },
@@ -103,6 +103,9 @@ struct options options_parse(const struct argp *own, void *input, enum option_gr
 					   (struct argp_child){ &absent },
 		groups & OPTIONS_OUTPUT ? (struct argp_child){ &output_argp, 0, "Output:", 2 } :
 					  (struct argp_child){ &absent },
+		groups & OPTIONS_SECRETS ?
+			(struct argp_child){ &redaction_argp, 0, "Secrets:", 3 } :
+			(struct argp_child){ &absent },
 		{ groups & OPTIONS_DB ? &path_argp : &absent },
 	};
 	const struct argp root = { program_no_options, .parser = hand_out_inputs,

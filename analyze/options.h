@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/program.h"
+#include "base/secrets/options.h"
 #include "base/table.h"
 #include "tree/weights.h"
 
@@ -17,6 +18,7 @@ enum option_groups {
 	OPTIONS_FILTERS = 2, /* those of tree/filter.h */
 	OPTIONS_DB = 4, /* one optional argument */
 	OPTIONS_RULES = 8, /* --rules, for phases_create */
+	OPTIONS_SECRETS = 16, /* --no-redact and its kin, for analyze/redaction.h */
 	OPTIONS_REPORT = OPTIONS_OUTPUT | OPTIONS_FILTERS | OPTIONS_DB,
 };
 
@@ -24,6 +26,7 @@ struct options {
 	const char *path;
 	const char *rules_path; /* or NULL */
 	struct filter filter;
+	struct redaction redaction;
 	struct table_output output; /* its limit is UNKNOWN unless given: see options_output */
 };
 
