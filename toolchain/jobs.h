@@ -5,6 +5,15 @@
 
 #define JOBS_UNLIMITED INT32_MAX
 
+/* Where the names of a scheduler's steps come from. */
+enum step_naming {
+	NAMED_BY_NOBODY,
+	NAMED_BY_RULE, /* the target of a makefile's rule */
+	NAMED_BY_MANIFEST, /* build.ninja */
+	NAMED_BY_CARGO,
+	NAMED_BY_GO,
+};
+
 struct scheduler {
 	char letter; /* of the option that sets the number of jobs */
 	const char *long_option; /* or NULL */
@@ -16,6 +25,7 @@ struct scheduler {
 	bool jobserver; /* a nested one shares the slots of the outer one */
 	bool recipes; /* one job is several commands in turn */
 	bool keeps_going; /* after a job fails, whatever its options */
+	enum step_naming naming;
 };
 
 /* Takes a name, a path or NULL. Returns NULL if the tool is no scheduler. */

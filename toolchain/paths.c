@@ -16,6 +16,7 @@ struct reading {
 	size_t operands;
 	bool reads_temporary;
 	bool incomplete; /* a response file could not be read, and may have held anything */
+	bool several_sources; /* of a tool that compiles them as one */
 	char *made_up; /* an output that the command line only implies */
 };
 
@@ -47,7 +48,8 @@ static void read_inputs(struct reading *reading, const char **arg)
 			other = others++ ? other : word;
 		}
 	}
-	if (sources == 1 || tool->first_source)
+	reading->several_sources = sources > 1 && tool->whole_package;
+	if (sources == 1 || tool->whole_package)
 		reading->source = source;
 	else if (!sources && others == 1 && !reading->incomplete)
 		reading->source = other;
@@ -199,6 +201,32 @@ static bool names_file(const char *word)
 	return word && *word && strcmp(word, "-");
 }
 
+/*
+ * The deepest directory that holds all the sources, with a slash at its end. Those that a tool
+ * generated on the way, as cgo does, do not count; if there are no others, the result is NULL.
+ */
+static char *common_directory(const struct command_line *line, const char *cwd)
+{
+	char *directory = NULL;
+
+	command_line_for_each(arg, line) {
+		if (is_option(*arg) || !words_include_suffix(line->tool->sources, *arg) ||
+		    temporary_is_intermediate(*arg))
+			continue;
+
+		AUTO_FREE char *path = command_line_path(line, cwd, *arg);
+		size_t length = 0;
+
+		if (!path)
+			continue;
+		directory = directory ?: xstrdup(path);
+		for (size_t i = 0; path[i] && path[i] == directory[i]; i++)
+			length = path[i] == '/' ? i + 1 : length;
+		directory[length] = '\0';
+	}
+	return directory;
+}
+
 static struct step_paths find_paths(const struct command_line *line,
 				    const struct invocation *invocation,
 				    const struct step_paths *parent)
@@ -217,7 +245,9 @@ static struct step_paths find_paths(const struct command_line *line,
 	bool helps = driven && has_input &&
 		     (tool->helper || reading.incomplete || command_line_has(line, LTO_OPTIONS));
 
-	if ((driven && reading.reads_temporary) || (helps && !names_file(reading.source)))
+	if (reading.several_sources)
+		paths.source = common_directory(line, invocation->cwd);
+	else if ((driven && reading.reads_temporary) || (helps && !names_file(reading.source)))
 		paths.source = xstrdup(parent->source);
 	else if (names_file(reading.source) && !temporary_is_intermediate(reading.source))
 		paths.source = command_line_path(line, invocation->cwd, reading.source);

@@ -177,13 +177,18 @@ static bool reads_response_files(const struct tool *tool)
 	       (tool->output_options && tool->kind != TOOL_SCHEDULER);
 }
 
+bool invocation_reads_manifest(const struct invocation *invocation)
+{
+	return tool_find(invocation->tool)->scheduler.naming == NAMED_BY_MANIFEST;
+}
+
 bool invocation_needs_resolving(const struct invocation *invocation)
 {
 	const struct tool *tool = invocation_tool(invocation);
 
 	if (!invocation->argv_raw)
 		return false;
-	if (tool->variables)
+	if (tool->variables || invocation_reads_manifest(invocation))
 		return true;
 	if (reads_response_files(tool))
 		argv_for_each(argument, invocation->argv_raw, invocation->argv_size)

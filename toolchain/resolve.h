@@ -18,7 +18,10 @@ struct tool_files {
 	void *context;
 };
 
-/* False if neither function below would find anything. It is quick, and allocates nothing. */
+/* Whether it is a ninja, whose manifest is read later on its behalf. */
+bool invocation_reads_manifest(const struct invocation *invocation);
+
+/* False if there is nothing here to read for it. It is quick, and allocates nothing. */
 bool invocation_needs_resolving(const struct invocation *invocation);
 
 /*

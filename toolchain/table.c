@@ -45,10 +45,11 @@
 
 #define NVCC_VALUED "-Xcompiler -Xptxas -Xcudafe -ccbin -gencode -code -odir --compiler-options"
 
+#define GO_VARIABLES "TOOLEXEC_IMPORTPATH "
 #define C_VARIABLES                                                                        \
 	"CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH " \
-	"LIBRARY_PATH COMPILER_PATH "
-#define CARGO_VARIABLES "CARGO_PKG_NAME CARGO_PKG_VERSION"
+	"LIBRARY_PATH COMPILER_PATH " GO_VARIABLES
+#define CARGO_VARIABLES "CARGO_PKG_NAME CARGO_PKG_VERSION OUT_DIR"
 #define LAUNCHER .kind = TOOL_LAUNCHER, .variables = C_VARIABLES CARGO_VARIABLES
 
 /* A name does not tell which of these drivers it is, so each row takes the options of all. */
@@ -147,11 +148,11 @@ const struct tool tool_table[] = {
 	{
 		.names = "go",
 		.kind = TOOL_SCHEDULER,
-		.scheduler = { 'p', NULL, "" },
+		.scheduler = { 'p', NULL, "", .naming = NAMED_BY_GO },
 		.valued = "-C -p -tags -ldflags -gcflags -asmflags -mod -run",
 		.sources = ".go",
 		.output_options = "-o",
-		.first_source = true,
+		.whole_package = true,
 	},
 	{
 		.names = "compile asm cgo link",
@@ -161,9 +162,12 @@ const struct tool tool_table[] = {
 		.sources = ".go .s .a",
 		.output_options = "-o",
 		.helper = true,
-		.first_source = true,
+		.whole_package = true,
 		.response_lines = true,
+		.variables = GO_VARIABLES,
 	},
+	{ .names = "vet cover pack buildid", .directory = "/pkg/tool/", .variables = GO_VARIABLES },
+	{ .names = "rustdoc", .variables = CARGO_VARIABLES },
 	{
 		.names = "javac",
 		.kind = TOOL_COMPILER,
@@ -171,12 +175,13 @@ const struct tool tool_table[] = {
 			  "-processor -processorpath -s -h -source -target --release -encoding",
 		.sources = ".java",
 		.output_options = "-d",
-		.first_source = true,
+		.whole_package = true,
 	},
 
 	/* Compiler caches and distributors */
-	{ .names = "ccache distcc buildcache cachepot gomacc", LAUNCHER },
-	{ .names = "sccache", LAUNCHER, .server = "sccache" },
+	{ .names = "ccache", LAUNCHER, .caches = true },
+	{ .names = "distcc buildcache cachepot gomacc", LAUNCHER },
+	{ .names = "sccache", LAUNCHER, .server = "sccache", .caches = true },
 	{ .names = "icecc", LAUNCHER, .server = "iceccd" },
 
 	/* Interpreters */
@@ -242,24 +247,28 @@ const struct tool tool_table[] = {
 		.names = "make gmake",
 		.kind = TOOL_SCHEDULER,
 		.scheduler = { 'j', "--jobs", MAKE_FLAGS, "-k --keep-going", .serial = true,
-			       .jobserver = true, .recipes = true },
+			       .jobserver = true, .recipes = true, .naming = NAMED_BY_RULE },
 		.script_options = "-f",
 	},
 	{
 		.names = "bmake",
 		.kind = TOOL_SCHEDULER,
 		.scheduler = { 'j', NULL, MAKE_FLAGS, "-k", .serial = true, .jobserver = true,
-			       .recipes = true },
+			       .recipes = true, .naming = NAMED_BY_RULE },
+		.script_options = "-f",
 	},
 	{
 		.names = "ninja ninja-build samu",
 		.kind = TOOL_SCHEDULER,
-		.scheduler = { 'j', NULL, "v", .counts_failures = true, .spare_jobs = 2 },
+		.scheduler = { 'j', NULL, "v", .counts_failures = true, .spare_jobs = 2,
+			       .naming = NAMED_BY_MANIFEST },
+		.script_options = "-f",
 	},
 	{
 		.names = "cargo",
 		.kind = TOOL_SCHEDULER,
-		.scheduler = { 'j', "--jobs", "qrv", "--keep-going --no-fail-fast" },
+		.scheduler = { 'j', "--jobs", "qrv", "--keep-going --no-fail-fast",
+			       .naming = NAMED_BY_CARGO },
 	},
 	{
 		.names = "scons",

@@ -18,8 +18,6 @@ struct tool {
 	const char *directory; /* for a name too common to trust: a part of the program's path */
 	const char *server; /* for the client of a server, a part of that server's command line */
 	enum tool_kind kind;
-#define C_DRIVER_NAME "cc" /* stands for any driver that takes GCC's options */
-
 	enum written_operands writes;
 	struct scheduler scheduler; /* for TOOL_SCHEDULER */
 
@@ -39,7 +37,8 @@ struct tool {
 	bool rustc_options; /* names its output after the crate */
 	bool helper; /* under a driver, an input or output that is not named is the driver's */
 	bool reads_stdin; /* when it has no operand */
-	bool first_source; /* compiles a package, for which its first file stands */
+	bool whole_package; /* compiles its sources as one, for which their directory stands */
+	bool caches; /* a launcher that runs the compiler only if it lacks the result */
 	bool response_lines; /* a response file has one argument a line, and no quoting */
 	bool clusters; /* -ex is -e -x */
 	bool has_phases; /* analyze/phases/builtin.rules covers it */

@@ -23,7 +23,8 @@ bool tool_awaits_interpreter(const char *tool, const char *argv_raw, size_t size
 
 /*
  * The main input and product of a step, as absolute paths. NULL if there is none, if it is not
- * known, or if it is one of several equals, as the objects of a link are.
+ * known, or if it is one of several equals, as the objects of a link are. The source of a compile
+ * of many files as one, by Go or javac, is their directory, with a slash at its end.
  */
 struct step_paths {
 	char *source, *output;

@@ -125,7 +125,7 @@ bool tool_is_compiler_proper(const char *program)
 {
 	const struct tool *tool = tool_find(program);
 
-	return tool->kind == TOOL_COMPILER && tool->helper && !tool->first_source;
+	return tool->kind == TOOL_COMPILER && tool->helper && !tool->whole_package;
 }
 
 bool tool_may_be_driver(const char *program)

@@ -10,6 +10,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "toolchain/targets.h"
 
 enum {
 	OPTION_PID = 0x1000,
@@ -151,6 +152,13 @@ static struct error *keep_subtrees(int64_t pid, struct selection *selection)
 			    "stackpulse-tree lists them");
 }
 
+/* A Cargo package includes its build script. */
+static bool target_matches(const char *pattern, const char *name)
+{
+	return !strcmp(pattern, name) || !fnmatch(pattern, name, 0) ||
+	       (starts_with(name, pattern) && !strcmp(name + strlen(pattern), BUILD_SCRIPT_SUFFIX));
+}
+
 /* `verdicts` keeps the answer for each string: 1 for a match, -1 for none. */
 static bool names_target(const char *pattern, struct db *db, uint32_t string_id,
 			 struct map *verdicts)
@@ -160,7 +168,7 @@ static bool names_target(const char *pattern, struct db *db, uint32_t string_id,
 	if (!*verdict) {
 		const char *name = db_string(db, string_id);
 
-		*verdict = name && (!strcmp(pattern, name) || !fnmatch(pattern, name, 0)) ? 1 : -1;
+		*verdict = name && target_matches(pattern, name) ? 1 : -1;
 	}
 	return *verdict > 0;
 }
@@ -180,8 +188,7 @@ static struct error *no_such_target(const char *pattern, struct db *db, const st
 	return suggest_remedy(&near, error_remedy(error, "stackpulse-analyze targets lists them"));
 }
 
-/* The work for a target includes that of the builds nested in it, which have targets of their own.
- */
+/* The work for a target includes the builds nested in it, which have targets of their own. */
 static struct error *keep_target(const char *pattern, struct selection *selection)
 {
 	const struct forest *forest = selection->forest;
