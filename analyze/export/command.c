@@ -4,6 +4,7 @@
 #include "analyze/export/views.h"
 #include "analyze/options.h"
 #include "analyze/output.h"
+#include "analyze/redaction.h"
 #include "base/units.h"
 
 enum {
@@ -20,13 +21,14 @@ static const struct format {
 	struct error *(*write)(const struct export_job *job); /* NULL for the formats of views */
 	unsigned forest_parts;
 	bool has_stacks, binary;
+	bool shown; /* it is made for people to look at, so secrets are masked by default */
 	enum table_format rows;
 } formats[] = {
 	{ "folded", export_folded, .has_stacks = true },
-	{ "svg", export_svg, .has_stacks = true },
-	{ "pprof", export_pprof, FOREST_PATHS, .has_stacks = true, .binary = true },
+	{ "svg", export_svg, .has_stacks = true, .shown = true },
+	{ "pprof", export_pprof, FOREST_PATHS, .has_stacks = true, .binary = true, .shown = true },
 	{ "perfetto", export_perfetto,
-	  FOREST_COMMANDS | FOREST_PATHS | FOREST_MEMORY | FOREST_STATUS },
+	  FOREST_COMMANDS | FOREST_PATHS | FOREST_MEMORY | FOREST_STATUS, .shown = true },
 	{ "perf-script", export_perf_script, .has_stacks = true },
 	{ "compile-commands", export_compile_commands,
 	  FOREST_COMMANDS | FOREST_PATHS | FOREST_TOOL_CONTEXT },
@@ -137,6 +139,7 @@ static const struct argp argp = {
 	       "  perf-script       samples as `perf script` prints them, for Firefox Profiler\n"
 	       "  compile-commands  compile_commands.json, for clangd and clang-tidy\n"
 	       "  csv, jsonl        the views, with run_id in every row, for a warehouse\n\n"
+	       "Secrets are masked in svg, pprof and perfetto. The others are exact without --redact.\n\n"
 	       "Examples:\n"
 	       "  stackpulse-analyze export --format svg --tool cc1plus -o flame.svg\n"
 	       "  stackpulse-analyze export --format csv --view processes\n"
@@ -146,14 +149,17 @@ static const struct argp argp = {
 static struct error *run(int argc, char **argv, int *status)
 {
 	struct request request = {};
-	struct options options = options_parse(&argp, &request, OPTIONS_FILTERS | OPTIONS_DB, argc,
-					       argv);
+	struct options options = options_parse(
+		&argp, &request, OPTIONS_FILTERS | OPTIONS_SECRETS | OPTIONS_DB, argc, argv);
 	const struct format *format = request.format;
 	AUTO_SCOPE struct scope *scope = NULL;
 	struct output output;
 
 	(void)status;
-	TRY(scope_open(options.path, &options.filter, format->forest_parts, &scope));
+	if (!options.redaction.choice && !format->shown)
+		options.redaction.choice = REDACTION_OFF;
+	TRY(redaction_open_scope(&options.redaction, options.path, &options.filter,
+				 format->forest_parts, &scope));
 	if (!format->write && !request.view && request.path && strcmp(request.path, "-"))
 		return views_write_directory(scope, format->rows, request.path, format->name);
 	TRY(output_open(request.path, scope->db, &output));

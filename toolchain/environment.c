@@ -1,0 +1,77 @@
+/* The variables that steer tools. Each list has a space before and after every name. */
+#include "toolchain/environment.h"
+
+#include "base/escape.h"
+
+#define MAX_NAME_BYTES 32
+
+/* None of these is meant to hold a secret. */
+static const char steering[] =
+	" PATH LD_LIBRARY_PATH LANG LC_ALL TZ SOURCE_DATE_EPOCH MAKEFLAGS " TRACE_VARIABLE
+	" CC CXX CPPFLAGS CFLAGS CXXFLAGS LDFLAGS PKG_CONFIG_PATH GCC_EXEC_PREFIX COMPILER_PATH"
+	" CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH"
+	" LIBRARY_PATH PYTHONPATH PERL5LIB CLASSPATH GOOS GOARCH GOROOT GOFLAGS CGO_ENABLED"
+	" RUSTFLAGS RUSTC_BOOTSTRAP RUSTUP_TOOLCHAIN ";
+
+/* What Cargo gives to rustc and to build scripts. Under any other parent, HOST means nothing. */
+#define CARGO_MARK "CARGO_MANIFEST_DIR="
+static const char from_cargo[] =
+	" CARGO CARGO_CRATE_NAME CARGO_BIN_NAME CARGO_ENCODED_RUSTFLAGS RUSTC OUT_DIR TARGET HOST"
+	" PROFILE OPT_LEVEL DEBUG NUM_JOBS ";
+static const char *const cargo_families[] = { "CARGO_PKG_", "CARGO_CFG_", "CARGO_FEATURE_",
+					      "CARGO_MANIFEST_" };
+
+static const char incidental[] = " _ PWD OLDPWD SHLVL CARGO_MAKEFLAGS MFLAGS MAKE_TERMOUT"
+				 " MAKE_TERMERR " TRACE_VARIABLE " ";
+
+static bool is_listed(const char *list, const char *entry)
+{
+	size_t length = strchrnul(entry, '=') - entry;
+	char word[MAX_NAME_BYTES + sizeof("  ")] = " ";
+
+	if (length > MAX_NAME_BYTES || memchr(entry, ' ', length))
+		return false;
+	*(char *)mempcpy(word + 1, entry, length) = ' ';
+	return strstr(list, word);
+}
+
+static bool is_from_cargo(const char *entry)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cargo_families); i++)
+		if (starts_with(entry, cargo_families[i]))
+			return true;
+	return is_listed(from_cargo, entry);
+}
+
+void environment_pick_steering(const char *environment, size_t size, struct text *out)
+{
+	bool under_cargo = false;
+
+	text_truncate(out, 0);
+	argv_for_each(entry, environment, size)
+		under_cargo |= *entry == *CARGO_MARK && starts_with(entry, CARGO_MARK);
+	argv_for_each(entry, environment, size)
+		if (is_listed(steering, entry) || (under_cargo && is_from_cargo(entry)))
+			text_append(out, entry, strlen(entry) + 1);
+}
+
+bool variable_is_incidental(const char *entry)
+{
+	return is_listed(incidental, entry);
+}
+
+void variable_drop_job_server(char *entry)
+{
+	static const char option[] = " --jobserver-";
+
+	if (!starts_with(entry, "MAKEFLAGS="))
+		return;
+
+	char *start = strstr(entry, option);
+	const char *end = start;
+
+	while (end && starts_with(end, option))
+		end = strchrnul(end + 1, ' ');
+	if (start)
+		memmove(start, end, strlen(end) + 1);
+}
