@@ -99,7 +99,8 @@ CREATE TABLE IF NOT EXISTS execs (
 	argv_raw Nullable(String),
 	cwd Nullable(String),
 	resolved_cmdline Nullable(String),
-	variables Nullable(String)
+	variables Nullable(String),
+	environment Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, id);
 
 CREATE TABLE IF NOT EXISTS threads (

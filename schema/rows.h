@@ -57,7 +57,7 @@ struct run_row {
 	const char *run_id, *version, *command, *cwd, *started_at, *host, *kernel, *arch;
 	const char *state, *capture, *sampler, *event, *cpu_model;
 	int64_t cpus, wall_ns, exit_code, signal, frequency_hz, lost_records;
-	int64_t recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid;
+	int64_t recorder_cpu_ns, command_cpu_ns, memory_bytes, attached_pid, started_unix_ns;
 	bool kernel_sampled, files_recorded, off_cpu_recorded;
 
 	/* Of the command's cgroup and its ancestors. A limit that is not set is not known. */
@@ -84,6 +84,7 @@ struct exec_row {
 	uint32_t id, process_id, seq, tool_id, command_id, exe_id, cwd_id;
 	/* For db_argv, or 0: the arguments with response files expanded, and NAME=VALUE pairs. */
 	uint32_t resolved_command_id, variables_id;
+	uint32_t response_files_id, environment_id; /* for db_argv too: see sql/tables.sql */
 	int64_t start_ns, cpu_ns, user_ns;
 };
 

@@ -66,11 +66,15 @@ make. *origin_file* and *origin_line* give the line that started it. *cache* is
 ## execs
 
 One row for each successful exec: id, process_id, seq, start_ns, cpu_ns, tool,
-exe, cmdline, argv, argv_raw, cwd, resolved_cmdline, variables.
+exe, cmdline, argv, argv_raw, cwd, resolved_cmdline, variables,
+environment.
 
 *argv_raw* is the exact bytes, each argument ended by a NUL. For a compiler,
 linker or the like, *resolved_cmdline* has its response files expanded, and
-*variables* holds those that steer it, such as CPATH.
+*variables* holds those that steer it, such as CPATH. *environment* says how the
+environment differs from that of the exec which this one came from: NAME=VALUE
+for a variable that was set, and NAME for one that was removed. Without *--env*
+it covers only a short list of variables.
 
 ## threads
 

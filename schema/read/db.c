@@ -68,14 +68,15 @@ static struct error *read_run(struct db *db)
 		&run->throttled_ns,
 		&run->memory_limit_bytes,
 		&run->oom_kills,
+		&run->started_unix_ns,
 	};
 	bool *flags[] = { &run->kernel_sampled, &run->files_recorded, &run->off_cpu_recorded };
 	AUTO_QUERY struct query query = db_query(
 		db, "SELECT run_id, version, command, cwd, started_at, host, kernel, arch, state,"
 		    " capture, sampler, event, cpu_model, cpus, wall_ns, exit_code, signal,"
 		    " frequency_hz, lost_records, recorder_cpu_ns, command_cpu_ns, memory_bytes,"
-		    " attached_pid, throttled_ns, memory_limit_bytes, oom_kills, kernel_sampled,"
-		    " files_recorded, off_cpu_recorded, cpu_quota FROM recording");
+		    " attached_pid, throttled_ns, memory_limit_bytes, oom_kills, started_unix_ns,"
+		    " kernel_sampled, files_recorded, off_cpu_recorded, cpu_quota FROM recording");
 	int column = 0;
 
 	if (!query_next(&query)) {

@@ -72,6 +72,8 @@ static const struct column exec_columns[] = {
 	{ EXEC(cwd_id), COLUMN_ID, FOREST_PATHS },
 	{ EXEC(resolved_command_id), COLUMN_ID, FOREST_TOOL_CONTEXT },
 	{ EXEC(variables_id), COLUMN_ID, FOREST_TOOL_CONTEXT },
+	{ EXEC(response_files_id), COLUMN_ID, FOREST_TOOL_CONTEXT },
+	{ EXEC(environment_id), COLUMN_ID, FOREST_TOOL_CONTEXT },
 	{},
 };
 

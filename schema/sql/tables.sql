@@ -40,10 +40,14 @@ CREATE TABLE recording (
 	throttled_ns INTEGER,
 	memory_limit_bytes INTEGER,
 	oom_kills INTEGER,
-	cpu_model TEXT
+	cpu_model TEXT,
+	started_unix_ns INTEGER -- started_at, with the fraction of a second
 );
 
 CREATE TABLE label (name TEXT NOT NULL, value TEXT NOT NULL);
+
+-- The secrets of the recorder's environment that some other table holds, for readers to mask.
+CREATE TABLE secret (value BLOB NOT NULL);
 
 CREATE TABLE note (id INTEGER PRIMARY KEY, time_ns INTEGER, kind TEXT, message TEXT);
 
@@ -112,9 +116,11 @@ CREATE TABLE exec (
 	command_id INTEGER,
 	exe_id INTEGER,
 	cwd_id INTEGER,
-	-- Both are ids of commands, and only compilers, linkers and the like have them.
+	-- The rest are ids of commands. Only compilers, linkers and the like have the first three.
 	resolved_command_id INTEGER, -- the arguments with response files expanded, if there were any
-	variables_id INTEGER -- NAME=VALUE for each variable that steers the tool
+	variables_id INTEGER, -- NAME=VALUE for each variable that steers the tool
+	response_files_id INTEGER, -- for each one: @PATH, a newline, and its text
+	environment_id INTEGER -- since the exec that it came from: NAME=VALUE if set, NAME if removed
 );
 
 -- A second copy of a block of rows of `process` or `exec`, laid out as packed.h says. Only large

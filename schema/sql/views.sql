@@ -45,7 +45,8 @@ SELECT e.id, e.process_id, e.seq, e.start_ns, e.cpu_ns,
 		THEN CAST(replace(c.cmdline || ' ', ' ', char(0)) AS BLOB) END) AS argv_raw,
 	(SELECT text FROM string WHERE id = e.cwd_id) AS cwd,
 	(SELECT cmdline FROM command WHERE id = e.resolved_command_id) AS resolved_cmdline,
-	(SELECT cmdline FROM command WHERE id = e.variables_id) AS variables
+	(SELECT cmdline FROM command WHERE id = e.variables_id) AS variables,
+	(SELECT cmdline FROM command WHERE id = e.environment_id) AS environment
 FROM exec e LEFT JOIN command c ON c.id = e.command_id;
 
 CREATE VIEW threads AS

@@ -10,6 +10,7 @@
 static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_RECORDING] = "recording",
 	[TABLE_LABEL] = "label",
+	[TABLE_SECRET] = "secret",
 	[TABLE_NOTE] = "note",
 	[TABLE_STRING] = "string",
 	[TABLE_TOOL] = "tool",
@@ -54,6 +55,11 @@ struct store {
 	struct text bytes;
 	size_t value_count; /* in all queues */
 };
+
+const char *store_table_name(enum store_table table)
+{
+	return table_names[table];
+}
 
 struct error *store_create(const char *path, struct store **out)
 {

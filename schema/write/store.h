@@ -11,6 +11,7 @@
 enum store_table {
 	TABLE_RECORDING,
 	TABLE_LABEL,
+	TABLE_SECRET,
 	TABLE_NOTE,
 	TABLE_STRING,
 	TABLE_TOOL,
@@ -46,6 +47,8 @@ struct cell {
 };
 
 struct store;
+
+const char *store_table_name(enum store_table table);
 
 /* With no path, the recording is in memory. */
 struct error *store_create(const char *path, struct store **out);

@@ -3,10 +3,11 @@
 
 #include "base/dict.h"
 #include "base/escape.h"
-#include "base/json.h"
 #include "base/units.h"
+#include "schema/argv_json.h"
 #include "schema/read/db.h"
 #include "schema/write/batch.h"
+#include "schema/write/masker.h"
 #include "schema/write/packer.h"
 #include "schema/write/stack_tree.h"
 #include "schema/write/totals.h"
@@ -30,6 +31,7 @@ struct ids {
 
 struct writer {
 	struct store *store;
+	struct masker *masker; /* or NULL */
 	struct ids strings, commands; /* bounded */
 	struct ids tools, modules, functions, frames; /* grow only with the code that ran */
 	struct stack_tree stacks;
@@ -53,10 +55,19 @@ static int64_t id_or_null(uint32_t id)
 #define ID(id) NUMBER(id_or_null(id))
 #define STRING(string) ((struct cell){ .number = UNKNOWN, .bytes = (string) })
 
-#define PUT(writer, table, ...)                                                \
-	do {                                                                   \
-		const struct cell cells_[] = { __VA_ARGS__ };                  \
-		store_put((writer)->store, table, cells_, ARRAY_SIZE(cells_)); \
+static void put_row(struct writer *writer, enum store_table table, const struct cell *cells,
+		    size_t count)
+{
+	if (writer->masker)
+		masker_put(writer->masker, table, cells, count);
+	else
+		store_put(writer->store, table, cells, count);
+}
+
+#define PUT(writer, table, ...)                                     \
+	do {                                                        \
+		const struct cell cells_[] = { __VA_ARGS__ };       \
+		put_row(writer, table, cells_, ARRAY_SIZE(cells_)); \
 	} while (0)
 
 struct error *writer_create(const char *path, struct writer **out)
@@ -73,6 +84,11 @@ struct error *writer_create(const char *path, struct writer **out)
 	return NULL;
 }
 
+void writer_watch_secrets(struct writer *writer, struct secrets *secrets, bool masks)
+{
+	writer->masker = masker_create(writer->store, secrets, masks);
+}
+
 void writer_destroy(struct writer *writer)
 {
 	struct ids *all[] = { &writer->strings, &writer->commands,  &writer->tools,
@@ -80,6 +96,8 @@ void writer_destroy(struct writer *writer)
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		dict_deinit(&all[i]->by_key);
+	if (writer->masker)
+		masker_destroy(writer->masker);
 	store_destroy(writer->store);
 	stack_tree_deinit(&writer->stacks);
 	vec_deinit(&writer->path);
@@ -134,12 +152,15 @@ void writer_salvage(struct writer *writer, const struct run_row *run)
 
 bool writer_seal(struct writer *writer)
 {
-	return store_seal(writer->store);
+	return store_seal(writer->store) && (!writer->masker || masker_finish(writer->masker));
 }
 
 struct error *writer_move(struct writer *writer, const char *path)
 {
-	return store_move(writer->store, path);
+	TRY(store_move(writer->store, path));
+	if (writer->masker && !masker_finish(writer->masker))
+		return error_new("cannot mask the secrets in its first rows");
+	return NULL;
 }
 
 struct error *writer_open_for_reading(struct writer *writer, const char *name, struct db **out)
@@ -204,22 +225,6 @@ uint32_t writer_tool(struct writer *writer, const char *name)
 	text_truncate(&writer->key, 0);
 	escape_utf8(&writer->key, name);
 	return put_name(writer, TABLE_TOOL, &writer->tools, writer->key.items);
-}
-
-static char *argv_as_json(const char *argv_raw, size_t size)
-{
-	char *array;
-	size_t length;
-	FILE *stream = must_allocate(open_memstream(&array, &length));
-	struct json *json = json_create(stream, false);
-
-	json_begin_array(json);
-	argv_for_each(argument, argv_raw, size)
-		json_string(json, argument);
-	json_end_array(json);
-	json_destroy(json);
-	fclose(stream);
-	return array;
 }
 
 /* `arguments` ends in a NUL even if it was cut. */
@@ -358,7 +363,8 @@ void writer_put_run(struct writer *writer, const struct run_row *run)
 	    NUMBER(run->memory_bytes), NUMBER(run->attached_pid), NUMBER(run->kernel_sampled),
 	    NUMBER(run->files_recorded), NUMBER(run->off_cpu_recorded),
 	    { .number = UNKNOWN, .real = run->cpu_quota }, NUMBER(run->throttled_ns),
-	    NUMBER(run->memory_limit_bytes), NUMBER(run->oom_kills), STRING(run->cpu_model));
+	    NUMBER(run->memory_limit_bytes), NUMBER(run->oom_kills), STRING(run->cpu_model),
+	    NUMBER(run->started_unix_ns));
 }
 
 void writer_add_label(struct writer *writer, const char *name, const char *value)
@@ -387,7 +393,7 @@ void writer_put_exec(struct writer *writer, const struct exec_row *row)
 	PUT(writer, TABLE_EXEC, ID(row->id), ID(row->process_id), ID(row->tool_id),
 	    NUMBER(row->cpu_ns), NUMBER(row->user_ns), NUMBER(row->seq), NUMBER(row->start_ns),
 	    ID(row->command_id), ID(row->exe_id), ID(row->cwd_id), ID(row->resolved_command_id),
-	    ID(row->variables_id));
+	    ID(row->variables_id), ID(row->response_files_id), ID(row->environment_id));
 }
 
 void writer_put_thread(struct writer *writer, const struct thread_row *row)

@@ -10,10 +10,14 @@
 #include "schema/rows.h"
 
 struct db;
+struct secrets;
 struct writer;
 
 /* Lays out the schema in the empty or missing file at `path`, or in memory if that is NULL. */
 struct error *writer_create(const char *path, struct writer **out);
+
+/* Call it before the first row. It takes `secrets` over; masker.h says what becomes of them. */
+void writer_watch_secrets(struct writer *writer, struct secrets *secrets, bool masks);
 
 /*
  * Makes all rows so far visible to readers, and safe from a kill of this process. Another program's
