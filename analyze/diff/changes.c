@@ -1,24 +1,31 @@
-/* Comparing tools, phases, functions and code, and judging each difference against noise. */
+/* Collecting the costs of each tool, target, phase, function or piece of code on both sides. */
 #include "analyze/diff/changes.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyze/diff/judge.h"
 #include "analyze/diff/pairing.h"
+#include "analyze/diff/wall.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "toolchain/temporary.h"
 #include "tree/totals.h"
 #include "tree/weights.h"
 
-/* A short step varies by about this much, with the state of caches and of the scheduler. */
-#define MIN_NOISE_NS (10 * NS_PER_MS)
 /* Wording a change of code takes a pass over the readings, so only the greatest get that. */
 #define MAX_SUMMARIES 100
 
 const char *const diff_by_names[] = {
-	[DIFF_BY_TOOL] = "tool",	 [DIFF_BY_PHASE] = "phase", [DIFF_BY_SOURCE] = "source",
-	[DIFF_BY_FUNCTION] = "function", [DIFF_BY_CODE] = "code",   [DIFF_BY_TOTAL] = "total",
+	[DIFF_BY_TOOL] = "tool",     [DIFF_BY_PHASE] = "phase",	      [DIFF_BY_TARGET] = "target",
+	[DIFF_BY_SOURCE] = "source", [DIFF_BY_FUNCTION] = "function", [DIFF_BY_CODE] = "code",
+	[DIFF_BY_TOTAL] = "total",
+};
+
+const char *const change_status_names[] = {
+	[CHANGE_SAME] = "same",	  [CHANGE_NOISE] = "noise",	[CHANGE_CHANGED] = "changed",
+	[CHANGE_ADDED] = "added", [CHANGE_REMOVED] = "removed",
 };
 
 struct collector {
@@ -32,7 +39,8 @@ struct collector {
 static struct change *add_cost(struct collector *collector, struct change key, int64_t cost,
 			       int64_t count)
 {
-	const char **names[] = { &key.tool, &key.phase, &key.function, &key.module, &key.code_key };
+	const char **names[] = { &key.tool,   &key.phase,  &key.function,
+				 &key.module, &key.target, &key.code_key };
 	const char *interned[ARRAY_SIZE(names)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -61,8 +69,47 @@ static void collect_tools(struct collector *collector, const struct diff_side *s
 		counts[process->tool_id] += known_or(side->costs[process->id], 0);
 	vec_for_each(total, &totals)
 		add_cost(collector, (struct change){ forest_tool_name(forest, total->tool_id) },
-			 side->counter ? counts[total->tool_id] : total->cpu_ns,
+			 collector->diff->request->metric == METRIC_CPU ? total->cpu_ns :
+									  counts[total->tool_id],
 			 MAX(total->processes, 1));
+}
+
+/* The name is the same in another checkout, and whatever a configure check was called. */
+static struct change *add_target(struct collector *collector, const struct scope *scope,
+				 uint32_t target_id)
+{
+	AUTO_TEXT struct text name = {};
+
+	temporary_mask(&name, path_below(scope->run->cwd, db_string(scope->db, target_id) ?: ""));
+	return add_cost(collector, (struct change){ .target = text_string(&name) }, 0, 0);
+}
+
+static void collect_targets(struct collector *collector, const struct diff_side *side)
+{
+	const struct scope *scope = side->scope;
+	AUTO(map_deinit) struct map numbers = {}; /* from a target's id to its row, from 1 */
+
+	forest_for_each(process, scope->forest) {
+		if (!process->target_id || !selection_has(&scope->selection, process->id))
+			continue;
+
+		int64_t *number = &map_at(&numbers, process->target_id)->number;
+
+		if (!*number) {
+			const struct change *added = add_target(collector, scope,
+								process->target_id);
+
+			*number = added - collector->changes->rows.items + 1;
+		}
+
+		struct change *row = &collector->changes->rows.items[*number - 1];
+		const char *output = db_string(scope->db, process->output_id);
+
+		row->cost[collector->side] += known_or(side->costs[process->id], 0);
+		row->count[collector->side]++;
+		row->target_is_file |= output && process->target_id == process->rule_id &&
+				       !strcmp(path_base(output), path_base(row->target));
+	}
 }
 
 static void collect_phases(struct collector *collector, const struct diff_side *side)
@@ -116,7 +163,7 @@ static void collect_rows(struct diff *diff, struct changes *changes)
 	static void (*const collect[])(struct collector *, const struct diff_side *) = {
 		[DIFF_BY_TOOL] = collect_tools,		[DIFF_BY_PHASE] = collect_phases,
 		[DIFF_BY_FUNCTION] = collect_functions, [DIFF_BY_CODE] = collect_code,
-		[DIFF_BY_TOTAL] = collect_total,
+		[DIFF_BY_TARGET] = collect_targets,	[DIFF_BY_TOTAL] = collect_total,
 	};
 	struct collector collector = { diff, changes };
 
@@ -129,7 +176,7 @@ static struct error *load_samples(void *context, enum side side)
 {
 	struct diff *diff = context;
 
-	return diff_side_load_samples(&diff->sides[side], diff->rules_path);
+	return diff_side_load_samples(&diff->sides[side], diff->options->rules_path);
 }
 
 struct error *diff_check_samples(const struct diff *diff)
@@ -151,10 +198,10 @@ static struct error *load_code(void *context, enum side side)
 {
 	struct diff_side *own = &((struct diff *)context)->sides[side];
 
-	return code_side_load(own->scope, &own->code);
+	return TAKE(own->has_code, true) ? NULL : code_side_load(own->scope, &own->code);
 }
 
-struct error *diff_check_code(const struct diff *diff)
+static struct error *check_code(const struct diff *diff)
 {
 	for_each_side(side)
 		if (!weights_exist(diff->sides[side].scope, WEIGHT_CODE))
@@ -177,36 +224,6 @@ static void add_summaries(struct diff *diff, struct changes *changes)
 	}
 }
 
-/* Two standard deviations of the difference, taking each count of samples as Poisson. */
-static double sampling_noise(const struct change *row)
-{
-	double variance = 0;
-
-	for_each_side(side)
-		variance += pow(row->cost[side], 2) / MAX(row->count[side], 1);
-	return 2 * sqrt(variance);
-}
-
-static void judge(const struct diff *diff, const struct changes *changes, struct change *row)
-{
-	bool sampled = diff_by_is_sampled(changes->by);
-	double noise = sampled ? sampling_noise(row) : 0;
-	double larger = MAX(row->cost[OLD_SIDE], row->cost[NEW_SIDE]);
-
-	if (changes->in_ns && diff->noise_percent)
-		noise = fmax(noise, fmax(larger * diff->noise_percent / 100, MIN_NOISE_NS));
-	row->noise = fmin(noise, (double)(INT64_MAX / 2));
-
-	/* Processes are all seen, so one that is missing did not run. Not so with samples. */
-	if (!sampled && !(row->count[OLD_SIDE] && row->count[NEW_SIDE]))
-		row->status = row->count[NEW_SIDE] ? CHANGE_ADDED : CHANGE_REMOVED;
-	else if (!change_delta(row))
-		row->status = CHANGE_SAME;
-	else
-		row->status = imaxabs(change_delta(row)) > row->noise ? CHANGE_CHANGED :
-									CHANGE_NOISE;
-}
-
 static int compare_changes(const void *a, const void *b)
 {
 	const struct change *left = a, *right = b;
@@ -217,29 +234,144 @@ static int compare_changes(const void *a, const void *b)
 		       COMPARE(left->order, right->order);
 }
 
-struct error *changes_collect(struct diff *diff, struct changes *changes)
+static bool has_targets(const struct forest *forest)
+{
+	forest_for_each(process, forest)
+		if (process->target_id)
+			return true;
+	return false;
+}
+
+static struct error *check_targets(const struct diff *diff)
+{
+	for_each_side(side)
+		if (!has_targets(diff->sides[side].scope->forest))
+			return error_remedy(error_new("%s holds no targets",
+						      db_path(diff->sides[side].db)),
+					    "compare --by source or --by tool");
+	return NULL;
+}
+
+/* Says why the sides have no such rows, if they have none. */
+static struct error *check_rows(const struct diff *diff, enum diff_by by)
+{
+	if (by == DIFF_BY_CODE)
+		return check_code(diff);
+	if (by == DIFF_BY_TARGET)
+		return check_targets(diff);
+	return diff_by_is_sampled(by) ? diff_check_samples(diff) : NULL;
+}
+
+bool changes_fit_overview(const struct diff *diff, enum diff_by by)
+{
+	AUTO_ERROR struct error *unfit = check_rows(diff, by);
+
+	if (unfit || !diff_by_is_sampled(by))
+		return !unfit;
+	return diff->request->metric == METRIC_CPU &&
+	       (by == DIFF_BY_CODE || scope_samples_time(diff->sides[NEW_SIDE].scope));
+}
+
+/* Fills in the costs of the two sides alone. */
+static struct error *collect_costs(struct diff *diff, struct changes *changes)
 {
 	const struct diff_side *new = &diff->sides[NEW_SIDE];
 
 	changes->in_ns = !new->counter;
+	if (changes->by == DIFF_BY_SOURCE)
+		return diff_steps(diff, changes);
 	if (changes->by == DIFF_BY_CODE) {
-		TRY(diff_check_code(diff));
 		TRY(on_both_sides(load_code, diff));
 	} else if (diff_by_is_sampled(changes->by)) {
-		TRY(diff_check_samples(diff));
 		TRY(on_both_sides(load_samples, diff));
 		changes->in_ns = scope_samples_time(new->scope);
 	}
-	if (changes->by == DIFF_BY_SOURCE)
-		TRY(diff_steps(diff, changes));
-	else
-		collect_rows(diff, changes);
+	collect_rows(diff, changes);
+	return NULL;
+}
+
+struct error *changes_collect(struct diff *diff, struct changes *changes)
+{
+	TRY(check_rows(diff, changes->by));
+	TRY(collect_costs(diff, changes));
 	vec_for_each(row, &changes->rows) {
 		row->order = row - changes->rows.items;
-		judge(diff, changes, row);
+		judge_change(diff, changes, row);
 	}
 	vec_sort(&changes->rows, compare_changes);
 	if (changes->by == DIFF_BY_CODE)
 		add_summaries(diff, changes);
+	return NULL;
+}
+
+static run_total_vec totals_of_sides(const struct diff *diff)
+{
+	const struct diff_side *old = &diff->sides[OLD_SIDE], *new = &diff->sides[NEW_SIDE];
+	run_total_vec totals = {};
+
+	vec_push(&totals,
+		 (struct run_total){ "CPU time",
+				     { diff_side_sum(old, NULL), diff_side_sum(new, NULL) },
+				     true });
+	if (new->scope->selection.everything || diff->request->metric == METRIC_WALL)
+		vec_push(&totals,
+			 (struct run_total){ "wall time",
+					     { wall_total(old->scope), wall_total(new->scope) },
+					     true });
+	vec_push(&totals, (struct run_total){
+				  "processes",
+				  { old->scope->selection.count, new->scope->selection.count } });
+	vec_for_each(counter, &new->counters.all) {
+		const struct counter *before = counters_find(&old->counters, counter->name);
+
+		vec_push(&totals,
+			 (struct run_total){ counter->name,
+					     { before ? diff_side_sum(old, before) : UNKNOWN,
+					       diff_side_sum(new, counter) } });
+	}
+	return totals;
+}
+
+run_total_vec changes_totals(const struct diff *diff)
+{
+	run_total_vec totals = totals_of_sides(diff);
+
+	vec_for_each(total, &totals) {
+		struct past_costs past = history_find(&diff->history, total->name,
+						      strlen(total->name));
+		int64_t *old = &total->figures[OLD_SIDE];
+
+		if (!past.recorded.count)
+			continue;
+		if (known(*old))
+			past_costs_add(&past, *old, 1);
+		*old = llround(past.recorded.mean);
+	}
+	return totals;
+}
+
+struct error *changes_remember(struct diff *diff)
+{
+	AUTO_VEC run_total_vec totals = totals_of_sides(diff);
+
+	vec_for_each(total, &totals)
+		if (known(total->figures[OLD_SIDE]))
+			past_costs_add(history_at(&diff->history, total->name, strlen(total->name)),
+				       total->figures[OLD_SIDE], 1);
+	for (enum diff_by by = 0; by <= DIFF_BY_TOTAL; by++) {
+		AUTO_CHANGES struct changes changes = { by };
+
+		if (by != DIFF_BY_TOTAL && !(diff->kinds & 1 << by))
+			continue;
+
+		AUTO_ERROR struct error *unfit = check_rows(diff, by);
+
+		if (unfit)
+			continue;
+		TRY(collect_costs(diff, &changes));
+		vec_for_each(row, &changes.rows)
+			judge_remember(diff, by, row);
+		diff->remembered[by]++;
+	}
 	return NULL;
 }

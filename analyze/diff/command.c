@@ -1,38 +1,54 @@
 /* stackpulse-analyze diff, and its gate for CI. */
 #include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "analyze/command.h"
 #include "analyze/diff/tables.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "analyze/diff/verdict.h"
 #include "tree/gaps.h"
 
 #define DEFAULT_ROWS 25
-#define DEFAULT_NOISE_PERCENT 10
-#define EXIT_GATE_FAILED 3
 
-enum { OPTION_BY = 0x100, OPTION_COUNTER, OPTION_NOISE, OPTION_FAIL_ABOVE };
+enum { OPTION_BY = 0x100 };
 
 struct request {
-	const char *paths[SIDES];
+	struct diff_request comparison;
+	const char *new_path;
 	enum diff_by by; /* DIFF_BY_TOTAL for the overview */
-	const char *counter;
-	double noise_percent;
-	double limit_percent; /* NAN if there is no gate */
 };
 
 static struct error *check_request(const struct request *request)
 {
-	if (!request->paths[NEW_SIDE])
-		return error_remedy(error_usage("diff takes two recordings, the older first"),
-				    "the last two here may be run.db.old and run.db");
-	if (request->counter && diff_by_is_sampled(request->by))
-		return error_remedy(error_usage("counters are per process, so there are none by %s",
+	if (!request->new_path || !request->comparison.baselines.count)
+		return error_remedy(
+			error_usage("diff takes two recordings, the older first, or --baseline and "
+				    "the new one"),
+			"the last two here may be run.db.old and run.db");
+	if (request->comparison.metric != METRIC_CPU && diff_by_is_sampled(request->by))
+		return error_remedy(error_usage("%s per process, so there %s none by %s",
+						request->comparison.counter ? "counters are" :
+									      "wall time is",
+						request->comparison.counter ? "are" : "is",
 						diff_by_names[request->by]),
-				    "use --by tool or --by source");
-	if (request->noise_percent > 100)
-		return error_usage("--noise is at most 100");
+				    "use --by tool, target or source");
 	return NULL;
+}
+
+/* Options come before arguments, wherever they stand on the command line. */
+static error_t take_paths(struct request *request, struct argp_state *state)
+{
+	int count = state->argc - state->next;
+
+	if (count > (request->comparison.baselines.count ? 1 : 2))
+		program_check_option(state,
+				     error_remedy(error_usage("too many recordings"),
+						  "put --baseline before each but the new one"));
+	if (count == 2)
+		vec_push(&request->comparison.baselines, state->argv[state->next]);
+	request->new_path = state->argv[state->argc - 1];
+	state->next = state->argc;
+	return 0;
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -40,24 +56,15 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	struct request *request = state->input;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &request->comparison;
+		return 0;
 	case OPTION_BY:
 		request->by = options_choice(state, "--by", value, diff_by_names, DIFF_BY_TOTAL);
 		return 0;
-	case OPTION_COUNTER:
-		request->counter = value;
-		return 0;
-	case OPTION_NOISE:
-		request->noise_percent = options_percent(state, "--noise", value);
-		return 0;
-	case OPTION_FAIL_ABOVE:
-		request->limit_percent = options_percent(state, "--fail-above", value);
-		return 0;
-	case ARGP_KEY_ARG:
-		if (state->arg_num >= SIDES)
-			return ARGP_ERR_UNKNOWN;
-		request->paths[state->arg_num] = value;
-		return 0;
-	case ARGP_KEY_END:
+	case ARGP_KEY_ARGS:
+		return take_paths(request, state);
+	case ARGP_KEY_SUCCESS:
 		program_check_option(state, check_request(request));
 		return 0;
 	default:
@@ -67,149 +74,135 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static const struct argp_option own_options[] = {
 	{ "by", OPTION_BY, "KEY",
-	  .doc = "tool, source, phase, function or code; by default, the top rows of each" },
-	{ "counter", OPTION_COUNTER, "NAME",
-	  .doc = "compare this counter, such as instructions, in place of CPU time" },
-	{ "noise", OPTION_NOISE, "PERCENT",
-	  .doc = "how far times vary between like runs; default 10" },
-	{ "fail-above", OPTION_FAIL_ABOVE, "PERCENT",
-	  .doc = "exit 3 if the total grew by more than this" },
+	  .doc = "tool, target, source, phase, function or code; by default, the top rows of each" },
 	{},
 };
 
 static const struct argp argp = {
 	.options = own_options,
 	.parser = parse_option,
-	.args_doc = "OLD NEW",
-	.doc = "Show what got slower or faster between two recordings.\v"
+	.args_doc = "OLD NEW\n--baseline OLD... NEW",
+	.doc = "Show what got slower or faster since one or several earlier recordings.\v"
 	       "Examples:\n"
 	       "  stackpulse-analyze diff run.db.old run.db\n"
 	       "  stackpulse-analyze diff --by source main.db branch.db\n"
-	       "  stackpulse-analyze diff --fail-above 10 main.db branch.db\n"
+	       "  stackpulse-analyze diff --fail-above 10 --baseline={a,b,c}.db branch.db\n"
 	       "  stackpulse-analyze diff --counter instructions --fail-above 1 a.db b.db",
+	.children = (const struct argp_child[]){ { &diff_request_argp }, {} },
 };
-
-static struct error *close_side(void *context, enum side side)
-{
-	diff_side_close(&((struct diff *)context)->sides[side]);
-	return NULL;
-}
-
-static void diff_deinit(struct diff *diff)
-{
-	on_both_sides(close_side, diff);
-	moves_deinit(&diff->moves);
-	dict_deinit(&diff->strings);
-}
-
-static struct error *load_side(void *context, enum side side)
-{
-	struct diff *diff = context;
-
-	return diff_side_load(&diff->sides[side], diff->filter, diff->counter);
-}
-
-static bool command_failed(const struct run_row *run)
-{
-	return known_or(run->exit_code, 0) || known_or(run->signal, 0);
-}
 
 /* Points out what would make two recordings differ even if their workloads did not. */
 static void note_unlike_runs(const struct diff *diff, enum diff_by by)
 {
+	bool shows_samples = diff->request->metric == METRIC_CPU &&
+			     (by == DIFF_BY_TOTAL || by == DIFF_BY_PHASE || by == DIFF_BY_FUNCTION);
+
 	for_each_side(side) {
 		const struct diff_side *own = &diff->sides[side];
 		const struct run_row *run = own->scope->run, *other = diff->sides[!side].scope->run;
-		const char *path = db_path(own->scope->db);
 
-		if (command_failed(run) && !command_failed(other))
-			program_note("the command failed in %s, so it may have done less", path);
 		if (own->counter && own->counter->scaled)
-			program_note("%s holds estimates of %s: the counter was multiplexed", path,
-				     own->counter->name);
-		if (!own->counter && by != DIFF_BY_TOOL && by != DIFF_BY_SOURCE &&
-		    by != DIFF_BY_CODE && run->kernel_sampled && !other->kernel_sampled &&
+			program_note("%s holds estimates of %s: the counter was multiplexed",
+				     db_path(own->db), own->counter->name);
+		if (shows_samples && run->kernel_sampled && !other->kernel_sampled &&
 		    other->frequency_hz > 0)
-			program_note("only %s has samples of kernel time", path);
+			program_note("only %s has samples of kernel time", db_path(own->db));
 	}
 }
 
-static struct error *print_changes(struct diff *diff, const struct options *options,
-				   enum diff_by by)
+/* What a verdict would have said of them. */
+static void note_incomparable_runs(const struct diff *diff)
 {
-	struct changes changes = { by };
-	struct error *error = changes_collect(diff, &changes);
+	for_each_side(side)
+		if (diff->conditions[side].failed && !diff->conditions[!side].failed)
+			program_note("the command failed in %s, so it may have done less",
+				     db_path(diff->sides[side].db));
+	vec_for_each(remark, &diff->remarks)
+		program_note("%s", *remark);
+}
+
+static struct error *print_changes(struct diff *diff, enum diff_by by, const char *verdict)
+{
+	AUTO_CHANGES struct changes changes = { by };
+
+	if (by == DIFF_BY_TOTAL)
+		return diff_print_overview(diff, verdict);
+	TRY(changes_collect(diff, &changes));
+
 	AUTO_TABLE struct table *table = changes_table_create(diff, &changes, true);
 
 	vec_for_each(row, &changes.rows)
 		changes_table_add(table, by, row);
-	vec_deinit(&changes.rows);
-	if (!error)
-		options_print(options, table, DEFAULT_ROWS);
-	return error;
-}
-
-/* A gate must not pass for want of figures. */
-static struct error *check_gate_input(const struct diff_side *side, const char *what)
-{
-	const char *path = db_path(side->scope->db), *state = side->scope->run->state;
-
-	if (!string_equal(state, "complete"))
-		return error_remedy(
-			error_new("cannot judge by %s: its state is '%s', not 'complete'", path,
-				  state ?: "-"),
-			"record the whole run again");
-	if (!known(side->total))
-		return error_remedy(error_new("cannot judge by %s: it has no %s to compare", path,
-					      what),
-				    "check that the filters select some process");
+	options_print(diff->options, table, DEFAULT_ROWS);
 	return NULL;
 }
 
-static struct error *apply_gate(const struct diff *diff, const struct request *request, int *status)
+static bool streams_are_one(void)
 {
-	const char *what = request->counter ?: "CPU time";
-	struct figure (*format)(int64_t) = request->counter ? format_count : format_duration;
-	int64_t old = diff->sides[OLD_SIDE].total, new = diff->sides[NEW_SIDE].total;
+	struct stat out, err;
 
-	for_each_side(side)
-		TRY(check_gate_input(&diff->sides[side], what));
+	return !fstat(STDOUT_FILENO, &out) && !fstat(STDERR_FILENO, &err) &&
+	       out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
 
-	double percent = new == old ? 0 : 100.0 * (new - old) / old;
-	bool failed = percent > request->limit_percent;
+/* It ends the report, and is repeated on standard error if that goes elsewhere, as to a log. */
+static void print_verdict(const struct options *options, const char *line,
+			  const string_vec *details)
+{
+	bool in_report = table_format_is_for_people(options->output.format);
 
+	if (in_report) {
+		putchar('\n');
+		options_heading(options, "%s", line);
+		vec_for_each(detail, details)
+			options_heading(options, "%s", *detail);
+	}
 	fflush(stdout);
-	program_note("%s: %s went from %s to %s (%+.2f%%), and the limit is +%g%%",
-		     failed ? "FAILED" : "passed", what, format(old).text, format(new).text,
-		     percent, request->limit_percent);
-	*status = failed ? EXIT_GATE_FAILED : EXIT_SUCCESS;
+	if (in_report && streams_are_one())
+		return;
+	program_note("%s", line);
+	vec_for_each(detail, details)
+		program_note("%s", *detail);
+}
+
+static struct error *print_with_verdict(struct diff *diff, enum diff_by by, int *status)
+{
+	AUTO_VERDICT struct verdict verdict = {};
+	AUTO_DIGEST struct digest digest = {};
+
+	TRY(verdict_reach(diff, &verdict));
+	if (verdict_is_growth(&verdict))
+		TRY(digest_collect(diff, &digest));
+	verdict_explain(&verdict, &digest);
+
+	AUTO_FREE char *line = xasprintf("%s: %s", verdict.word, verdict.headline);
+
+	TRY(print_changes(diff, by, line));
+	print_verdict(diff->options, line, &verdict.details);
+	if (!isnan(diff->request->limit_percent))
+		*status = verdict_exit_status(&verdict);
 	return NULL;
 }
 
 static struct error *run(int argc, char **argv, int *status)
 {
-	struct request request = { .by = DIFF_BY_TOTAL,
-				   .noise_percent = DEFAULT_NOISE_PERCENT,
-				   .limit_percent = NAN };
+	struct request request = { diff_request_default(), .by = DIFF_BY_TOTAL };
 	struct options options = options_parse(
 		&argp, &request, OPTIONS_OUTPUT | OPTIONS_FILTERS | OPTIONS_RULES, argc, argv);
-	AUTO(diff_deinit)
-	struct diff diff = {
-		.filter = &options.filter,
-		.counter = request.counter,
-		.rules_path = options.rules_path,
-		.noise_percent = request.noise_percent,
-	};
+	AUTO_DIFF_REQUEST struct diff_request comparison = request.comparison;
+	AUTO_DB struct db *db = NULL;
+	AUTO_DIFF struct diff diff = { &comparison, &options };
 
-	for_each_side(side) {
-		TRY(db_open(request.paths[side], &diff.sides[side].db));
-		note_recording_gaps(diff.sides[side].db);
-	}
-	TRY(on_both_sides(load_side, &diff));
+	diff.kinds = request.by == DIFF_BY_TOTAL ? ~0u : DIGEST_KINDS | 1u << request.by;
+	options.redaction.choice = REDACTION_OFF; /* as in every report for the terminal */
+	TRY(db_open(request.new_path, &db));
+	note_recording_gaps(db);
+	TRY(diff_load(&diff, db));
 	note_unlike_runs(&diff, request.by);
-	TRY(request.by == DIFF_BY_TOTAL ? diff_print_overview(&diff, &options) :
-					  print_changes(&diff, &options, request.by));
-	return isnan(request.limit_percent) ? NULL : apply_gate(&diff, &request, status);
+	if (diff_has_several_baselines(&diff) || !isnan(comparison.limit_percent))
+		return print_with_verdict(&diff, request.by, status);
+	note_incomparable_runs(&diff);
+	return print_changes(&diff, request.by, NULL);
 }
 
-COMMAND(diff, "diff", "what got slower between two recordings", 90, run);
+COMMAND(diff, "diff", "what got slower since earlier recordings", 90, run);

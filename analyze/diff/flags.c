@@ -1,6 +1,7 @@
 /* Comparing command lines as sets of flags. Files are left out: steps are matched by those. */
 #include "analyze/diff/flags.h"
 
+#include <inttypes.h>
 #include <xxhash.h>
 
 #include "base/escape.h"
@@ -80,4 +81,49 @@ struct error *flags_compare(struct diff *diff, const u32_vec *old_command_ids,
 		row->flags_added = difference(diff, &new, &old);
 	}
 	return NULL;
+}
+
+char *flags_describe(const struct change *row)
+{
+	if (row->flags_removed && row->flags_added)
+		return xasprintf("%s -> %s", row->flags_removed, row->flags_added);
+	if (row->flags_removed)
+		return xasprintf("removed %s", row->flags_removed);
+	return row->flags_added ? xasprintf("added %s", row->flags_added) : xstrdup("");
+}
+
+static int64_t size_of_change(const struct flag_group *group)
+{
+	return imaxabs(group->cost[NEW_SIDE] - group->cost[OLD_SIDE]);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	const struct flag_group *left = a, *right = b;
+
+	return COMPARE(size_of_change(right), size_of_change(left)) ?:
+		       strcmp(left->flags, right->flags);
+}
+
+flag_group_vec flags_group(struct diff *diff, const struct changes *steps)
+{
+	AUTO(dict_deinit) struct dict descriptions = {};
+	flag_group_vec groups = {};
+
+	vec_for_each(row, &steps->rows) {
+		if (!row->flags_added && !row->flags_removed)
+			continue;
+
+		AUTO_FREE char *flags = flags_describe(row);
+		uint32_t index = dict_at_string(&descriptions, flags)->index;
+
+		if (index == groups.count)
+			vec_push(&groups,
+				 (struct flag_group){ dict_intern(&diff->strings, flags) });
+		groups.items[index].steps++;
+		for_each_side(side)
+			groups.items[index].cost[side] += row->cost[side];
+	}
+	vec_sort(&groups, compare_groups);
+	return groups;
 }

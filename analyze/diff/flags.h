@@ -9,3 +9,17 @@ uint64_t flags_hash_command(struct diff *diff, enum side side, uint32_t command_
 /* Sets the row's flags from the command lines that the step ran on each side. */
 struct error *flags_compare(struct diff *diff, const u32_vec *old_command_ids,
 			    const u32_vec *new_command_ids, struct change *row);
+
+/* "-O0 -> -O2", "added -g" or "removed -g"; "" if no flag changed. The caller frees it. */
+char *flags_describe(const struct change *row);
+
+/* The steps whose flags changed in the same way. */
+struct flag_group {
+	const char *flags; /* as flags_describe has them; it lasts as long as the diff */
+	int64_t steps, cost[SIDES];
+};
+
+typedef VEC(struct flag_group) flag_group_vec;
+
+/* Takes changes by source, and puts the greatest difference first. The caller frees the array. */
+flag_group_vec flags_group(struct diff *diff, const struct changes *steps);

@@ -16,6 +16,7 @@ struct moves {
 	VEC(struct move) found; /* the best attested first */
 };
 
+/* Leaves it empty and ready for use. */
 void moves_deinit(struct moves *moves);
 
 /* Returns a copy of the absolute path that lasts as long as `moves`, or NULL for NULL. */

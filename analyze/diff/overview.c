@@ -1,6 +1,7 @@
 /* A diff with no --by: the totals, and what changed most in each kind of row. */
 #include <inttypes.h>
 
+#include "analyze/diff/flags.h"
 #include "analyze/diff/tables.h"
 #include "base/terminal.h"
 #include "base/units.h"
@@ -10,24 +11,26 @@
 struct overview {
 	struct diff *diff;
 	const struct options *options;
+	const char *verdict;
 	size_t limit; /* of the rows in a section */
 	struct table *for_programs; /* gathers all sections */
 };
 
-static void add_total(struct table *table, const char *name, const int64_t figures[SIDES],
-		      struct figure (*format)(int64_t))
+static void add_total(struct table *table, const struct run_total *total)
 {
+	struct figure (*format)(int64_t) = total->in_ns ? format_duration : format_count;
+	const int64_t *figures = total->figures;
 	bool both = known(figures[OLD_SIDE]) && known(figures[NEW_SIDE]);
 	int64_t delta = both ? MAX(figures[NEW_SIDE], 0) - MAX(figures[OLD_SIDE], 0) : UNKNOWN;
 
-	table_text(table, name);
+	table_text(table, total->name);
 	for_each_side(side)
 		table_text(table, format(figures[side]).text);
 	table_printf(table, "%s%s", delta > 0 ? "+" : "", delta ? format(delta).text : "0");
 	table_percent(table, delta, figures[OLD_SIDE]);
 }
 
-static void print_totals(const struct diff *diff)
+static void print_totals(const struct overview *overview)
 {
 	static const struct column columns[] = {
 		{ "", COLUMN_TEXT },
@@ -37,28 +40,12 @@ static void print_totals(const struct diff *diff)
 		{ "%", COLUMN_PERCENT, .plus = true },
 		{},
 	};
-	const struct diff_side *old = &diff->sides[OLD_SIDE], *new = &diff->sides[NEW_SIDE];
 	AUTO_TABLE struct table *table = table_create(columns);
+	AUTO_VEC run_total_vec totals = changes_totals(overview->diff);
 
-	add_total(table, "CPU time",
-		  (int64_t[]){ diff_side_sum(old, NULL), diff_side_sum(new, NULL) },
-		  format_duration);
-	if (new->scope->selection.everything)
-		add_total(table, "wall time",
-			  (int64_t[]){ old->scope->run->wall_ns, new->scope->run->wall_ns },
-			  format_duration);
-	add_total(table, "processes",
-		  (int64_t[]){ old->scope->selection.count, new->scope->selection.count },
-		  format_count);
-	vec_for_each(counter, &new->counters.all) {
-		const struct counter *before = counters_find(&old->counters, counter->name);
-
-		add_total(table, counter->name,
-			  (int64_t[]){ before ? diff_side_sum(old, before) : UNKNOWN,
-				       diff_side_sum(new, counter) },
-			  format_count);
-	}
-	table_print(table, &(struct table_output){});
+	vec_for_each(total, &totals)
+		add_total(table, total);
+	table_print(table, &(struct table_output){ overview->options->output.format });
 }
 
 /* Prints nothing if there are no rows. */
@@ -73,7 +60,7 @@ static void print_section(const struct overview *overview, const char *title, si
 				format_count(rows).text);
 	else
 		options_heading(overview->options, "%s", title);
-	table_print(table, &(struct table_output){});
+	table_print(table, &(struct table_output){ overview->options->output.format });
 }
 
 /* The rows whose status lies between the two. */
@@ -84,23 +71,10 @@ static void print_changes(const struct overview *overview, const struct changes 
 	size_t rows = 0;
 
 	vec_for_each(row, &changes->rows)
-		if (row->status >= first && row->status <= last && rows++ < overview->limit)
+		if (row->status >= first && row->status <= last && !row->target_is_file &&
+		    rows++ < overview->limit)
 			changes_table_add(table, changes->by, row);
 	print_section(overview, title, rows, table);
-}
-
-/* The steps whose flags changed in the same way. */
-struct flag_group {
-	const char *flags;
-	int64_t steps, delta;
-};
-
-static int compare_groups(const void *a, const void *b)
-{
-	const struct flag_group *left = a, *right = b;
-
-	return COMPARE(imaxabs(right->delta), imaxabs(left->delta)) ?:
-		       strcmp(left->flags, right->flags);
 }
 
 static void print_flags(const struct overview *overview, const struct changes *changes)
@@ -112,25 +86,11 @@ static void print_flags(const struct overview *overview, const struct changes *c
 		{},
 	};
 	AUTO_TABLE struct table *table = table_create(columns);
-	AUTO(dict_deinit) struct dict descriptions = {};
-	AUTO_VEC VEC(struct flag_group) groups = {};
+	AUTO_VEC flag_group_vec groups = flags_group(overview->diff, changes);
 
-	vec_for_each(row, &changes->rows) {
-		if (!row->flags_added && !row->flags_removed)
-			continue;
-
-		AUTO_FREE char *flags = change_describe_flags(row);
-		const struct dict_entry *entry = dict_at_string(&descriptions, flags);
-
-		vec_resize(&groups, descriptions.entries.count);
-		groups.items[entry->index].flags = entry->key;
-		groups.items[entry->index].steps++;
-		groups.items[entry->index].delta += change_delta(row);
-	}
-	vec_sort(&groups, compare_groups);
 	for (size_t i = 0; i < MIN(groups.count, overview->limit); i++) {
 		table_int(table, groups.items[i].steps);
-		table_int(table, groups.items[i].delta);
+		table_int(table, groups.items[i].cost[NEW_SIDE] - groups.items[i].cost[OLD_SIDE]);
 		table_text(table, groups.items[i].flags);
 	}
 	print_section(overview, "Changed flags", groups.count, table);
@@ -161,7 +121,7 @@ static void print_for_people(const struct overview *overview, const struct chang
 					  diff_by_names[changes->by]);
 
 	if (changes->by == DIFF_BY_TOTAL) {
-		print_totals(overview->diff);
+		print_totals(overview);
 	} else if (changes->by == DIFF_BY_CODE) {
 		print_code(overview, changes);
 	} else if (changes->by == DIFF_BY_SOURCE) {
@@ -176,49 +136,35 @@ static void print_for_people(const struct overview *overview, const struct chang
 
 static struct error *add_section(struct overview *overview, enum diff_by by)
 {
-	struct changes changes = { by };
-	struct error *error = changes_collect(overview->diff, &changes);
+	AUTO_CHANGES struct changes changes = { by };
 
-	if (!error && overview->options->output.format == TABLE_TEXT) {
+	TRY(changes_collect(overview->diff, &changes));
+	if (table_format_is_for_people(overview->options->output.format)) {
 		print_for_people(overview, &changes);
-	} else if (!error) {
-		if (!overview->for_programs)
-			overview->for_programs = changes_table_create(overview->diff, &changes,
-								      false);
-		for (size_t i = 0; i < MIN(changes.rows.count, overview->limit); i++)
-			changes_table_add(overview->for_programs, by, &changes.rows.items[i]);
+		return NULL;
 	}
-	vec_deinit(&changes.rows);
-	return error;
+	if (by == DIFF_BY_TOTAL) {
+		overview->for_programs = changes_table_create(overview->diff, &changes, false);
+		changes.rows.items[0].summary = overview->verdict;
+	}
+	for (size_t i = 0; i < MIN(changes.rows.count, overview->limit); i++)
+		changes_table_add(overview->for_programs, by, &changes.rows.items[i]);
+	return NULL;
 }
 
-/* Whether the samples are in the same unit as the other rows. */
-static bool samples_fit(const struct diff *diff)
+struct error *diff_print_overview(struct diff *diff, const char *verdict)
 {
+	struct table_output output = options_output(diff->options, DEFAULT_ROWS);
+	struct overview overview = { diff, diff->options, verdict, output.limit ?: INT64_MAX };
 	AUTO_ERROR struct error *unfit = diff_check_samples(diff);
-	const struct diff_side *new = &diff->sides[NEW_SIDE];
 
-	if (unfit && !new->counter)
+	if (unfit && diff->request->metric == METRIC_CPU)
 		program_note("leaving out phases and functions: %s", unfit->message);
-	return !unfit && !new->counter &&scope_samples_time(new->scope);
-}
 
-static bool code_fits(const struct diff *diff)
-{
-	AUTO_ERROR struct error *unfit = diff_check_code(diff);
-
-	return !unfit && !diff->counter;
-}
-
-struct error *diff_print_overview(struct diff *diff, const struct options *options)
-{
-	struct table_output output = options_output(options, DEFAULT_ROWS);
-	struct overview overview = { diff, options, output.limit ?: INT64_MAX };
-	bool sampled = samples_fit(diff);
 	struct error *error = add_section(&overview, DIFF_BY_TOTAL);
 
 	for (enum diff_by by = 0; !error && by < DIFF_BY_TOTAL; by++)
-		if (by == DIFF_BY_CODE ? code_fits(diff) : sampled || !diff_by_is_sampled(by))
+		if (changes_fit_overview(diff, by))
 			error = add_section(&overview, by);
 
 	AUTO_TABLE struct table *table = overview.for_programs;

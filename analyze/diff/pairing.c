@@ -10,6 +10,7 @@
 struct step {
 	const char *source, *output; /* interned by the moves; one may be NULL */
 	const char *tool;
+	uint32_t process_id; /* of its first run */
 	int64_t cost, processes;
 	u32_vec command_ids;
 	uint64_t commands_hash;
@@ -51,7 +52,8 @@ static uint32_t start_step(struct matcher *matcher, enum side side, struct dict 
 
 	if (index == matcher->steps[side].count)
 		vec_push(&matcher->steps[side],
-			 (struct step){ paths[0], paths[1], forest->tools[process->tool_id] });
+			 (struct step){ paths[0], paths[1], forest->tools[process->tool_id],
+					process->id });
 
 	struct step *step = &matcher->steps[side].items[index];
 
@@ -164,6 +166,12 @@ static struct error *add_row(struct diff *diff, const struct step *old, const st
 
 	if (!named || (!row.count[OLD_SIDE] && !row.count[NEW_SIDE]))
 		return NULL;
+	if (new) {
+		const struct forest *forest = diff->sides[NEW_SIDE].scope->forest;
+
+		row.process_id = new->process_id;
+		row.target = db_string(forest->db, forest->processes[new->process_id].target_id);
+	}
 	row.tool = named->tool;
 	row.source = named->source;
 	row.output = named->output;
@@ -177,6 +185,7 @@ struct error *diff_steps(struct diff *diff, struct changes *changes)
 {
 	AUTO(matcher_deinit) struct matcher matcher = { diff };
 
+	moves_deinit(&diff->moves);
 	TRY(on_both_sides(gather_steps, &matcher));
 	pair_steps(&matcher);
 	vec_for_each(step, &matcher.steps[NEW_SIDE])

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "analyze/diff/wall.h"
 #include "base/suggest.h"
 #include "tree/totals.h"
 #include "tree/weights.h"
@@ -72,15 +73,20 @@ static struct error *find_counter(struct diff_side *side, const char *name)
 }
 
 struct error *diff_side_load(struct diff_side *side, const struct filter *filter,
-			     const char *counter)
+			     const struct diff_request *request, unsigned parts)
 {
-	TRY(scope_over(side->db, filter, FOREST_PATHS | FOREST_COMMANDS | TOTALS_FOREST_PARTS,
-		       &side->scope));
+	parts |= FOREST_PATHS | FOREST_COMMANDS | TOTALS_FOREST_PARTS | CONDITIONS_FOREST_PARTS;
+	TRY(scope_over(side->db, filter, parts, &side->scope));
 	TRY(counters_load(side->db, side->scope->forest->process_count, &side->counters));
-	if (counter)
-		TRY(find_counter(side, counter));
-	side->costs = costs_in_scope(side->scope, side->counter);
-	side->total = diff_side_sum(side, side->counter);
+	if (request->counter)
+		TRY(find_counter(side, request->counter));
+	if (request->metric == METRIC_WALL) {
+		side->costs = wall_by_process(side->scope);
+		side->total = wall_total(side->scope);
+	} else {
+		side->costs = costs_in_scope(side->scope, side->counter);
+		side->total = diff_side_sum(side, side->counter);
+	}
 	return NULL;
 }
 
@@ -126,6 +132,5 @@ void diff_side_close(struct diff_side *side)
 	counters_deinit(&side->counters);
 	if (side->scope)
 		scope_close(side->scope);
-	if (side->db)
-		db_close(side->db);
+	*side = (struct diff_side){};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/code/compare.h"
+#include "analyze/diff/request.h"
 #include "analyze/options.h"
 #include "analyze/phases/totals.h"
 #include "schema/read/counters.h"
@@ -26,7 +27,7 @@ struct diff_side {
 	struct db *db;
 	struct scope *scope;
 	struct counters counters;
-	const struct counter *counter; /* what is compared; NULL for CPU time */
+	const struct counter *counter; /* what is compared; NULL for a time */
 	int64_t *costs; /* by process id; UNKNOWN if not known or not in scope */
 	int64_t total; /* of those; may be UNKNOWN */
 
@@ -37,16 +38,17 @@ struct diff_side {
 	struct map leaf_numbers; /* from tool and function to a place in `leaves`, from 1 */
 
 	struct code_side code; /* only for a diff by code */
+	bool has_code;
 };
 
-/* Needs `db`, and the rest zeroed. `counter` is a name, or NULL. */
+/* Needs `db`, and the rest zeroed. `parts` is what more the caller needs of the forest. */
 struct error *diff_side_load(struct diff_side *side, const struct filter *filter,
-			     const char *counter);
+			     const struct diff_request *request, unsigned parts);
 
 /* Does nothing the second time. */
 struct error *diff_side_load_samples(struct diff_side *side, const char *rules_path);
 
-/* Releases whatever the side has, its db included. */
+/* Releases whatever the side has but its db, and zeroes it. */
 void diff_side_close(struct diff_side *side);
 
 /* The sum over the processes in scope: of a counter, or of CPU time for NULL. May be UNKNOWN. */

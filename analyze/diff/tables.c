@@ -1,24 +1,26 @@
 /* The columns of a diff. */
 #include "analyze/diff/tables.h"
 
+#include "analyze/diff/flags.h"
 #include "analyze/graph/sources.h"
 #include "base/path.h"
 #include "base/text.h"
 
-static const char *const status_names[] = {
-	[CHANGE_SAME] = "same",	  [CHANGE_NOISE] = "noise",	[CHANGE_CHANGED] = "changed",
-	[CHANGE_ADDED] = "added", [CHANGE_REMOVED] = "removed",
-};
-
-static void add_cost_column(struct table *table, const struct changes *changes, const char *name,
-			    struct column column)
+static void add_cost_column(struct table *table, bool in_ns, const char *name, struct column column)
 {
-	AUTO_FREE char *full = xasprintf("%s_%s", name, changes->in_ns ? "ns" : "events");
+	AUTO_FREE char *full = xasprintf("%s_%s", name, in_ns ? "ns" : "events");
 
 	column.name = full;
-	column.type = changes->in_ns ? COLUMN_DURATION : COLUMN_COUNT;
+	column.type = in_ns ? COLUMN_DURATION : COLUMN_COUNT;
 	column.title = column.title ?: name;
 	table_add_column(table, column);
+}
+
+void changes_table_add_cost_columns(struct table *table, bool in_ns)
+{
+	add_cost_column(table, in_ns, "old", (struct column){});
+	add_cost_column(table, in_ns, "new", (struct column){});
+	add_cost_column(table, in_ns, "delta", (struct column){ .title = "change", .plus = true });
 }
 
 static enum column_audience shown_if(bool shown)
@@ -34,7 +36,7 @@ struct table *changes_table_create(const struct diff *diff, const struct changes
 		{ "delta_percent", COLUMN_PERCENT, .title = "%", .plus = true },
 		{ "status", COLUMN_TEXT },
 		{ "by", COLUMN_TEXT, FOR_PROGRAMS },
-		{ "tool", COLUMN_TEXT, shown_if(!code) },
+		{ "tool", COLUMN_TEXT, shown_if(!code && changes->by != DIFF_BY_TARGET) },
 		{ "phase", COLUMN_TEXT, shown_if(changes->by == DIFF_BY_PHASE) },
 		{ "function", COLUMN_TEXT, shown_if(changes->by == DIFF_BY_FUNCTION) },
 		{ "module", COLUMN_TEXT, FOR_PROGRAMS },
@@ -45,47 +47,37 @@ struct table *changes_table_create(const struct diff *diff, const struct changes
 		{ "kind", COLUMN_TEXT, shown_if(code) },
 		{ "name", COLUMN_PATH, shown_if(code) },
 		{ "summary", COLUMN_TEXT, FOR_PROGRAMS },
+		{ "target", COLUMN_TEXT, shown_if(changes->by == DIFF_BY_TARGET) },
 		{ "step", COLUMN_PATH, steps ? FOR_PEOPLE : FOR_NOBODY },
 		{ "flags", COLUMN_TEXT, steps && with_flags ? FOR_PEOPLE : FOR_NOBODY },
 	};
 	struct table *table = table_create(NULL);
 
-	add_cost_column(table, changes, "old", (struct column){});
-	add_cost_column(table, changes, "new", (struct column){});
-	add_cost_column(table, changes, "delta",
-			(struct column){ .title = "change", .plus = true });
-	add_cost_column(table, changes, "noise", (struct column){ .audience = FOR_PROGRAMS });
+	changes_table_add_cost_columns(table, changes->in_ns);
+	add_cost_column(table, changes->in_ns, "noise",
+			(struct column){ .audience = FOR_PROGRAMS });
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		table_add_column(table, columns[i]);
+	add_cost_column(table, changes->in_ns, "expected",
+			(struct column){ .audience = FOR_PROGRAMS });
 	table_set_directory(table, diff->sides[NEW_SIDE].scope->run->cwd);
 	return table;
 }
 
-char *change_describe_flags(const struct change *row)
-{
-	if (row->flags_removed && row->flags_added)
-		return xasprintf("%s -> %s", row->flags_removed, row->flags_added);
-	if (row->flags_removed)
-		return xasprintf("removed %s", row->flags_removed);
-	return row->flags_added ? xasprintf("added %s", row->flags_added) : xstrdup("");
-}
-
-/* One source may be compiled into several outputs, so an output of another name is shown too. */
-static void add_step_name(struct table *table, const struct change *row)
+char *change_name_step(const struct change *row)
 {
 	const char *subject = sources_subject(row->source, row->output);
 	const char *name = path_base(subject ?: ""), *output = path_base(row->output ?: name);
 
 	if (subject && strncmp(name, output, strcspn(name, ".") + 1))
-		table_printf(table, "%s (%s)", subject, output);
-	else
-		table_text(table, subject);
+		return xasprintf("%s (%s)", subject, output);
+	return xstrdup(subject);
 }
 
 void changes_table_add(struct table *table, enum diff_by by, const struct change *row)
 {
 	const char *const texts[] = {
-		status_names[row->status],
+		change_status_names[row->status],
 		diff_by_names[by],
 		row->tool,
 		row->phase,
@@ -98,8 +90,10 @@ void changes_table_add(struct table *table, enum diff_by by, const struct change
 		row->kind,
 		row->name,
 		row->summary,
+		row->target,
 	};
-	AUTO_FREE char *flags = change_describe_flags(row);
+	AUTO_FREE char *flags = flags_describe(row);
+	AUTO_FREE char *step = change_name_step(row);
 
 	table_int(table, row->cost[OLD_SIDE]);
 	table_int(table, row->cost[NEW_SIDE]);
@@ -108,6 +102,7 @@ void changes_table_add(struct table *table, enum diff_by by, const struct change
 	table_percent(table, change_delta(row), row->cost[OLD_SIDE]);
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		table_text(table, texts[i]);
-	add_step_name(table, row);
+	table_text(table, step);
 	table_text(table, flags);
+	table_int(table, row->expected);
 }
