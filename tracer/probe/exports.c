@@ -35,6 +35,7 @@ struct exports exports_open(struct memory *memory, const struct text *auxv, stru
 					    count <= MAX_PROGRAM_HEADERS))
 		return exports;
 	memory_copy(memory, address, headers, count * sizeof(*headers));
+	exports.has_loader = auxv_value(entries, AT_BASE);
 	exports.identity = XXH3_64bits(headers, count * sizeof(*headers));
 	/* The ELF specification puts PT_PHDR before the others. */
 	for (const Elf64_Phdr *header = headers; header < headers + count; header++)
@@ -136,7 +137,12 @@ static uint64_t search_libraries(const struct exports *exports, const char *name
 {
 	struct memory *memory = exports->memory;
 	uint64_t list = dynamic_value(memory, exports->program, DT_DEBUG);
-	uint64_t next = list ? memory_pointer(memory, list + offsetof(struct r_debug, r_map)) : 0;
+	struct r_debug loaded = {};
+
+	if (list)
+		memory_copy(memory, list, &loaded, sizeof(loaded));
+
+	uint64_t next = (uint64_t)loaded.r_map;
 
 	for (size_t i = 0; next && i < MAX_LIBRARIES; i++) {
 		struct link_map entry;
@@ -150,6 +156,8 @@ static uint64_t search_libraries(const struct exports *exports, const char *name
 			return library.bias + value;
 		next = (uint64_t)entry.l_next;
 	}
+	if (exports->has_loader)
+		memory_require(memory, loaded.r_map && loaded.r_state == RT_CONSISTENT);
 	return 0;
 }
 

@@ -13,6 +13,7 @@ struct loaded_object {
 struct exports {
 	struct memory *memory;
 	struct loaded_object program;
+	bool has_loader;
 	uint64_t identity; /* a hash of the program's headers and build id */
 	struct map *cache; /* shared by all processes, so that each binary is searched once */
 };
@@ -20,5 +21,8 @@ struct exports {
 /* `auxv` is the process's auxiliary vector. A failure is the walk's. */
 struct exports exports_open(struct memory *memory, const struct text *auxv, struct map *cache);
 
-/* The symbol's address in the program, or else in the libraries loaded so far; or 0. */
+/*
+ * The symbol's address in the program, or else in its libraries; or 0. Not finding it while the
+ * loader is at work fails the walk.
+ */
 uint64_t exports_find(const struct exports *exports, const char *name);

@@ -56,9 +56,16 @@ struct probe {
 	 */
 	struct error *(*read_thread)(void *state, const struct probed_thread *thread,
 				     struct text *reading);
+
+	/*
+	 * Optional: the line of a script that has made the thread start a process. It is asked
+	 * while the thread is stopped at the fork. `file` is as script_path gives it.
+	 */
+	bool (*read_origin)(void *state, const struct probed_thread *thread, struct text *file,
+			    uint32_t *line);
 };
 
-extern const struct probe gcc_probe, clang_probe, make_probe;
+extern const struct probe gcc_probe, clang_probe, make_probe, python_probe, perl_probe;
 
 /* The probe that wants the program, or NULL. */
 const struct probe *probe_for(const struct event_exec *exec);

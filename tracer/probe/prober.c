@@ -38,6 +38,7 @@ struct watch {
 	thread_clock_vec threads; /* only of an interpreter */
 	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
 	int64_t first_cpu_ns; /* when the watch began */
+	bool was_forked; /* from a watched process, whose exec it has */
 	bool was_read;
 	bool gives_readings;
 	bool replaced; /* by a later exec of the same pid. The lock guards it. */
@@ -91,24 +92,56 @@ static void watch_destroy(struct watch *watch)
 	free(watch);
 }
 
-/* It runs on the thread of a capture, which the workload may be waiting for. */
-static void on_exec(void *context, const struct event *event)
+static void add_watch(struct prober *prober, struct watch *watch)
 {
-	struct prober *prober = context;
+	if (!prober->by_pid.count)
+		pthread_cond_signal(&prober->changed);
+	vec_push(&prober->arrivals, watch);
+	map_at(&prober->by_pid, watch->process.pid)->pointer = watch;
+}
+
+static void on_exec(struct prober *prober, const struct event *event)
+{
 	const struct probe *probe = probe_for(&event->exec);
-
-	pthread_mutex_lock(&prober->lock);
-
 	struct watch *earlier = map_remove(&prober->by_pid, event->pid).pointer;
 
 	if (earlier)
 		earlier->replaced = true;
-	if (probe) {
-		if (!prober->by_pid.count)
-			pthread_cond_signal(&prober->changed);
-		vec_push(&prober->arrivals, watch_create(prober->inbox, probe, event));
-		map_at(&prober->by_pid, event->pid)->pointer = vec_last(&prober->arrivals);
-	}
+	if (probe)
+		add_watch(prober, watch_create(prober->inbox, probe, event));
+}
+
+/* The child of an interpreter may go on with the script, as a worker or a subshell does. */
+static void on_fork(struct prober *prober, const struct event *event)
+{
+	const struct watch *parent = map_get(&prober->by_pid, event->fork.parent_pid);
+
+	if (!parent || !parent->probe->read_thread || map_find(&prober->by_pid, event->pid))
+		return;
+
+	struct event exec = *parent->exec;
+
+	exec.pid = event->pid;
+	exec.time_ns = event->time_ns;
+	exec.exec.cpu_ns = 0;
+	exec.exec.found_running = event->fork.found_running;
+
+	struct watch *watch = watch_create(prober->inbox, parent->probe, &exec);
+
+	watch->was_forked = true;
+	add_watch(prober, watch);
+}
+
+/* It runs on the thread of a capture, which the workload may be waiting for. */
+static void observe(void *context, const struct event *event)
+{
+	struct prober *prober = context;
+
+	pthread_mutex_lock(&prober->lock);
+	if (event->type == EVENT_EXEC)
+		on_exec(prober, event);
+	else
+		on_fork(prober, event);
 	pthread_mutex_unlock(&prober->lock);
 }
 
@@ -120,6 +153,16 @@ static bool note_error(struct prober *prober, struct error *error)
 	inbox_post_note(prober->inbox, NOTE_PROBE, "%s", error->message);
 	error_destroy(error);
 	return false;
+}
+
+/* perf may report a fork after another source has reported the exec that followed it. */
+static bool runs_parents_program(const struct watch *watch)
+{
+	AUTO_FREE char *exe = procfs_link(watch->process.pid, "exe");
+	struct event_exec exec = watch->exec->exec;
+
+	exec.exe = exe;
+	return exe && probe_for(&exec) == watch->probe;
 }
 
 /* Takes what can be had only while the process lives. */
@@ -196,6 +239,8 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t *wo
 
 	/* One reading cannot speak for a long time before the process was noticed. */
 	if (!TAKE(watch->was_read, true)) {
+		if (watch->was_forked && !runs_parents_program(watch))
+			return false;
 		times.cpu_ns = MIN(times.cpu_ns, 2 * prober->pause_ns);
 		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * prober->pause_ns);
 		meet_process(watch);
@@ -329,7 +374,7 @@ struct error *prober_create(struct inbox *inbox, struct prober **out)
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&prober->changed, &monotonic);
 	TRY(thread_start(&prober->thread, "probe", run_prober, prober));
-	inbox_observe_execs(inbox, on_exec, prober);
+	inbox_observe_execs(inbox, observe, prober);
 	*out = TAKE_PTR(prober);
 	return NULL;
 }

@@ -3,7 +3,7 @@
 
 /* It is followed by the name and the file, each with its NUL. */
 struct packed_frame {
-	uint32_t kind, line, last_line;
+	uint32_t kind, line, last_line, first_line;
 };
 
 void reading_begin(struct text *reading, struct reading_times times)
@@ -14,7 +14,7 @@ void reading_begin(struct text *reading, struct reading_times times)
 
 static void insert_frame(struct text *reading, size_t offset, struct reading_frame frame)
 {
-	struct packed_frame packed = { frame.kind, frame.line, frame.last_line };
+	struct packed_frame packed = { frame.kind, frame.line, frame.last_line, frame.first_line };
 	const char *file = frame.file ?: "";
 	size_t name_size = strlen(frame.name) + 1, file_size = strlen(file) + 1;
 
@@ -43,7 +43,8 @@ bool reading_next_frame(struct cursor *reading, struct reading_frame *frame)
 
 	if (reading->overrun)
 		return false;
-	*frame = (struct reading_frame){ packed.kind, name, *file ? file : NULL, packed.line,
-					 packed.last_line };
+	*frame = (struct reading_frame){ packed.kind,	      name,
+					 *file ? file : NULL, packed.line,
+					 packed.last_line,    packed.first_line };
 	return true;
 }

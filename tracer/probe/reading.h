@@ -16,6 +16,7 @@ struct reading_frame {
 	const char *file; /* absolute if that is known, or NULL */
 	uint32_t line; /* 0 if not known. In a header or script, where the next frame is entered. */
 	uint32_t last_line; /* of a function's definition, or 0 */
+	uint32_t first_line; /* the same, for a function of a script */
 };
 
 /* A reading is its times, and then its frames from the outermost. A dropped one has no frames.

@@ -28,13 +28,36 @@ char *script_path(const struct probed_process *process, const char *name)
 	return path_absolute(is_certain ? process->cwd : NULL, name) ?: xstrdup(name);
 }
 
-bool script_add_caller(struct text *reading, size_t *depth, const char *function, const char *file,
-		       uint32_t line)
+bool script_program_is(const char *program, const char *interpreter)
+{
+	if (!starts_with(program, interpreter))
+		return false;
+
+	char next = program[strlen(interpreter)];
+
+	return !next || (next >= '0' && next <= '9');
+}
+
+bool script_add_frame(struct text *reading, size_t *depth, struct reading_frame frame)
 {
 	bool fits = ++*depth <= MAX_SCRIPT_FRAMES;
 
 	reading_add_outer(reading,
-			  fits ? (struct reading_frame){ FRAME_SCRIPT, function, file, line } :
-				 (struct reading_frame){ FRAME_SCRIPT, TRUNCATED_MARKER });
+			  fits ? frame : (struct reading_frame){ FRAME_SCRIPT, TRUNCATED_MARKER });
 	return fits;
+}
+
+bool script_find_origin(const struct text *reading, bool (*is_library)(const char *file),
+			struct text *file, uint32_t *line)
+{
+	struct cursor frames = reading_frames(reading);
+	struct reading_frame origin = {};
+
+	for (struct reading_frame frame; reading_next_frame(&frames, &frame);)
+		if (frame.file && !is_library(frame.file))
+			origin = frame;
+	text_truncate(file, 0);
+	text_add(file, origin.file ?: "");
+	*line = origin.line;
+	return origin.line;
 }

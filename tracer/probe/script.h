@@ -21,5 +21,18 @@ RETURNS_NONNULL char *script_path(const struct probed_process *process, const ch
  * Adds a frame outside those that the reading has, and counts it in `depth`. Returns whether the
  * walk is to go on, which it is not once the stack is too deep.
  */
-bool script_add_caller(struct text *reading, size_t *depth, const char *function, const char *file,
-		       uint32_t line);
+bool script_add_frame(struct text *reading, size_t *depth, struct reading_frame frame);
+
+static inline bool script_add_caller(struct text *reading, size_t *depth, const char *function,
+				     const char *file, uint32_t line)
+{
+	return script_add_frame(reading, depth,
+				(struct reading_frame){ FRAME_SCRIPT, function, file, line });
+}
+
+/* Whether the program has the interpreter's name, alone or with a release: perl, or perl5.36.0. */
+bool script_program_is(const char *program, const char *interpreter);
+
+/* For `read_origin`: the place of the reading's innermost frame that is not in a library. */
+bool script_find_origin(const struct text *reading, bool (*is_library)(const char *file),
+			struct text *file, uint32_t *line);

@@ -1,0 +1,27 @@
+/* The code objects of one CPython process: the name, file and lines of each function. */
+#pragma once
+
+#include "tracer/probe/probe.h"
+#include "tracer/probe/python/layout.h"
+
+struct python_code {
+	uint64_t signature; /* tells it from another that has since been given its address */
+	char *name, *file;
+	uint32_t first_line;
+	int32_t first_traceable; /* the instructions before this one set its frame up */
+	bool has_line_table; /* not if that is too large */
+	struct text line_table;
+};
+
+struct python_codes {
+	const struct probed_process *process;
+	const struct python_layout *layout;
+	uint64_t code_type; /* the address of PyCode_Type */
+	struct map by_address;
+	size_t bytes; /* of all in the map */
+};
+
+/* The code object at an address, valid until the next call; or NULL if the walk fails. */
+const struct python_code *python_code_at(struct python_codes *codes, uint64_t address);
+
+void python_codes_deinit(struct python_codes *codes);
