@@ -99,6 +99,7 @@ struct frame_row {
 	uint16_t inlined; /* into the frame of the parent node */
 	uint16_t kind; /* enum frame_kind */
 	uint32_t last_line; /* where the function's definition ends; 0 if not known */
+	uint32_t first_line; /* where it starts, for a function of a script; or 0 */
 };
 
 /* A sample, a wait, or a code sample, whose weight is its CPU time. */

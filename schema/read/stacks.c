@@ -73,6 +73,7 @@ static struct error *load_frame(void *context, const int64_t *row)
 		.inlined = row[4] > 0,
 		.kind = valid_id(row[5], FRAME_KIND_COUNT),
 		.last_line = valid_id(row[6], UINT32_MAX),
+		.first_line = valid_id(row[7], UINT32_MAX),
 	};
 
 	PUT_AT_ID(context, &stacks->frames, row[0], frame);
@@ -132,8 +133,8 @@ struct error *stacks_load(struct db *db, struct stacks **out)
 	TRY(db_scan(db, "module", "id, path, build_id", load_module, &loader));
 	TRY(db_scan(db, "function", "id, name, module_id", load_function, &loader));
 	TRY(db_scan_integers(db, "frame",
-			     "id, function_id, file_id, line, inlined, kind, last_line", load_frame,
-			     &loader));
+			     "id, function_id, file_id, line, inlined, kind, last_line, first_line",
+			     load_frame, &loader));
 	TRY(db_scan(db, "stack", "id, parent_id, frame_id, callers, width", load_chain, &loader));
 	merge_functions(stacks);
 	*out = TAKE_PTR(stacks);

@@ -154,7 +154,8 @@ CREATE TABLE frame (
 	line INTEGER,
 	inlined INTEGER NOT NULL,
 	kind INTEGER NOT NULL, -- enum frame_kind
-	last_line INTEGER -- of the function's definition
+	last_line INTEGER, -- of the function's definition
+	first_line INTEGER -- the same, for a function of a script
 );
 
 -- A prefix tree: the parent is the caller, and has the lower id. One call path may have several

@@ -306,7 +306,8 @@ uint32_t writer_function(struct writer *writer, const char *name, uint32_t modul
 static void put_frame(struct writer *writer, uint32_t id, const struct frame_row *frame)
 {
 	PUT(writer, TABLE_FRAME, ID(id), ID(frame->function_id), ID(frame->file_id),
-	    ID(frame->line), NUMBER(frame->inlined), NUMBER(frame->kind), ID(frame->last_line));
+	    ID(frame->line), NUMBER(frame->inlined), NUMBER(frame->kind), ID(frame->last_line),
+	    ID(frame->first_line));
 	vec_resize(&writer->function_of_frame, writer->frames.last + 1);
 	writer->function_of_frame.items[id] = frame->function_id;
 }
