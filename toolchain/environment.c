@@ -6,7 +6,7 @@
 #define MAX_NAME_BYTES 32
 
 /* None of these is meant to hold a secret. */
-static const char steering[] =
+const char steering_variables[] =
 	" PATH LD_LIBRARY_PATH LANG LC_ALL TZ SOURCE_DATE_EPOCH MAKEFLAGS " TRACE_VARIABLE
 	" CC CXX CPPFLAGS CFLAGS CXXFLAGS LDFLAGS PKG_CONFIG_PATH GCC_EXEC_PREFIX COMPILER_PATH"
 	" CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH"
@@ -51,7 +51,7 @@ void environment_pick_steering(const char *environment, size_t size, struct text
 	argv_for_each(entry, environment, size)
 		under_cargo |= *entry == *CARGO_MARK && starts_with(entry, CARGO_MARK);
 	argv_for_each(entry, environment, size)
-		if (is_listed(steering, entry) || (under_cargo && is_from_cargo(entry)))
+		if (is_listed(steering_variables, entry) || (under_cargo && is_from_cargo(entry)))
 			text_append(out, entry, strlen(entry) + 1);
 }
 

@@ -9,7 +9,10 @@
 /* The trace of the CI job, as the W3C's Trace Context writes it. */
 #define TRACE_VARIABLE "TRACEPARENT"
 
-/* Replaces `out` by the variables that are known to steer tools, and are recorded without --env. */
+/* Those that steer tools anywhere, with a space before and after each name. */
+extern const char steering_variables[];
+
+/* Replaces `out` by those, and what Cargo sets for its steps. They are recorded without --env. */
 void environment_pick_steering(const char *environment, size_t size, struct text *out);
 
 /* Whether a variable, given as NAME or NAME=VALUE, differs between runs and steers nothing. */

@@ -2,9 +2,11 @@
 #include "analyze/command.h"
 #include "analyze/export/export.h"
 #include "analyze/export/views.h"
+#include "analyze/graph/failures.h"
 #include "analyze/options.h"
 #include "analyze/output.h"
 #include "analyze/redaction.h"
+#include "analyze/rerun/environment.h"
 #include "base/units.h"
 
 enum {
@@ -29,9 +31,11 @@ static const struct format {
 	{ "pprof", export_pprof, FOREST_PATHS, .has_stacks = true, .binary = true, .shown = true },
 	{ "perfetto", export_perfetto,
 	  FOREST_COMMANDS | FOREST_PATHS | FOREST_MEMORY | FOREST_STATUS, .shown = true },
+	{ "otlp", export_otlp, FAILURES_FOREST_PARTS | ENVIRONMENT_FOREST_PARTS | FOREST_MEMORY,
+	  .shown = true },
 	{ "perf-script", export_perf_script, .has_stacks = true },
 	{ "compile-commands", export_compile_commands,
-	  FOREST_COMMANDS | FOREST_PATHS | FOREST_TOOL_CONTEXT },
+	  FOREST_COMMANDS | FOREST_PATHS | ENVIRONMENT_FOREST_PARTS },
 	{ "csv", NULL, FOREST_MEMORY, .rows = TABLE_CSV },
 	{ "jsonl", NULL, FOREST_MEMORY, .rows = TABLE_JSON_LINES },
 };
@@ -136,10 +140,11 @@ static const struct argp argp = {
 	       "  svg               a flame graph for a browser\n"
 	       "  pprof             a profile with tool and source as labels\n"
 	       "  perfetto          a timeline of processes for the Perfetto UI\n"
+	       "  otlp              a span for each step, for an OpenTelemetry collector\n"
 	       "  perf-script       samples as `perf script` prints them, for Firefox Profiler\n"
 	       "  compile-commands  compile_commands.json, for clangd and clang-tidy\n"
 	       "  csv, jsonl        the views, with run_id in every row, for a warehouse\n\n"
-	       "Secrets are masked in svg, pprof and perfetto. The others are exact without --redact.\n\n"
+	       "Secrets are masked in svg, pprof, perfetto and otlp; elsewhere, with --redact.\n\n"
 	       "Examples:\n"
 	       "  stackpulse-analyze export --format svg --tool cc1plus -o flame.svg\n"
 	       "  stackpulse-analyze export --format csv --view processes\n"

@@ -1,6 +1,7 @@
 /* Clang's JSON compilation database: the command that compiled each source file. */
 #include "analyze/export/export.h"
 
+#include "analyze/rerun/environment.h"
 #include "base/path.h"
 #include "base/program.h"
 #include "base/units.h"
@@ -40,6 +41,7 @@ enum ancestry {
 
 struct database {
 	const struct scope *scope;
+	const struct environments *environments;
 	VEC(struct entry) entries;
 	struct dict indexes; /* in entries, by source and output */
 	int64_t omitted[OMISSION_COUNT];
@@ -71,11 +73,17 @@ static void copy_argv(struct db *db, uint32_t command_id, struct text *out)
 	text_append(out, argv.bytes, argv.size);
 }
 
-static void load_exec(const struct forest *forest, const struct exec_row *exec,
+static void load_exec(const struct database *database, const struct exec_row *exec,
 		      struct loaded_exec *loaded)
 {
+	const struct forest *forest = database->scope->forest;
+	AUTO(string_vec_deinit) string_vec variables = {};
+
 	copy_argv(forest->db, exec->resolved_command_id ?: exec->command_id, &loaded->argv);
-	copy_argv(forest->db, exec->variables_id, &loaded->variables);
+	environments_of_exec(database->environments, exec->id, &variables);
+	vec_for_each(entry, &variables)
+		if (strchr(*entry, '='))
+			text_append(&loaded->variables, *entry, strlen(*entry) + 1);
 	loaded->invocation = (struct invocation){
 		.tool = forest->tools[exec->tool_id],
 		.exe = db_string(forest->db, exec->exe_id),
@@ -196,7 +204,7 @@ static enum ancestry add_exec(struct database *database, const struct exec_row *
 	uint32_t id = exec->process_id;
 	AUTO(loaded_exec_deinit) struct loaded_exec loaded = {};
 
-	load_exec(forest, exec, &loaded);
+	load_exec(database, exec, &loaded);
 	/* Whatever its name, a program that starts cc1 is a driver. */
 	if (!invocation_tool(&loaded.invocation)->names && starts_compiler(forest, id))
 		loaded.invocation.tool = C_DRIVER_NAME;
@@ -221,30 +229,18 @@ static enum ancestry add_exec(struct database *database, const struct exec_row *
 	return compilation.line.launched && compilation.files.count ? UNDER_LAUNCHER : UNDER_DRIVER;
 }
 
-/* Returns, by exec id, the id of the same process's exec before it; and fills in each one's last.
- */
-static uint32_t *link_execs(const struct forest *forest, uint32_t *last)
-{
-	uint32_t *previous = xcalloc((size_t)forest->exec_count + 1, sizeof(*previous));
-
-	for (uint32_t id = 1; id <= forest->exec_count; id++)
-		previous[id] = TAKE(last[forest->execs[id].process_id], id);
-	return previous;
-}
-
 /* A wrapper may exec the compiler, so the last exec of a process that is a driver speaks for it. */
 static void add_processes(struct database *database)
 {
 	const struct forest *forest = database->scope->forest;
 	AUTO_FREE uint8_t *ancestry = xcalloc((size_t)forest->process_count + 1, sizeof(*ancestry));
-	AUTO_FREE uint32_t *last = xcalloc((size_t)forest->process_count + 1, sizeof(*last));
-	AUTO_FREE uint32_t *previous = link_execs(forest, last);
 
 	forest_for_each(process, forest) {
 		enum ancestry above = ancestry[process->parent_id], own = UNDER_NOTHING;
 
-		for (uint32_t id = last[process->id]; id && !own && above != UNDER_LAUNCHER;
-		     id = previous[id])
+		for (uint32_t id = environments_last_exec(database->environments, process->id);
+		     forest->execs[id].process_id == process->id && !own && above != UNDER_LAUNCHER;
+		     id = environments_previous_exec(database->environments, id))
 			if (tool_may_be_driver(forest->tools[forest->execs[id].tool_id]))
 				own = add_exec(database, &forest->execs[id], above);
 		ancestry[process->id] = own ?: above;
@@ -292,7 +288,9 @@ static void note_omissions(const struct database *database)
 struct error *export_compile_commands(const struct export_job *job)
 {
 	AUTO_JSON struct json *json = json_create(job->out, true);
-	struct database database = { .scope = job->scope };
+	AUTO_ENVIRONMENTS struct environments *environments =
+		environments_create(job->scope->forest);
+	struct database database = { job->scope, environments };
 
 	add_processes(&database);
 	json_begin_array(json);

@@ -1,6 +1,8 @@
 /* What the formats of `export` share. */
 #include "analyze/export/export.h"
 
+#include <time.h>
+
 #include "base/escape.h"
 #include "tree/coverage.h"
 
@@ -27,6 +29,21 @@ const char *export_weight_name(const struct export_job *job)
 {
 	return weights_are_time(job->scope, job->kind) ? weight_words(job->kind)->name :
 							 job->scope->run->event;
+}
+
+/* Older recordings have only whole seconds. */
+int64_t export_start_unix_ns(const struct run_row *run)
+{
+	struct tm start = {};
+
+	if (run->started_unix_ns > 0)
+		return run->started_unix_ns;
+	if (!run->started_at || !strptime(run->started_at, "%Y-%m-%dT%H:%M:%S", &start))
+		return 0;
+
+	int64_t seconds = timegm(&start);
+
+	return seconds > 0 && seconds < INT64_MAX / NS_PER_S ? seconds * NS_PER_S : 0;
 }
 
 void export_add_name(struct text *out, const char *name, char separator, char stand_in)

@@ -16,6 +16,7 @@ struct error *export_svg(const struct export_job *job);
 struct error *export_pprof(const struct export_job *job);
 struct error *export_perf_script(const struct export_job *job);
 struct error *export_perfetto(const struct export_job *job);
+struct error *export_otlp(const struct export_job *job);
 struct error *export_compile_commands(const struct export_job *job);
 
 /* Given the sums of what is exported: fails if it is no sample, and notes what was not sampled. */
@@ -26,6 +27,9 @@ struct error *export_collect(const struct export_job *job, struct weights *weigh
 
 /* What the weights measure, as a word: the name of their kind, or of the event. */
 const char *export_weight_name(const struct export_job *job);
+
+/* When the recording began, since 1970; 0 if that is not known. */
+int64_t export_start_unix_ns(const struct run_row *run);
 
 /* Appends a name as one inert line, with `stand_in` for each `separator` of the format. */
 void export_add_name(struct text *out, const char *name, char separator, char stand_in);

@@ -1,7 +1,6 @@
 /* pprof's gzipped profile.proto, with each sample labelled by its tool and source file. */
 #include "analyze/export/export.h"
 
-#include <time.h>
 #include <zlib.h>
 
 #include "analyze/export/protobuf.h"
@@ -87,12 +86,10 @@ static void write_sample_type(struct profile *profile, const char *type, const c
 static void write_run(struct profile *profile)
 {
 	const struct run_row *run = profile->scope->run;
-	struct tm start = {};
+	int64_t start_ns = export_start_unix_ns(run);
 
-	/* The bound keeps nanoseconds within 64 bits. */
-	if (run->started_at && strptime(run->started_at, "%Y-%m-%dT%H:%M:%S", &start) &&
-	    start.tm_year >= 70 && start.tm_year < 300)
-		protobuf_number(&profile->pending, PROFILE_TIME_NANOS, timegm(&start) * NS_PER_S);
+	if (start_ns)
+		protobuf_number(&profile->pending, PROFILE_TIME_NANOS, start_ns);
 	protobuf_number(&profile->pending, PROFILE_DURATION_NANOS, profile->scope->forest->end_ns);
 	add_string(profile, &profile->pending, PROFILE_COMMENT, run->command);
 }
