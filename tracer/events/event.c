@@ -39,6 +39,7 @@ static void pack_event(struct packer *packer, struct event *event)
 						event->exec.resolved_size);
 		event->exec.variables_raw = pack(packer, event->exec.variables_raw,
 						 event->exec.variables_size);
+		event->exec.rights = pack(packer, event->exec.rights, event->exec.rights_size);
 		event->exec.filename = pack_string(packer, event->exec.filename);
 		event->exec.exe = pack_string(packer, event->exec.exe);
 		event->exec.cwd = pack_string(packer, event->exec.cwd);

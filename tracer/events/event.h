@@ -77,6 +77,9 @@ struct event_exec {
 	size_t resolved_size;
 	const char *variables_raw; /* NAME=VALUE for each variable that steers it, such as CPATH */
 	size_t variables_size;
+	/* Only for ninja, whose manifest may be read after it has gone: what it could open. */
+	const struct process_rights *rights;
+	size_t rights_size;
 };
 
 struct event_sample {

@@ -62,12 +62,20 @@ static char *copy_raw(const char *raw, size_t size, size_t *copied_size)
 	return raw ? xmemdup(raw, size) : NULL;
 }
 
+struct invocation exec_invocation(const struct exec *exec)
+{
+	return (struct invocation){ exec->tool,
+				    exec->exe,
+				    exec->cwd,
+				    exec->resolved_raw ?: exec->argv_raw,
+				    exec->resolved_raw ? exec->resolved_size : exec->argv_size,
+				    exec->variables_raw,
+				    exec->variables_size };
+}
+
 static struct step_paths find_paths(const struct exec *exec, const struct exec *previous)
 {
-	struct invocation invocation = { exec->tool, exec->exe, exec->cwd,
-					 exec->resolved_raw ?: exec->argv_raw,
-					 exec->resolved_raw ? exec->resolved_size :
-							      exec->argv_size };
+	struct invocation invocation = exec_invocation(exec);
 
 	return toolchain_paths(&invocation, previous ? &previous->paths : NULL);
 }

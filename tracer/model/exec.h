@@ -34,5 +34,8 @@ void exec_release(struct exec *exec);
 /* Takes the first file that an exec maps as its program, unless that is known. */
 void exec_note_mapping(struct exec *exec, const char *path);
 
+/* With its response files expanded. It points into the exec. */
+struct invocation exec_invocation(const struct exec *exec);
+
 /* `previous` is what the process ran before, or NULL. */
 void exec_describe(struct exec *exec, const struct event_exec *told, const struct exec *previous);
