@@ -117,7 +117,9 @@ static void write_json_row(const struct table *table, const struct cell *row, st
 		if (!column_is_for(&table->columns.items[i], FOR_PROGRAMS))
 			continue;
 		json_string(json, table->columns.items[i].name);
-		if (row[i].kind == CELL_INTEGER)
+		if (row[i].kind == CELL_INTEGER && table->columns.items[i].type == COLUMN_BOOLEAN)
+			json_bool(json, row[i].integer);
+		else if (row[i].kind == CELL_INTEGER)
 			json_int(json, row[i].integer);
 		else if (row[i].kind == CELL_REAL)
 			json_real(json, row[i].real);

@@ -26,6 +26,7 @@ enum column_type {
 	COLUMN_TEXT, /* cut at its end to fit a terminal */
 	COLUMN_PATH, /* relative to table_set_directory, and cut at its start */
 	COLUMN_INTEGER, /* an id or a pid: 12345 */
+	COLUMN_BOOLEAN, /* an integer that is 0 or 1, and in JSON false or true */
 	COLUMN_COUNT, /* 12,345 */
 	COLUMN_DURATION, /* nanoseconds: 4.20 s */
 	COLUMN_SIZE, /* bytes: 18 MiB */

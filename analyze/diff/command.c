@@ -146,23 +146,19 @@ static bool streams_are_one(void)
 }
 
 /* It ends the report, and is repeated on standard error if that goes elsewhere, as to a log. */
-static void print_verdict(const struct options *options, const char *line,
-			  const string_vec *details)
+static void print_verdict(const struct options *options, const struct verdict *verdict)
 {
 	bool in_report = table_format_is_for_people(options->output.format);
 
 	if (in_report) {
 		putchar('\n');
-		options_heading(options, "%s", line);
-		vec_for_each(detail, details)
+		options_heading(options, "%s: %s", verdict->word, verdict->headline);
+		vec_for_each(detail, &verdict->details)
 			options_heading(options, "%s", *detail);
 	}
 	fflush(stdout);
-	if (in_report && streams_are_one())
-		return;
-	program_note("%s", line);
-	vec_for_each(detail, details)
-		program_note("%s", *detail);
+	if (!in_report || !streams_are_one())
+		verdict_note(verdict);
 }
 
 static struct error *print_with_verdict(struct diff *diff, enum diff_by by, int *status)
@@ -178,7 +174,7 @@ static struct error *print_with_verdict(struct diff *diff, enum diff_by by, int 
 	AUTO_FREE char *line = xasprintf("%s: %s", verdict.word, verdict.headline);
 
 	TRY(print_changes(diff, by, line));
-	print_verdict(diff->options, line, &verdict.details);
+	print_verdict(diff->options, &verdict);
 	if (!isnan(diff->request->limit_percent))
 		*status = verdict_exit_status(&verdict);
 	return NULL;

@@ -177,6 +177,13 @@ void verdict_explain(struct verdict *verdict, const struct digest *digest)
 	verdict->details.items[0] = xasprintf("%s.", text.items);
 }
 
+void verdict_note(const struct verdict *verdict)
+{
+	program_note("%s: %s", verdict->word, verdict->headline);
+	vec_for_each(detail, &verdict->details)
+		program_note("%s", *detail);
+}
+
 int verdict_exit_status(const struct verdict *verdict)
 {
 	if (verdict->kind == VERDICT_NONE)

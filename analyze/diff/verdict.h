@@ -50,6 +50,9 @@ static inline bool verdict_is_growth(const struct verdict *verdict)
 /* For growth, puts a sentence that names what grew before the other details. */
 void verdict_explain(struct verdict *verdict, const struct digest *digest);
 
+/* Prints it on standard error. */
+void verdict_note(const struct verdict *verdict);
+
 /* What a gate exits with. */
 int verdict_exit_status(const struct verdict *verdict);
 
