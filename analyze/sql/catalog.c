@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <sqlite3.h>
 
+#include "analyze/sql/computed.h"
+#include "analyze/sql/functions.h"
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "schema/sql/sql.h"
@@ -13,11 +15,13 @@
 
 static const char examples[] =
 	"Times are nanoseconds. Every view also has run_id, which tells recordings apart.\n"
+	"TEXT REGEXP PATTERN and the aggregate median(X) are added to SQLite's functions.\n"
 	"\n"
 	"Examples:\n"
 	"  stackpulse-analyze sql 'SELECT tool, cpu_ns / 1e9 FROM tools ORDER BY 2 DESC'\n"
 	"  stackpulse-analyze sql 'SELECT cmdline FROM processes WHERE exit_code != 0'\n"
 	"  stackpulse-analyze sql \"SELECT source, cpu_ns FROM phases WHERE phase = 'gc'\"\n"
+	"  stackpulse-analyze sql 'SELECT target, median(cpu_ns) FROM steps GROUP BY 1'\n"
 	"  stackpulse-analyze sql 'SELECT run_id, sum(cpu_ns) FROM tools GROUP BY 1' *.db\n";
 
 DEFINE_AUTO_PTR(sqlite3, sqlite3_close)
@@ -26,16 +30,20 @@ DEFINE_AUTO_PTR(sqlite3, sqlite3_close)
 static void query_schema(const char *sql, sqlite3_callback visit, void *context)
 {
 	AUTO_PTR(sqlite3_close) sqlite3 *sqlite = NULL;
-	const char *const scripts[] = {
-		schema_tables_sql,
-		schema_views_sql,
-		"CREATE VIEW " PHASES_VIEW " (" PHASES_VIEW_COLUMNS ") AS VALUES (0, 0, 0, 0, 0)",
-		sql,
-	};
 
 	sqlite3_open(":memory:", &sqlite);
-	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++)
-		sqlite3_exec(sqlite, scripts[i], visit, context, NULL);
+	sql_add_functions(sqlite);
+	sqlite3_exec(sqlite, schema_tables_sql, NULL, NULL, NULL);
+	sqlite3_exec(sqlite, schema_views_sql, NULL, NULL, NULL);
+	for (const struct computed_view *view = computed_views; view->name; view++) {
+		AUTO_FREE char *create = xasprintf("CREATE TABLE %s_rows (%s); "
+						   "CREATE VIEW %s AS SELECT * FROM %s_rows",
+						   view->name, view->columns, view->name,
+						   view->name);
+
+		sqlite3_exec(sqlite, create, NULL, NULL, NULL);
+	}
+	sqlite3_exec(sqlite, sql, visit, context, NULL);
 }
 
 #define VIEWS_AND_COLUMNS                                                          \

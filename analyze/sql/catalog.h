@@ -9,9 +9,5 @@ void catalog_print(void);
 /* Sets the remedy of SQLite's complaint about `sql` to the nearest names, and returns the error. */
 struct error *catalog_suggest(struct error *error, const char *message, const char *sql);
 
-/* The columns of the one view that no recording holds, since it takes the rules to fill it. */
-#define PHASES_VIEW "phases"
-#define PHASES_VIEW_COLUMNS "tool, source, phase, cpu_ns, samples"
-
 /* Whether the query holds the name as a whole word, in either case. */
 bool sql_mentions(const char *sql, const char *name);

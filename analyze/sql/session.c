@@ -7,15 +7,14 @@
 
 #include <ctype.h>
 
-#include "analyze/phases/totals.h"
 #include "analyze/sql/catalog.h"
+#include "analyze/sql/computed.h"
+#include "analyze/sql/functions.h"
+#include "base/dict.h"
 #include "base/text.h"
 #include "tree/gaps.h"
 
 #define MISSING_TABLE "no such table: "
-
-DEFINE_AUTO_PTR(sqlite3_stmt, sqlite3_finalize)
-#define AUTO_STATEMENT AUTO_PTR(sqlite3_finalize)
 
 void session_deinit(struct session *session)
 {
@@ -33,63 +32,6 @@ struct error *session_add_recording(struct session *session, const char *path)
 	TRY(db_open(path, &db));
 	vec_push(&session->recordings, db);
 	note_recording_gaps(db);
-	return NULL;
-}
-
-static struct error *scratch_failure(sqlite3 *sqlite)
-{
-	return error_remedy(error_new("cannot fill a temporary table: %s", sqlite3_errmsg(sqlite)),
-			    "set SQLITE_TMPDIR to a writable directory with room");
-}
-
-/* Makes a temporary table unless it exists, and a statement that adds a row to it. */
-static struct error *prepare_insert(sqlite3 *sqlite, const char *table, const char *columns,
-				    sqlite3_stmt **insert)
-{
-	AUTO_FREE char *create = xasprintf("CREATE TEMP TABLE IF NOT EXISTS %s (%s)", table,
-					   columns);
-	AUTO_TEXT struct text sql = {};
-
-	text_printf(&sql, "INSERT INTO temp.%s VALUES (?", table);
-	for (const char *comma = columns; (comma = strchr(comma, ',')); comma++)
-		text_add(&sql, ", ?");
-	text_add(&sql, ")");
-	if (sqlite3_exec(sqlite, create, NULL, NULL, NULL) ||
-	    sqlite3_prepare_v2(sqlite, sql.items, -1, insert, NULL))
-		return scratch_failure(sqlite);
-	return NULL;
-}
-
-static struct error *insert_row(sqlite3_stmt *insert)
-{
-	sqlite3_step(insert);
-	return sqlite3_reset(insert) ? scratch_failure(sqlite3_db_handle(insert)) : NULL;
-}
-
-/* Gives the recording's own connection a temporary table of phases. */
-static struct error *add_phases(struct db *db, const char *rules_path)
-{
-	AUTO_SCOPE struct scope *scope = NULL;
-	AUTO_PHASES struct phases *phases = NULL;
-	AUTO(source_index_deinit) struct source_index sources = {};
-	AUTO(phase_totals_deinit) struct phase_totals totals = {};
-	AUTO_STATEMENT sqlite3_stmt *insert = NULL;
-
-	TRY(scope_over(db, &(struct filter){}, FOREST_PATHS, &scope));
-	TRY(phases_create(scope, rules_path, &phases));
-	source_index_init(&sources, scope->forest, false);
-	totals = (struct phase_totals){ scope->forest, phases, &sources };
-	TRY(phase_totals_collect(scope, &totals));
-	TRY(prepare_insert(db_handle(db), PHASES_VIEW, PHASES_VIEW_COLUMNS, &insert));
-	vec_for_each(row, &totals.rows) {
-		sqlite3_bind_text(insert, 1, scope->forest->tools[row->tool_id], -1, NULL);
-		sqlite3_bind_text(insert, 2, source_index_name(&sources, row->source), -1, NULL);
-		sqlite3_bind_text(insert, 3, phases_name(phases, row->phase), -1, NULL);
-		if (scope_samples_time(scope))
-			sqlite3_bind_int64(insert, 4, row->weight);
-		sqlite3_bind_int64(insert, 5, row->samples);
-		TRY(insert_row(insert));
-	}
 	return NULL;
 }
 
@@ -113,11 +55,12 @@ static struct error *list_columns(struct db *db, const char *view, const char *s
 				  struct text *columns)
 {
 	AUTO_QUERY struct query query =
-		db_query(db, "SELECT name FROM pragma_table_info(?1) WHERE ?1 = '" PHASES_VIEW "' "
+		db_query(db, "SELECT name FROM pragma_table_info(?1) WHERE ?2 "
 			     "OR ?1 IN (SELECT name FROM sqlite_master WHERE type = 'view' "
 			     "UNION SELECT name FROM sqlite_temp_master WHERE type = 'view')");
 
 	query_bind_text(&query, 1, view);
+	query_bind_int(&query, 2, computed_view_find(view) != NULL);
 	while (query_next(&query)) {
 		const char *name = query_text(&query, 0);
 
@@ -140,7 +83,7 @@ static struct error *copy_view(struct db *db, const char *view, const char *colu
 	while (query_next(&query)) {
 		for (int i = 0; i < sqlite3_column_count(query.statement); i++)
 			sqlite3_bind_value(insert, i + 1, sqlite3_column_value(query.statement, i));
-		TRY(insert_row(insert));
+		TRY(scratch_insert(insert));
 	}
 	return query_error(&query);
 }
@@ -149,19 +92,20 @@ static struct error *copy_view(struct db *db, const char *view, const char *colu
 static struct error *provide(struct session *session, const char *view, const char *sql,
 			     bool *provided)
 {
+	const struct computed_view *computed = computed_view_find(view);
 	AUTO_TEXT struct text columns = {};
 	AUTO_STATEMENT sqlite3_stmt *insert = NULL;
 
-	*provided = !strcmp(view, PHASES_VIEW);
-	for (size_t i = 0; *provided && i < session->recordings.count; i++)
-		TRY(add_phases(session->recordings.items[i], session->rules_path));
+	*provided = computed;
+	for (size_t i = 0; computed && i < session->recordings.count; i++)
+		TRY(computed_view_add(computed, session->recordings.items[i], session->rules_path));
 	if (!session->scratch || !is_plain_name(view))
 		return NULL;
 	TRY(list_columns(session->recordings.items[0], view, sql, &columns));
 	*provided = columns.count;
 	if (!*provided)
 		return NULL;
-	TRY(prepare_insert(session->scratch, view, columns.items, &insert));
+	TRY(scratch_prepare_insert(session->scratch, view, columns.items, &insert));
 	vec_for_each(db, &session->recordings)
 		TRY(copy_view(*db, view, columns.items, insert));
 	return NULL;
@@ -235,7 +179,11 @@ struct error *session_prepare(struct session *session, const char *sql)
 		if (sqlite3_open(":memory:", &session->scratch) ||
 		    sqlite3_exec(session->scratch, "BEGIN", NULL, NULL, NULL))
 			return scratch_failure(session->scratch);
-	for (sqlite3 *sqlite = session->scratch ?: db_handle(session->recordings.items[0]);;) {
+
+	sqlite3 *sqlite = session->scratch ?: db_handle(session->recordings.items[0]);
+
+	sql_add_functions(sqlite);
+	for (;;) {
 		AUTO_FREE char *message = NULL;
 		const char *rest = sql;
 		int code = prepare_user_sql(sqlite, &rest, &session->statement, &message);

@@ -7,7 +7,7 @@ load reports
 	record -- sh -c 'ls -R /usr/include | sort >/dev/null'
 	local views view copy
 	views=$(stackpulse-analyze sql | sed -n '/^$/q; s/^  \([a-z_]*\) .*/\1/p' | grep .)
-	equal "$views" "$(query "SELECT name FROM sqlite_master WHERE type = 'view'")"$'\nphases'
+	equal "$views" "$(query "SELECT name FROM sqlite_master WHERE type = 'view'")"$'\nphases\nsteps\ntargets'
 	for view in processes threads samples stack_frames tools functions; do
 		sqlite3 -json run.db "SELECT * FROM $view" | jq -s 'add // []' >expected
 		for copy in '' 'WHERE run_id NOTNULL'; do
@@ -71,4 +71,30 @@ load reports
 	rejects 1 "syntax error" sql 'SELEC 1'
 	rejects 1 "integer overflow" sql 'SELECT abs(-9223372036854775807 - 1)'
 	rejects 2 "is a file, not a query" sql run.db 'SELECT 1'
+}
+
+@test "steps and targets are views, also of several recordings" {
+	printf '%s\n' 'all: a b' a: $'\tsleep 0.1' $'\tsleep 0.2' b: $'\tsleep 0.1' >Makefile
+	record -- make -s
+	equal "$(rows '.name, .processes' sql 'SELECT * FROM steps ORDER BY start_ns')" \
+		"a: sleep 0.2 2 b: sleep 0.1 1"
+	equal "$(rows .cmdline sql "SELECT p.cmdline FROM steps s JOIN processes p
+		ON p.id = s.process_id WHERE s.target = 'a'")" "sleep 0.2"
+	equal "$(rows .cpu_ns sql 'SELECT cpu_ns FROM targets ORDER BY target')" \
+		"$(query "SELECT sum(cpu_ns) FROM processes WHERE depth GROUP BY target" | paste -sd ' ')"
+	equal "$(rows .n sql "SELECT count(*) AS n FROM Targets JOIN steps USING (run_id, target)" \
+		run.db run.db)" 8
+}
+
+@test "REGEXP and median" {
+	made_up
+	local numbers='WITH n (i) AS (VALUES (9), (NULL), (1), (2.5), (4))'
+	equal "$(rows '.[]' sql "SELECT 'lib/a.cc' REGEXP '^lib/.*\.(c|cc)$' AS yes,
+		'a.h' REGEXP 'c+$' AS no, NULL REGEXP 'a' AS unknown")" "1 0 null"
+	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n" run.db run.db)" 3.25
+	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n WHERE i < 9")" 2.5
+	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n WHERE 0")" null
+	rejects 1 "bad regular expression '('" sql "SELECT 'a' REGEXP '('"
+	rejects 1 "median takes only numbers" sql "SELECT median(command) FROM run"
+	rejects 1 "did you mean median" sql "SELECT medain(1)"
 }
