@@ -3,6 +3,7 @@
 #include "analyze/advice/code.h"
 #include "analyze/graph/chain.h"
 #include "analyze/graph/replay.h"
+#include "base/path.h"
 #include "schema/run_facts.h"
 
 #define MIN_GAIN_NS (50 * NS_PER_MS)
@@ -15,7 +16,9 @@ static const struct {
 	{ "memory", check_memory },
 	{ "throttled", check_throttled },
 	{ "serial", check_serial },
+	{ "needless-order", check_needless_order },
 	{ "serial", check_recursion },
+	{ "cache", check_cache },
 	{ "long-pole", check_long_pole },
 	{ "oversubscribed", check_oversubscribed },
 	{ "repeated", check_repeated },
@@ -57,6 +60,21 @@ const char *review_caveat(const struct review *review)
 		       ", unless it has dependencies that only --files would show";
 }
 
+char *review_origin(const struct review *review, uint32_t process_id)
+{
+	const struct process_row *process = &review->forest->processes[process_id];
+
+	while (process->id && !process->origin_line && !process->rule_id)
+		process = &review->forest->processes[process->parent_id];
+
+	const char *file = db_string(review->forest->db, process->origin_file_id);
+
+	if (!file || !process->origin_line)
+		return NULL;
+	return xasprintf("%s:%u", path_below(review->steps->scope->run->cwd, file),
+			 process->origin_line);
+}
+
 struct error *advice_find(const struct graph *graph, int64_t budget_bytes, struct advice *out)
 {
 	AUTO_FREE struct timing *baseline = replay(graph, (struct replay_options){});
@@ -90,9 +108,10 @@ void advice_deinit(struct advice *advice)
 		free(finding->command);
 	}
 	vec_deinit(&advice->findings);
+	free(advice->note);
 }
 
-struct error *advice_table(const struct graph *graph, int64_t budget_bytes, struct table **out)
+struct table *advice_rows(const struct advice *advice)
 {
 	static const struct column columns[] = {
 		{ "kind", COLUMN_TEXT },      { "gain_ns", COLUMN_DURATION },
@@ -100,19 +119,26 @@ struct error *advice_table(const struct graph *graph, int64_t budget_bytes, stru
 		{ "next_step", COLUMN_TEXT }, { "process_id", COLUMN_INTEGER },
 		{ "command", COLUMN_TEXT },   {},
 	};
+	struct table *table = table_create(columns);
+
+	vec_for_each(finding, &advice->findings) {
+		table_text(table, finding->kind);
+		table_int(table, finding->gain_ns);
+		table_text(table, finding->message);
+		table_text(table, finding->evidence);
+		table_printf(table, "%s%s%s", finding->next_step, finding->command ? " " : "",
+			     finding->command ?: "");
+		table_int(table, finding->process_id ?: UNKNOWN);
+		table_text(table, finding->command);
+	}
+	return table;
+}
+
+struct error *advice_table(const struct graph *graph, int64_t budget_bytes, struct table **out)
+{
 	AUTO_ADVICE struct advice advice = {};
 
 	TRY(advice_find(graph, budget_bytes, &advice));
-	*out = table_create(columns);
-	vec_for_each(finding, &advice.findings) {
-		table_text(*out, finding->kind);
-		table_int(*out, finding->gain_ns);
-		table_text(*out, finding->message);
-		table_text(*out, finding->evidence);
-		table_printf(*out, "%s%s%s", finding->next_step, finding->command ? " " : "",
-			     finding->command ?: "");
-		table_int(*out, finding->process_id ?: UNKNOWN);
-		table_text(*out, finding->command);
-	}
+	*out = advice_rows(&advice);
 	return NULL;
 }

@@ -11,12 +11,12 @@ struct finding {
 	int64_t gain_ns; /* an estimate of the wall time at stake */
 	uint32_t process_id; /* its subject, or 0 */
 	char *message, *evidence, *next_step; /* sentences, which it owns */
-	char *command; /* one line for a shell, which ends the next step; or NULL. It owns that too.
-			*/
+	char *command; /* one line for a shell that ends the next step, or NULL; it owns that too */
 };
 
 struct advice {
 	VEC(struct finding) findings; /* by falling gain; none for a healthy build */
+	char *note; /* what another way of recording might find, or NULL */
 	int64_t baseline_ns; /* the estimated wall time with the machine to itself */
 };
 
@@ -25,6 +25,8 @@ struct error *advice_find(const struct graph *graph, int64_t budget_bytes, struc
 void advice_deinit(struct advice *advice);
 #define AUTO_ADVICE AUTO(advice_deinit)
 
-/* The same as rows. Columns: kind, gain_ns, message, evidence, next_step, process_id and command.
- */
+/* Columns: kind, gain_ns, message, evidence, next_step, process_id and command. */
+struct table *advice_rows(const struct advice *advice);
+
+/* Both of the above. */
 struct error *advice_table(const struct graph *graph, int64_t budget_bytes, struct table **out);

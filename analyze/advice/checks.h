@@ -17,6 +17,7 @@ struct review {
 	const struct timing *baseline;
 	int64_t baseline_ns;
 	u32_vec chain; /* the baseline's critical path */
+	bool order_found; /* `needless-order` has a finding, which `serial` would repeat */
 	const char *kind; /* of the check that is running */
 	struct advice *advice;
 };
@@ -33,6 +34,9 @@ int64_t review_wall_ns(const struct review *review, double cpu_ns);
 /* What ends an estimate that assumes independent jobs: "", or a warning that they may not be. */
 const char *review_caveat(const struct review *review);
 
+/* "FILE:LINE" of what started the process or its nearest ancestor, to be freed; or NULL. */
+char *review_origin(const struct review *review, uint32_t process_id);
+
 /* A command of stackpulse's own, with the recording's path added. The caller frees it. */
 PRINTF_LIKE(2, 3) char *review_command(const struct review *review, const char *format, ...);
 
@@ -44,6 +48,8 @@ struct error *check_memory(struct review *review);
 struct error *check_throttled(struct review *review);
 struct error *check_serial(struct review *review);
 struct error *check_recursion(struct review *review);
+struct error *check_needless_order(struct review *review);
+struct error *check_cache(struct review *review);
 struct error *check_long_pole(struct review *review);
 struct error *check_oversubscribed(struct review *review);
 struct error *check_repeated(struct review *review);

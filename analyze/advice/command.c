@@ -28,8 +28,9 @@ static const struct argp argp = {
 		},
 	.parser = parse_option,
 	.doc = "What to fix first, ranked by an estimate of the wall time at stake. The kinds are "
-	       "failed, throttled, serial, long-pole, oversubscribed, repeated, spawn-storm, idle, "
-	       "memory, header, template, function and flag. A healthy build gets no advice.\v"
+	       "failed, stuck, throttled, serial, needless-order, long-pole, oversubscribed, "
+	       "repeated, rebuild, cache, shell-call, spawn-storm, idle, memory, header, template, "
+	       "function and flag. A healthy build gets no advice.\v"
 	       "Examples:\n"
 	       "  stackpulse-analyze advice\n"
 	       "  stackpulse-analyze advice --budget 4G --format json",
@@ -82,20 +83,17 @@ static void note_other_work(int64_t wall_ns, int64_t baseline_ns)
 			format_duration(wall_ns).text, format_duration(baseline_ns).text);
 }
 
-static struct error *print_for_people(const struct graph *graph, int64_t budget_bytes, size_t limit)
+static void print_for_people(const struct advice *advice, size_t limit)
 {
 	struct terminal terminal = terminal_of(stdout);
-	AUTO_ADVICE struct advice advice = {};
 	size_t count = 0;
 
-	TRY(advice_find(graph, budget_bytes, &advice));
-	note_other_work(graph->steps.forest->end_ns, advice.baseline_ns);
-	if (!advice.findings.count)
+	if (!advice->findings.count)
 		puts("No advice: nothing stands out in how this build ran.");
-	vec_for_each(finding, &advice.findings) {
+	vec_for_each(finding, &advice->findings) {
 		if (limit && count == limit) {
 			program_note("%zu more: --limit 0 shows all",
-				     advice.findings.count - count);
+				     advice->findings.count - count);
 			break;
 		}
 		printf("%s%s%zu. %s%s: an estimated %s at stake\n", count ? "\n" : "",
@@ -105,7 +103,6 @@ static struct error *print_for_people(const struct graph *graph, int64_t budget_
 		print_finding(&terminal, finding);
 		count++;
 	}
-	return NULL;
 }
 
 static struct error *run(int argc, char **argv, int *status)
@@ -114,15 +111,22 @@ static struct error *run(int argc, char **argv, int *status)
 	struct options options = options_parse(&argp, &budget_bytes, OPTIONS_REPORT, argc, argv);
 	AUTO_SCOPE struct scope *scope = NULL;
 	AUTO_GRAPH struct graph *graph = NULL;
-	AUTO_TABLE struct table *table = NULL;
+	AUTO_ADVICE struct advice advice = {};
 
 	(void)status;
 	TRY(scope_open(options.path, &options.filter, ADVICE_FOREST_PARTS, &scope));
 	TRY(graph_create(scope, &graph));
-	if (options.output.format == TABLE_TEXT)
-		return print_for_people(graph, budget_bytes, options_output(&options, 0).limit);
-	TRY(advice_table(graph, budget_bytes, &table));
-	options_print(&options, table, 0);
+	TRY(advice_find(graph, budget_bytes, &advice));
+	if (options.output.format == TABLE_TEXT) {
+		note_other_work(scope->forest->end_ns, advice.baseline_ns);
+		print_for_people(&advice, options_output(&options, 0).limit);
+	} else {
+		AUTO_TABLE struct table *table = advice_rows(&advice);
+
+		options_print(&options, table, 0);
+	}
+	if (advice.note)
+		program_note("%s", advice.note);
 	return NULL;
 }
 

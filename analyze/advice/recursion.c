@@ -16,21 +16,6 @@ struct sequence {
 	int64_t wall_ns; /* of those children together */
 };
 
-/* By process: the directory of the first step in its subtree. The caller frees the array. */
-static uint32_t *find_directories(const struct steps *steps)
-{
-	const struct forest *forest = steps->forest;
-	uint32_t *cwd_ids = xcalloc(forest->process_count + 1, sizeof(*cwd_ids));
-
-	for (uint32_t id = forest->process_count; id; id--) {
-		if (steps->places[id].role == ROLE_STEP)
-			cwd_ids[id] = forest->processes[id].cwd_id;
-		if (cwd_ids[id])
-			cwd_ids[forest->processes[id].parent_id] = cwd_ids[id];
-	}
-	return cwd_ids;
-}
-
 static void add_child(const struct review *review, struct sequence *sequence, uint32_t id,
 		      bool *overlapped)
 {
@@ -98,7 +83,7 @@ static struct sequence overlap_jobs(const struct review *review, uint32_t make_i
 static struct sequence find_sequences(const struct review *review, bool *overlapped)
 {
 	const struct graph *graph = review->graph;
-	AUTO_FREE uint32_t *cwd_ids = find_directories(review->steps);
+	AUTO_FREE uint32_t *cwd_ids = steps_first_directories(review->steps);
 	struct sequence longest = {};
 
 	forest_for_each(process, review->forest) {
@@ -139,7 +124,7 @@ struct error *check_recursion(struct review *review)
 	struct sequence longest = find_sequences(review, overlapped);
 	struct replay_options options = { .min_slots = graph_useful_slots(review->graph) };
 
-	if (!longest.count)
+	if (!longest.count || (longest.of_directories && review->order_found))
 		return NULL;
 
 	/* What more slots alone would gain is another finding. */

@@ -1,4 +1,4 @@
-/* The sources of a graph's edges. Only graph.c calls them. */
+/* The sources of a graph's edges. Only graph.c and loosened.c call them. */
 #pragma once
 
 #include "analyze/graph/graph.h"
@@ -25,15 +25,11 @@ void recipes_find(struct graph *graph);
  */
 void edges_from_waits(struct graph *graph);
 
-/* One process used a file that another made. */
-struct use {
-	uint32_t maker_id, user_id;
-	const char *path;
-	int64_t made_ns; /* may be UNKNOWN */
-};
-
 /* Adds an edge, if the use explains the order of two jobs or of two nested builds. */
 void graph_link(struct graph *graph, struct use use, enum edge_kind kind);
+
+/* Call it after adding edges. */
+void graph_sort_edges(struct graph *graph);
 
 static inline void graph_add_edge(struct graph *graph, struct edge edge)
 {

@@ -51,6 +51,7 @@ static void close_process(struct graph *graph, uint32_t id)
 
 	first->takes_slot = last->frees_slot = true;
 	first->pool = last->pool = pool;
+	first->scheduler_id = last->scheduler_id = place->parent_id;
 }
 
 /* Numbers the nodes depth first, with siblings in start order. */
@@ -110,6 +111,8 @@ void graph_link(struct graph *graph, struct use use, enum edge_kind kind)
 {
 	const struct steps *steps = &graph->steps;
 
+	if (kind == EDGE_NAMED)
+		vec_push(&graph->named_uses, (struct use){ use.maker_id, use.user_id });
 	if (!steps_siblings(steps, &use.maker_id, &use.user_id) ||
 	    !order_may_change(steps, use.maker_id))
 		return;
@@ -136,7 +139,7 @@ void graph_link(struct graph *graph, struct use use, enum edge_kind kind)
 }
 
 /* A counting sort, which also yields the index. */
-static void sort_edges(struct graph *graph)
+void graph_sort_edges(struct graph *graph)
 {
 	struct edge *sorted = xcalloc(graph->edges.count + 1, sizeof(*sorted));
 	size_t *first = xcalloc(graph->nodes.count + 1, sizeof(*first));
@@ -150,7 +153,7 @@ static void sort_edges(struct graph *graph)
 	free(graph->edges.items);
 	graph->edges.items = sorted;
 	graph->edges.capacity = graph->edges.count;
-	graph->first_edge = first;
+	free(TAKE(graph->first_edge, first));
 }
 
 /*
@@ -275,7 +278,7 @@ struct error *graph_create(const struct scope *scope, struct graph **out)
 		recipes_find(graph);
 	}
 	edges_from_waits(graph);
-	sort_edges(graph);
+	graph_sort_edges(graph);
 	find_causes(graph);
 	inherit_pipes(graph);
 	cost_nodes(graph);
@@ -289,6 +292,7 @@ void graph_destroy(struct graph *graph)
 	vec_deinit(&graph->nodes);
 	vec_deinit(&graph->pools);
 	vec_deinit(&graph->edges);
+	vec_deinit(&graph->named_uses);
 	free(graph->members);
 	free(graph->first_edge);
 	free(graph->recorded);

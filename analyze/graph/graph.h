@@ -37,6 +37,7 @@ struct usage {
 struct node {
 	uint32_t process_id;
 	uint32_t pool; /* whose slot it takes or frees */
+	uint32_t scheduler_id; /* the process that gives it that slot */
 	bool takes_slot, frees_slot;
 	/* The part of its time that passes before its early edges are met. 0 if it has none. */
 	double early_share;
@@ -82,6 +83,13 @@ struct member {
 	int64_t pipe_tails_ns;
 };
 
+/* One process used a file that another made. */
+struct use {
+	uint32_t maker_id, user_id;
+	const char *path;
+	int64_t made_ns; /* may be UNKNOWN */
+};
+
 struct graph {
 	struct steps steps;
 	double cpus; /* that the run could use, which under a quota may be a fraction */
@@ -90,6 +98,7 @@ struct graph {
 	VEC(struct pool) pools; /* entry 0 stands for no pool */
 	VEC(struct edge) edges; /* sorted by `from` */
 	size_t *first_edge; /* by node, with one more entry: where its edges begin */
+	VEC(struct use) named_uses; /* all that command lines show, without their paths */
 	struct timing *recorded; /* by node */
 };
 

@@ -91,7 +91,7 @@ static double wanted_cpus(const struct simulation *sim, uint32_t index)
 
 static uint32_t driver_id_of(const struct simulation *sim, uint32_t index)
 {
-	return sim->graph->steps.places[sim->graph->nodes.items[index].process_id].parent_id;
+	return sim->graph->nodes.items[index].scheduler_id;
 }
 
 static void schedule(struct simulation *sim, struct clock *clock, double after_ns,

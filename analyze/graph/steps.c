@@ -197,6 +197,20 @@ struct step_total steps_total(const struct steps *steps, uint32_t id)
 	return total;
 }
 
+uint32_t *steps_first_directories(const struct steps *steps)
+{
+	const struct forest *forest = steps->forest;
+	uint32_t *cwd_ids = xcalloc(forest->process_count + 1, sizeof(*cwd_ids));
+
+	for (uint32_t id = forest->process_count; id; id--) {
+		if (steps->places[id].role == ROLE_STEP)
+			cwd_ids[id] = forest->processes[id].cwd_id;
+		if (cwd_ids[id])
+			cwd_ids[forest->processes[id].parent_id] = cwd_ids[id];
+	}
+	return cwd_ids;
+}
+
 static uint32_t ancestor_at(const struct place *places, uint32_t id, uint32_t depth)
 {
 	while (places[id].depth > depth)

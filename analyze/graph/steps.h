@@ -87,13 +87,15 @@ struct step_total {
 	uint32_t main_id; /* the longest line, after which the step is named */
 	uint32_t processes;
 	int64_t start_ns, end_ns, cpu_ns;
-	int64_t max_rss_bytes; /* of its largest process. Needs FOREST_MEMORY, and may be UNKNOWN.
-				*/
+	int64_t max_rss_bytes; /* of its largest process, with FOREST_MEMORY; may be UNKNOWN */
 	uint32_t cache; /* enum cache_result; a miss if any of its compiles was one */
 };
 
 /* Takes any line of the step. It visits each of the step's processes. */
 struct step_total steps_total(const struct steps *steps, uint32_t id);
+
+/* By process: the cwd_id of the first step in its subtree. The caller frees the array. */
+uint32_t *steps_first_directories(const struct steps *steps);
 
 /* The span of a process, never empty. That of process 0 is the whole recording. */
 static inline int64_t steps_start_ns(const struct steps *steps, uint32_t id)
