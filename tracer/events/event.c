@@ -40,6 +40,10 @@ static void pack_event(struct packer *packer, struct event *event)
 		event->exec.variables_raw = pack(packer, event->exec.variables_raw,
 						 event->exec.variables_size);
 		event->exec.rights = pack(packer, event->exec.rights, event->exec.rights_size);
+		event->exec.response_files_raw = pack(packer, event->exec.response_files_raw,
+						      event->exec.response_files_size);
+		event->exec.environment_raw = pack(packer, event->exec.environment_raw,
+						   event->exec.environment_size);
 		event->exec.filename = pack_string(packer, event->exec.filename);
 		event->exec.exe = pack_string(packer, event->exec.exe);
 		event->exec.cwd = pack_string(packer, event->exec.cwd);

@@ -80,6 +80,14 @@ struct event_exec {
 	/* Only for ninja, whose manifest may be read after it has gone: what it could open. */
 	const struct process_rights *rights;
 	size_t rights_size;
+	const char
+		*response_files_raw; /* for each that was read: "@PATH", a newline, and its text */
+	size_t response_files_size;
+
+	/* For any program: the part of its environment that is recorded. NULL if it is not known.
+	 */
+	const char *environment_raw;
+	size_t environment_size;
 };
 
 struct event_sample {

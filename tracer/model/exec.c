@@ -35,6 +35,8 @@ void exec_release(struct exec *exec)
 	free(exec->argv_raw);
 	free(exec->resolved_raw);
 	free(exec->variables_raw);
+	free(exec->response_files_raw);
+	environment_deinit(&exec->environment);
 	step_paths_deinit(&exec->paths);
 	free(exec);
 }
@@ -91,6 +93,9 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 				      &exec->resolved_size);
 	exec->variables_raw = copy_raw(told->variables_raw, told->variables_size,
 				       &exec->variables_size);
+	exec->response_files_raw = copy_raw(told->response_files_raw, told->response_files_size,
+					    &exec->response_files_size);
+	environment_describe(&exec->environment, told, previous ? &previous->environment : NULL);
 	exec->cwd = xstrdup(told->cwd);
 	if (previous &&
 	    tool_awaits_interpreter(previous->tool, previous->argv_raw, previous->argv_size))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "toolchain/toolchain.h"
-#include "tracer/events/event.h"
+#include "tracer/model/environment.h"
 
 struct exec {
 	unsigned int references;
@@ -18,8 +18,9 @@ struct exec {
 	char *tool, *exe, *cwd;
 	char *argv_raw;
 	size_t argv_size;
-	char *resolved_raw, *variables_raw; /* as in struct event_exec */
-	size_t resolved_size, variables_size;
+	char *resolved_raw, *variables_raw, *response_files_raw; /* as in struct event_exec */
+	size_t resolved_size, variables_size, response_files_size;
+	struct environment environment;
 	struct step_paths paths;
 };
 
