@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "schema/rows.h"
 
+/* How the diagnosis that is stored at SIGTERM begins. */
+#define LAST_LOOK_OPENING "SIGTERM came after "
+
 /* In the table of processes of a stored diagnosis, this begins the row of a culprit. */
 #define CULPRIT_MARK ">"
 

@@ -28,6 +28,13 @@ int procfs_descriptor_mode(pid_t tid, int fd)
 	return flags ? (int)strtol(flags, NULL, 8) & O_ACCMODE : -1;
 }
 
+bool procfs_descriptor_has_lock(pid_t tid, int fd)
+{
+	AUTO_TEXT struct text info = {};
+
+	return read_info(&info, tid, fd, "lock");
+}
+
 void procfs_epoll_targets(pid_t tid, int epoll_fd, int_vec *fds)
 {
 	AUTO_TEXT struct text info = {};

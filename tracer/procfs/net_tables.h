@@ -3,7 +3,7 @@
 
 #include <netinet/in.h>
 
-#include "base/macros.h"
+#include "base/text.h"
 
 struct endpoint {
 	char address[INET6_ADDRSTRLEN];
@@ -15,11 +15,14 @@ struct net_socket {
 	uint64_t inode;
 	bool is_unix;
 	char path[128]; /* of a Unix socket that has one; an abstract name starts with "@" */
-	struct endpoint local,
-		remote; /* of any other; the remote port is 0 if it is not connected */
-	bool listens; /* on a TCP port */
+	/* Of any other. The remote port is 0 if it is not connected. */
+	struct endpoint local, remote;
+	bool listens;
 };
 
 /* Both return false if there is no such socket. */
 bool net_socket_by_inode(pid_t tid, uint64_t inode, struct net_socket *socket);
 bool net_socket_listening_on(pid_t tid, unsigned int port, struct net_socket *socket);
+
+/* Appends its path, or its peer's address, or else its own: "10.0.0.5:443", "[::1]:80". */
+void net_socket_add_address(struct text *out, const struct net_socket *socket);

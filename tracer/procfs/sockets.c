@@ -2,9 +2,14 @@
 #include "tracer/procfs/sockets.h"
 
 #include <inttypes.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
 #include <netinet/in.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 
 #include "base/units.h"
 #include "tracer/procfs/descriptors.h"
@@ -84,4 +89,48 @@ pid_t socket_peer(pid_t pid, int fd)
 		return listener(pid, ntohs(peer.v6.sin6_port));
 	getsockopt(copy, SOL_SOCKET, SO_PEERCRED, &owner, &(socklen_t){ sizeof(owner) });
 	return owner.pid;
+}
+
+/* Copies one attribute of a Unix socket in our network namespace, and returns its size or 0. */
+static size_t ask_unix_diag(uint32_t inode, uint32_t show, int attribute, void *out, size_t size)
+{
+	AUTO_CLOSE int link = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_req body;
+	} request = {
+		{ sizeof(request), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST },
+		{ AF_UNIX, .udiag_ino = inode, .udiag_show = show, .udiag_cookie = { ~0U, ~0U } },
+	};
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_msg body;
+		struct rtattr first;
+		char value[256];
+	} reply;
+
+	if (link < 0 || send(link, &request, sizeof(request), 0) < 0 ||
+	    recv(link, &reply, sizeof(reply), MSG_DONTWAIT) < reply.value - (char *)&reply ||
+	    reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY || reply.first.rta_type != attribute)
+		return 0;
+	size = MIN(size, (size_t)RTA_PAYLOAD(&reply.first));
+	memcpy(out, reply.value, size);
+	return size;
+}
+
+/* Containers often forbid the first way, and some kernels lack the second. */
+void socket_peer_path(pid_t pid, struct open_socket socket, char *path, size_t size)
+{
+	AUTO_CLOSE int copy = copy_socket(pid, socket.fd);
+	struct sockaddr_un peer = {};
+	uint32_t peer_inode;
+
+	if (getpeername(copy, (struct sockaddr *)&peer, &(socklen_t){ sizeof(peer) }) &&
+	    ask_unix_diag((uint32_t)socket.inode, UDIAG_SHOW_PEER, UNIX_DIAG_PEER, &peer_inode,
+			  sizeof(peer_inode)))
+		ask_unix_diag(peer_inode, UDIAG_SHOW_NAME, UNIX_DIAG_NAME, peer.sun_path,
+			      sizeof(peer.sun_path));
+	if (!peer.sun_path[0] && peer.sun_path[1])
+		peer.sun_path[0] = '@';
+	snprintf(path, size, "%.*s", (int)sizeof(peer.sun_path), peer.sun_path);
 }

@@ -1,314 +1,196 @@
-/* From the system call of a sleeping thread to what it waits for. */
+/* Saying in full what a sleeping thread waits for. */
 #include "tracer/stuck/wait.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <linux/futex.h>
-#include <poll.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "tracer/procfs/descriptors.h"
-#include "tracer/procfs/task_memory.h"
 #include "tracer/stuck/snapshot.h"
 #include "tracer/stuck/target.h"
+#include "tracer/wait/descriptor.h"
 
-#define MAX_POLLED 1024
 #define MAX_NAMED 3
 
-/* One thread's call, and the words for its object as they are put together. */
-struct call {
+/* One thread's wait, and the words for its object as they are put together. */
+struct subject {
 	const struct process_snapshot *process;
 	pid_t tid;
-	uint64_t args[6];
 	struct peers *peers;
 	struct wait *wait;
 	struct text object;
-	size_t descriptors;
 };
 
-static void on_descriptor(struct call *call, int fd)
+static void describe_other_end(struct subject *subject, const struct descriptor *pipe)
 {
-	if (call->descriptors++ >= MAX_NAMED)
+	pid_vec *holders = &subject->wait->holders;
+	size_t first = holders->count;
+	bool writes = procfs_descriptor_mode(pipe->tid, pipe->fd) == O_WRONLY;
+
+	peers_list_all(subject->peers);
+	descriptor_find_other_ends(pipe, subject->peers, SIZE_MAX, holders);
+
+	size_t count = holders->count - first;
+
+	for (size_t i = 0; i < MIN(count, MAX_NAMED); i++) {
+		if (i)
+			text_add(&subject->object, " and ");
+		else
+			text_printf(&subject->object, ", whose %s end is held by ",
+				    writes ? "reading" : "writing");
+		target_describe(&subject->object, holders->items[first + i]);
+	}
+	if (count > MAX_NAMED)
+		text_printf(&subject->object, " and %zu more", count - MAX_NAMED);
+}
+
+static void describe_socket(struct text *out, const struct net_socket *socket)
+{
+	if (socket->is_unix && !*socket->path) {
+		text_add(out, "a Unix socket");
 		return;
-	text_add(&call->object, call->object.count ? ", or " : "");
-	descriptor_describe(&call->object, call->tid, fd, call->peers, &call->wait->holders);
-}
-
-static void on_first_argument(struct call *call)
-{
-	on_descriptor(call, (int)call->args[0]);
-}
-
-static void on_poll(struct call *call)
-{
-	struct pollfd fds[MAX_POLLED];
-	size_t size = task_memory_read(call->tid, call->args[0], fds,
-				       MIN(call->args[1], MAX_POLLED) * sizeof(*fds));
-
-	for (size_t i = 0; i < size / sizeof(*fds); i++)
-		if (fds[i].fd >= 0)
-			on_descriptor(call, fds[i].fd);
-}
-
-static void on_select(struct call *call)
-{
-	int count = (int)MIN((unsigned)call->args[0], FD_SETSIZE);
-	fd_set to_read = {}, to_write = {};
-
-	task_memory_read(call->tid, call->args[1], &to_read, (count + 7) / 8);
-	task_memory_read(call->tid, call->args[2], &to_write, (count + 7) / 8);
-	for (int fd = 0; fd < count; fd++)
-		if (FD_ISSET(fd, &to_read) || FD_ISSET(fd, &to_write))
-			on_descriptor(call, fd);
-}
-
-static void on_epoll(struct call *call)
-{
-	AUTO_VEC int_vec fds = {};
-
-	procfs_epoll_targets(call->tid, (int)call->args[0], &fds);
-	vec_for_each(fd, &fds)
-		on_descriptor(call, *fd);
-}
-
-static void on_path(struct call *call, uint64_t address)
-{
-	char path[PATH_MAX] = "";
-
-	task_memory_read(call->tid, address, path, sizeof(path) - 1);
-	text_add(&call->object, path);
-}
-
-static void on_first_path(struct call *call)
-{
-	on_path(call, call->args[0]);
-}
-
-static void on_second_path(struct call *call)
-{
-	on_path(call, call->args[1]);
-}
-
-static void on_file_lock(struct call *call)
-{
-	descriptor_describe_lock(&call->object, call->process->pid, call->tid, (int)call->args[0],
-				 &call->wait->holders);
-}
-
-/* `wanted` is the child that the call names, if it is positive. */
-static void on_children(struct call *call, pid_t wanted)
-{
-	pid_vec *children = &call->wait->holders;
-
-	procfs_children(call->process->pid, children);
-	for (size_t i = 0; i < children->count; i++) {
-		if (children->items[i] == wanted) {
-			children->items[0] = wanted;
-			children->count = 1;
-		}
 	}
-	text_add(&call->object, children->count > 1 ? "one of its children" : "its child");
+	text_printf(out, "the %s socket %s", socket->protocol,
+		    socket->is_unix	? "" :
+		    socket->remote.port ? "to " :
+					  "on ");
+	net_socket_add_address(out, socket);
+}
+
+static void describe_descriptor(struct subject *subject, int fd)
+{
+	AUTO(descriptor_deinit)
+	struct descriptor descriptor = descriptor_read(subject->process->pid, subject->tid, fd);
+	struct text *out = &subject->object;
+	struct net_socket socket;
+
+	if (!descriptor.target) {
+		text_printf(out, "fd %d", fd);
+		return;
+	}
+	if (descriptor.type == DESCRIPTOR_TERMINAL)
+		text_add(out, "the terminal ");
+	if (descriptor.type == DESCRIPTOR_SOCKET && descriptor_find_socket(&descriptor, &socket))
+		describe_socket(out, &socket);
+	else
+		text_add(out, descriptor.target);
+	text_printf(out, " (fd %d)", fd);
+	if (starts_with(descriptor.target, "pipe:"))
+		describe_other_end(subject, &descriptor);
+}
+
+static void describe_descriptors(struct subject *subject, const int_vec *fds)
+{
+	for (size_t i = 0; i < MIN(fds->count, MAX_NAMED); i++) {
+		text_add(&subject->object, i ? ", or " : "");
+		describe_descriptor(subject, fds->items[i]);
+	}
+	if (fds->count > MAX_NAMED)
+		text_printf(&subject->object, ", or %zu more", fds->count - MAX_NAMED);
+}
+
+static void describe_file_lock(struct subject *subject, int fd)
+{
+	AUTO(descriptor_deinit)
+	struct descriptor file = descriptor_read(subject->process->pid, subject->tid, fd);
+	pid_t holder = descriptor_find_lock_holder(&file, subject->peers);
+
+	text_printf(&subject->object, "a lock on %s (fd %d)", file.target ?: "a file", fd);
+	if (!holder)
+		return;
+	text_add(&subject->object, ", taken by ");
+	target_describe(&subject->object, holder);
+	vec_push(&subject->wait->holders, holder);
+}
+
+static void describe_children(struct subject *subject, pid_t wanted)
+{
+	pid_vec *children = &subject->wait->holders;
+
+	procfs_children(subject->process->pid, children);
+	if (vec_contains(children, wanted)) {
+		children->items[0] = wanted;
+		children->count = 1;
+	}
+	text_add(&subject->object, children->count > 1 ? "one of its children" : "its child");
 	if (children->count == 1) {
-		text_add_char(&call->object, ' ');
-		target_describe(&call->object, children->items[0]);
+		text_add_char(&subject->object, ' ');
+		target_describe(&subject->object, children->items[0]);
 	}
 }
 
-static void on_wait4(struct call *call)
+static void describe_futex(struct subject *subject, const struct futex_hint *futex)
 {
-	on_children(call, (pid_t)call->args[0]);
-}
+	struct wait *wait = subject->wait;
 
-static void on_waitid(struct call *call)
-{
-	on_children(call, call->args[0] == P_PID ? (pid_t)call->args[1] : 0);
-}
-
-static void on_vfork(struct call *call)
-{
-	on_children(call, 0);
-}
-
-static pid_t outer_tid(const struct call *call, uint32_t inner_tid)
-{
-	vec_for_each(thread, &call->process->threads)
-		if ((uint32_t)thread->inner_tid == inner_tid)
-			return thread->tid;
-	return 0;
-}
-
-/*
- * The word of a contended glibc mutex is 2, and the owner is stored after it. That of a robust or
- * priority-inheriting one holds the owner itself. pthread_join waits on the bare id of the thread.
- */
-static void on_futex(struct call *call)
-{
-	struct {
-		uint32_t lock, count, owner;
-	} mutex = {}; /* the start of a glibc mutex */
-	struct wait *wait = call->wait;
-
-	task_memory_read(call->tid, call->args[0], &mutex, sizeof(mutex));
-
-	uint32_t word = mutex.lock, owner = mutex.owner;
-
-	if (word == 2 || word & FUTEX_WAITERS)
-		wait->holder_tid = outer_tid(call, word == 2 ? owner : word & FUTEX_TID_MASK);
-	if (wait->holder_tid) {
+	vec_for_each(thread, &subject->process->threads)
+		if (thread->inner_tid == futex->tid)
+			wait->holder_tid = thread->tid;
+	if (!wait->holder_tid) {
+		text_printf(&subject->object, "a lock or condition at %#" PRIx64, futex->address);
+	} else if (futex->is_mutex) {
 		wait->kind = WAIT_LOCK;
-		text_printf(&call->object, "mutex %#" PRIx64 ", held by thread %d", call->args[0],
-			    wait->holder_tid);
-	} else if (word > 2 && (wait->holder_tid = outer_tid(call, word))) {
-		text_printf(&call->object, "thread %d to end", wait->holder_tid);
+		text_printf(&subject->object, "mutex %#" PRIx64 ", held by thread %d",
+			    futex->address, wait->holder_tid);
 	} else {
-		text_printf(&call->object, "a lock or condition at %#" PRIx64, call->args[0]);
+		text_printf(&subject->object, "thread %d to end", wait->holder_tid);
 	}
 }
 
-#define CALL(name, ...)                        \
-	{                                      \
-		SYS_##name, #name, __VA_ARGS__ \
-	}
-
-/* A stop cuts short a write that is under way, and the calls that signal(7) lists. */
-static const struct known_call {
-	long number;
-	const char *name;
-	enum wait_kind kind;
-	bool restarts;
-	void (*describe)(struct call *call);
-	const char *object; /* if `describe` finds none */
-} known_calls[] = {
-	CALL(read, WAIT_IO, true, on_first_argument),
-	CALL(readv, WAIT_IO, true, on_first_argument),
-	CALL(pread64, WAIT_IO, true, on_first_argument),
-	CALL(write, WAIT_IO, false, on_first_argument),
-	CALL(writev, WAIT_IO, false, on_first_argument),
-	CALL(pwrite64, WAIT_IO, false, on_first_argument),
-	CALL(splice, WAIT_IO, false, on_first_argument),
-	CALL(sendfile, WAIT_IO, false, on_first_argument),
-	CALL(fsync, WAIT_IO, false, on_first_argument),
-	CALL(fdatasync, WAIT_IO, false, on_first_argument),
-	CALL(ioctl, WAIT_IO, false, on_first_argument),
-	CALL(getdents64, WAIT_IO, false, on_first_argument),
-	CALL(accept, WAIT_IO, false, on_first_argument),
-	CALL(accept4, WAIT_IO, false, on_first_argument),
-	CALL(connect, WAIT_IO, false, on_first_argument),
-	CALL(recvfrom, WAIT_IO, false, on_first_argument),
-	CALL(recvmsg, WAIT_IO, false, on_first_argument),
-	CALL(sendto, WAIT_IO, false, on_first_argument),
-	CALL(sendmsg, WAIT_IO, false, on_first_argument),
-	CALL(openat, WAIT_IO, true, on_second_path),
-	CALL(newfstatat, WAIT_IO, true, on_second_path),
-	CALL(statx, WAIT_IO, true, on_second_path),
-	CALL(execve, WAIT_IO, false, on_first_path),
-	CALL(getrandom, WAIT_IO, false, NULL, "entropy"),
-	CALL(flock, WAIT_LOCK, true, on_file_lock),
-	CALL(fcntl, WAIT_LOCK, true, on_file_lock),
-	CALL(semop, WAIT_LOCK, false, NULL, "a semaphore"),
-	CALL(semtimedop, WAIT_LOCK, false, NULL, "a semaphore"),
-	CALL(futex, WAIT_EVENT, true, on_futex),
-	CALL(wait4, WAIT_CHILD, true, on_wait4),
-	CALL(waitid, WAIT_CHILD, true, on_waitid),
-	CALL(clone, WAIT_CHILD, false, on_vfork),
-	CALL(clone3, WAIT_CHILD, false, on_vfork),
-	CALL(ppoll, WAIT_EVENT, true, on_poll, "a timer or signal"),
-	CALL(pselect6, WAIT_EVENT, true, on_select, "a timer or signal"),
-	CALL(epoll_pwait, WAIT_EVENT, false, on_epoll),
-	CALL(io_uring_enter, WAIT_EVENT, false, NULL, "asynchronous I/O"),
-	CALL(msgrcv, WAIT_EVENT, true, NULL, "a message"),
-	CALL(rt_sigsuspend, WAIT_EVENT, true, NULL, "a signal"),
-	CALL(rt_sigtimedwait, WAIT_EVENT, false, NULL, "a signal"),
-	CALL(nanosleep, WAIT_TIMER, true, NULL, "a timer"),
-	CALL(clock_nanosleep, WAIT_TIMER, true, NULL, "a timer"),
-	CALL(restart_syscall, WAIT_TIMER, true, NULL, "an event or its timeout"),
-#ifdef __x86_64__
-	CALL(open, WAIT_IO, true, on_first_path),
-	CALL(vfork, WAIT_CHILD, false, on_vfork),
-	CALL(poll, WAIT_EVENT, true, on_poll, "a timer or signal"),
-	CALL(select, WAIT_EVENT, true, on_select, "a timer or signal"),
-	CALL(epoll_wait, WAIT_EVENT, false, on_epoll),
-	CALL(pause, WAIT_EVENT, true, NULL, "a signal"),
-#endif
-};
-
-static const struct known_call *read_call(struct call *call)
+static void describe_call(struct subject *subject, const struct blocked_call *call)
 {
-	struct proc_call current;
-
-	/* A 32-bit program numbers its calls differently. */
-	if (!procfs_call(call->tid, &current) || current.sp <= UINT32_MAX)
-		return NULL;
-	call->wait->sp = current.sp;
-	call->wait->pc = current.pc;
-	for (size_t i = 0; i < ARRAY_SIZE(known_calls); i++) {
-		if (known_calls[i].number == current.number) {
-			memcpy(call->args, current.arguments, sizeof(call->args));
-			return &known_calls[i];
-		}
-	}
-	return NULL;
+	if (call->kind == WAIT_CHILD)
+		describe_children(subject, call->child);
+	else if (call->futex.address)
+		describe_futex(subject, &call->futex);
+	else if (call->kind == WAIT_LOCK && call->descriptors.count)
+		describe_file_lock(subject, call->descriptors.items[0]);
+	else if (call->descriptors.count)
+		describe_descriptors(subject, &call->descriptors);
+	else
+		text_add(&subject->object, call->path ?: call->object ?: "");
 }
 
-static void describe_stop(struct call *call, char state)
+static void describe_stop(struct subject *subject, char state)
 {
 	struct proc_status status;
 	struct proc_stat own;
-	pid_t tracer = procfs_status(call->tid, &status) ? status.tracer_tid : 0;
+	pid_t tracer = procfs_status(subject->tid, &status) ? status.tracer_tid : 0;
 
 	/* Under the recorder's own tracer, a stop for job control also shows as "t". */
 	if (state == 'T' || !tracer || procfs_stat(getpid(), tracer, &own)) {
-		text_add(&call->object, "SIGCONT");
+		text_add(&subject->object, "SIGCONT");
 		return;
 	}
-	text_add(&call->object, "its tracer ");
-	target_describe(&call->object, tracer);
-	vec_push(&call->wait->holders, tracer);
-}
-
-static char *kernel_function(pid_t tid)
-{
-	AUTO_TEXT struct text name = {};
-	bool named = procfs_read(&name, tid, "wchan") && name.count && name.items[0] != '0';
-
-	return named ? text_take(&name) : NULL;
+	text_add(&subject->object, "its tracer ");
+	target_describe(&subject->object, tracer);
+	vec_push(&subject->wait->holders, tracer);
 }
 
 void wait_read(const struct process_snapshot *process, struct thread_snapshot *thread,
 	       struct peers *peers)
 {
 	struct wait *wait = &thread->wait;
-	struct call call = { .process = process, .tid = thread->tid, .peers = peers, .wait = wait };
+	struct subject subject = { process, thread->tid, peers, wait };
 
 	*wait = (struct wait){ .restarts = true };
 	if (thread->state == 'R')
 		return;
 
-	const struct known_call *entry = read_call(&call);
+	AUTO(blocked_call_deinit) struct blocked_call call = blocked_call_read(thread->tid, true);
 
+	wait->sp = call.sp;
+	wait->pc = call.pc;
 	if (strchr("Tt", thread->state)) {
 		wait->kind = WAIT_STOPPED;
-		describe_stop(&call, thread->state);
-	} else if (entry) {
-		wait->kind = entry->kind;
-		wait->call = xstrdup(entry->name);
-		wait->restarts = entry->restarts;
-		if (entry->describe)
-			entry->describe(&call);
-		if (call.descriptors > MAX_NAMED)
-			text_printf(&call.object, ", or %zu more", call.descriptors - MAX_NAMED);
+		describe_stop(&subject, thread->state);
 	} else {
-		wait->kind = WAIT_UNKNOWN;
-		wait->call = kernel_function(thread->tid);
-		wait->restarts = false;
+		wait->kind = MAX(call.kind, WAIT_UNKNOWN);
+		wait->call = call.name ? xstrdup(call.name) : blocked_kernel_function(thread->tid);
+		wait->restarts = call.restarts;
+		describe_call(&subject, &call);
 	}
-	wait->object = xstrdup(call.object.count ? call.object.items :
-			       entry		 ? entry->object :
-						   NULL);
-	vec_deinit(&call.object);
+	wait->object = subject.object.count ? text_take(&subject.object) : NULL;
+	vec_deinit(&subject.object);
 }
 
 void wait_deinit(struct wait *wait)

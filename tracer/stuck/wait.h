@@ -1,19 +1,8 @@
 /* What a thread that is off the CPU waits for, worked out from its system call. */
 #pragma once
 
-#include "tracer/stuck/descriptor.h"
-
-/* From the least telling to the most: a process is described by its most telling thread. */
-enum wait_kind {
-	WAIT_NONE, /* it is running */
-	WAIT_UNKNOWN,
-	WAIT_TIMER,
-	WAIT_EVENT, /* a signal, a condition variable or one of several descriptors */
-	WAIT_CHILD,
-	WAIT_IO,
-	WAIT_LOCK,
-	WAIT_STOPPED,
-};
+#include "tracer/wait/call.h"
+#include "tracer/wait/peers.h"
 
 struct wait {
 	enum wait_kind kind;
