@@ -1,17 +1,20 @@
 /*
- * Looks at the live processes a few times a second: for their CPU time and memory, and for what no
- * source reports, since it may not watch them or since records were lost. It posts what it finds.
+ * Looks at the live processes a few times a second: for their CPU time, memory and waits, and for
+ * what no source reports, since it may not watch them or since records were lost. It posts what it
+ * finds.
  */
 #pragma once
 
 #include "tracer/capture/proc/discover.h"
 #include "tracer/model/model.h"
 #include "tracer/record/servers.h"
+#include "tracer/record/waits.h"
 
 struct poller {
 	struct inbox *inbox;
 	struct file_pins *pins;
 	struct servers *servers;
+	struct waits *waits;
 	bool perf_alone; /* what perf loses, no other source reports */
 	bool ptrace_alone; /* no source reports a child that was made with CLONE_UNTRACED */
 	bool resync; /* set it after a loss: the next poll describes every process afresh */

@@ -1,10 +1,14 @@
 /* How a workload ended. */
 #pragma once
 
+#include "base/units.h"
 #include "tracer/events/event.h"
 
 /* The status of stackpulse-run when it could not start recording, and ran nothing. */
 #define EXIT_CANNOT_RECORD 125
+
+/* The longest that a SIGTERM is held back, for the recorder to see who is running. */
+#define LAST_LOOK_PATIENCE_NS (250 * NS_PER_MS)
 
 struct workload_outcome {
 	int64_t end_ns; /* when the wait ended, on the clock of events */

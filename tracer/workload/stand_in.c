@@ -1,6 +1,7 @@
 /* Waiting for the command, and then for the recorder. */
 #include "tracer/workload/stand_in.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -21,6 +22,7 @@ struct watch {
 	struct workload_outcome outcome;
 	int64_t reaped_cpu_ns;
 	bool recorder_traces;
+	bool asked_for_look;
 	int recorder_status; /* once it has been reaped */
 };
 
@@ -115,6 +117,37 @@ static bool is_over(const struct stand_in *stand_in)
 	return !stand_in->wait_all || relay->end_signal || !orphans_remain(stand_in);
 }
 
+/* Returns the byte that the recorder has sent, or -1. */
+static int hear_recorder(const struct stand_in *stand_in, int flags)
+{
+	unsigned char byte;
+
+	return TEMP_FAILURE_RETRY(recv(stand_in->socket, &byte, 1, flags)) == 1 ? byte : -1;
+}
+
+/* The recorder notes who is running before the signal ends them, unless they have it already. */
+static void allow_last_look(struct watch *watch)
+{
+	struct stand_in *stand_in = watch->stand_in;
+	struct pollfd reply = { stand_in->socket, POLLIN };
+	sigset_t twin = signal_only(SIGTERM);
+	int64_t now_ns = clock_now_ns();
+
+	send(stand_in->socket, &now_ns, sizeof(now_ns), MSG_NOSIGNAL);
+	if (poll(&reply, 1, LAST_LOOK_PATIENCE_NS / NS_PER_MS) > 0)
+		hear_recorder(stand_in, MSG_DONTWAIT);
+	/* timeout(1) signals its child and then its group. The command is to get only one. */
+	sigtimedwait(&twin, NULL, &(struct timespec){});
+}
+
+static void take_signal(struct watch *watch, const siginfo_t *info)
+{
+	if (info->si_signo == SIGTERM && !signal_is_ignored(SIGTERM) &&
+	    !TAKE(watch->asked_for_look, true))
+		allow_last_look(watch);
+	relay_signal(&watch->stand_in->relay, info);
+}
+
 static void wait_for_command(struct watch *watch)
 {
 	struct relay *relay = &watch->stand_in->relay;
@@ -123,23 +156,15 @@ static void wait_for_command(struct watch *watch)
 	for (tend_children(watch); !is_over(watch->stand_in); tend_children(watch)) {
 		relay_follow_stop(relay);
 		if (signals_next(UNKNOWN, &info))
-			relay_signal(relay, &info);
+			take_signal(watch, &info);
 	}
 	/* The command may have died of a signal to the group before the stand-in took its own. */
 	while (signals_next(0, &info))
-		relay_signal(relay, &info);
+		take_signal(watch, &info);
 	watch->outcome.end_ns = clock_now_ns();
 	watch->outcome.interrupted = relay->end_signal;
 	if (!relay->command)
 		watch->outcome.tree_cpu_ns = watch->reaped_cpu_ns;
-}
-
-/* Returns the byte that the recorder has sent, or -1. */
-static int hear_recorder(const struct stand_in *stand_in, int flags)
-{
-	unsigned char byte;
-
-	return TEMP_FAILURE_RETRY(recv(stand_in->socket, &byte, 1, flags)) == 1 ? byte : -1;
 }
 
 /*
@@ -161,7 +186,7 @@ static void wait_for_recorder(struct watch *watch)
 				exit_like(SIGINT);
 			continue;
 		}
-		if (hear_recorder(stand_in, MSG_DONTWAIT) >= 0)
+		if (hear_recorder(stand_in, MSG_DONTWAIT) == REPLY_FINISHED)
 			return;
 
 		int64_t before_ns = TAKE(cpu_ns, known_or(process_cpu_ns(stand_in->recorder), 0));

@@ -7,13 +7,17 @@
  *
  *	to the recorder     the command's pid, once it can be traced
  *	to the stand-in     one byte: let the command run; it is 1 if the recorder traces it
+ *	to the recorder     at the first SIGTERM, if there is one: its time, as an int64_t
+ *	to the stand-in     REPLY_LOOKED: the signal may be passed on
  *	to the recorder     a struct workload_outcome
- *	to the stand-in     one byte: the recording is finished
+ *	to the stand-in     REPLY_FINISHED
  */
 #pragma once
 
 #include "tracer/workload/descriptors.h"
 #include "tracer/workload/signals.h"
+
+enum recorder_reply { REPLY_FINISHED, REPLY_LOOKED };
 
 struct stand_in {
 	char *const *argv;

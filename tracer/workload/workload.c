@@ -21,6 +21,8 @@ struct workload {
 	int socket;
 	int_vec descriptors;
 	pid_vec strangers;
+	last_look_taker *look; /* or NULL */
+	void *look_context;
 
 	/* For an attached process. */
 	int64_t duration_ns, end_ns;
@@ -150,6 +152,17 @@ void workload_release(struct workload *workload, bool traced)
 	send(workload->socket, &traced, 1, MSG_NOSIGNAL);
 }
 
+void workload_on_sigterm(struct workload *workload, last_look_taker *look, void *context)
+{
+	workload->look = look;
+	workload->look_context = context;
+}
+
+static void reply(const struct workload *workload, enum recorder_reply answer)
+{
+	send(workload->socket, &(char){ (char)answer }, 1, MSG_NOSIGNAL);
+}
+
 static bool attachment_lasts(const struct workload *workload)
 {
 	struct proc_stat stat;
@@ -183,8 +196,22 @@ enum workload_state workload_wait(struct workload *workload, int64_t timeout_ns,
 		return wait_for_attached(workload, timeout_ns, outcome);
 	if (poll(&(struct pollfd){ workload->socket, POLLIN }, 1, timeout_ns / NS_PER_MS) <= 0)
 		return WORKLOAD_RUNNING;
-	if (recv(workload->socket, outcome, sizeof(*outcome), 0) != sizeof(*outcome))
+
+	union {
+		int64_t signal_ns;
+		struct workload_outcome outcome;
+	} message;
+	ssize_t size = recv(workload->socket, &message, sizeof(message), 0);
+
+	if (size == sizeof(message.signal_ns)) {
+		if (workload->look)
+			workload->look(workload->look_context, message.signal_ns);
+		reply(workload, REPLY_LOOKED);
+		return WORKLOAD_RUNNING;
+	}
+	if (size != sizeof(message.outcome))
 		return WORKLOAD_ABANDONED;
+	*outcome = message.outcome;
 	prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
 	return WORKLOAD_ENDED;
 }
@@ -192,5 +219,5 @@ enum workload_state workload_wait(struct workload *workload, int64_t timeout_ns,
 void workload_report_finished(struct workload *workload)
 {
 	if (workload->stand_in)
-		send(workload->socket, "", 1, MSG_NOSIGNAL);
+		reply(workload, REPLY_FINISHED);
 }

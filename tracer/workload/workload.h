@@ -37,6 +37,13 @@ void workload_list_orphans(const struct workload *workload, pid_vec *pids);
  */
 void workload_release(struct workload *workload, bool traced);
 
+/*
+ * Has workload_wait call `look` when the first SIGTERM comes for a command. Unless it went to the
+ * whole group, it is passed on only after the call, or after LAST_LOOK_PATIENCE_NS.
+ */
+typedef void last_look_taker(void *context, int64_t signal_ns);
+void workload_on_sigterm(struct workload *workload, last_look_taker *look, void *context);
+
 enum workload_state {
 	WORKLOAD_RUNNING,
 	WORKLOAD_ENDED,
