@@ -84,7 +84,7 @@ static void post_locked(struct inbox *inbox, const struct event *event, bool now
 	/* Read under the lock, this time cannot be below that of a take that has already begun. */
 	if (now)
 		copy->time_ns = clock_now_ns();
-	if (event->type == EVENT_EXEC && inbox->exec_observer)
+	if ((event->type == EVENT_EXEC || event->type == EVENT_FORK) && inbox->exec_observer)
 		inbox->exec_observer(inbox->observer_context, copy);
 	if (is_pressing(event))
 		inbox->latest_pressing_ns = MAX(inbox->latest_pressing_ns, copy->time_ns);
