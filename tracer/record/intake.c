@@ -11,6 +11,7 @@ void intake_init(struct intake *intake, pid_t root)
 {
 	*intake = (struct intake){ .activity.rows = &intake->rows,
 				   .limits.cgroup = cgroup_open(root),
+				   .namer = namer_create(),
 				   .no_mappings = address_space_create() };
 }
 
@@ -18,6 +19,7 @@ void intake_deinit(struct intake *intake)
 {
 	activity_deinit(&intake->activity);
 	rows_deinit(&intake->rows);
+	namer_destroy(intake->namer);
 	model_deinit(&intake->model);
 	cgroup_close(intake->limits.cgroup);
 	tally_deinit(&intake->tally);
@@ -54,6 +56,16 @@ static void store_note(struct intake *intake, const struct event *event)
 		dict_at_string(&intake->tally.notes, message);
 }
 
+static void name_step(struct intake *intake, const struct process *process,
+		      const struct event *event)
+{
+	AUTO_FREE char *note = namer_see(intake->namer, process, event);
+
+	if (note)
+		store_note(intake, &(struct event){ EVENT_NOTE, .time_ns = event->time_ns,
+						    .note = { "targets", note } });
+}
+
 static void store_thread_event(struct intake *intake, struct thread *thread,
 			       const struct event *event)
 {
@@ -75,6 +87,10 @@ static void store_thread_event(struct intake *intake, struct thread *thread,
 	case EVENT_RESUME:
 		activity_end_wait(&intake->activity, thread,
 				  event->preempted ? rows->start_ns : event->time_ns);
+		break;
+	case EVENT_FORK:
+	case EVENT_EXEC:
+		name_step(intake, process, event);
 		break;
 	case EVENT_FILE:
 		activity_add_file(&intake->activity, process, event);
@@ -110,6 +126,8 @@ static void store_exit(struct intake *intake, const struct event *event)
 	struct process *process = map_get(&intake->model.by_pid, event->pid);
 
 	model_apply(&intake->model, event);
+	if (process)
+		name_step(intake, process, event);
 	if (process && !known(process->oom_killed))
 		process->oom_killed = limits_judge_exit(&intake->limits,
 							process->usage.wait_status);
@@ -153,9 +171,11 @@ static void on_thread_retired(void *context, const struct thread *thread)
 	activity_end_wait(&intake->activity, thread, known_or(thread->end_ns, intake->rows.end_ns));
 }
 
-static void on_process_changed(void *intake, const struct process *process, bool execs_final)
+static void on_process_changed(void *context, const struct process *process, bool execs_final)
 {
-	rows_put_process(&((struct intake *)intake)->rows, process, execs_final);
+	struct intake *intake = context;
+
+	rows_put_process(&intake->rows, process, namer_name(intake->namer, process), execs_final);
 }
 
 static void on_process_retired(void *context, const struct process *process)
@@ -163,6 +183,7 @@ static void on_process_retired(void *context, const struct process *process)
 	struct intake *intake = context;
 
 	rows_put_counters(&intake->rows, process);
+	namer_retire(intake->namer, process);
 	servers_check_names(intake->poller->servers, process);
 	activity_forget_process(&intake->activity, process);
 	poller_forget_process(intake->poller, process);
@@ -175,5 +196,6 @@ void intake_flush(struct intake *intake, int64_t horizon_ns)
 		    &(struct model_sink){ intake, on_thread_changed, on_process_changed,
 					  on_process_retired, on_thread_retired });
 	rows_release_samples(&intake->rows, horizon_ns - DESCRIBE_NS);
+	namer_tidy(intake->namer);
 	rows_forget_unused_execs(&intake->rows);
 }

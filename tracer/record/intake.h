@@ -13,6 +13,7 @@ struct intake {
 	struct resolver *resolver;
 
 	struct model model;
+	struct namer *namer;
 	struct rows rows;
 	struct activity activity;
 	struct limits limits;

@@ -139,7 +139,8 @@ static void put_execs(struct rows *rows, const struct process *process, int64_t 
 	}
 }
 
-void rows_put_process(struct rows *rows, const struct process *process, bool with_execs)
+void rows_put_process(struct rows *rows, const struct process *process, struct step_name name,
+		      bool with_execs)
 {
 	struct event_thread_exit totals = process_totals(process);
 	struct cpu_time before_exec = process_cpu_part(process, totals.cpu_ns, 0);
@@ -156,7 +157,11 @@ void rows_put_process(struct rows *rows, const struct process *process, bool wit
 		.cwd_id = ids.cwd,
 		.source_id = ids.source,
 		.output_id = ids.output,
-		.target_id = writer_string(rows->writer, process->target),
+		.target_id = writer_string(rows->writer, name.target),
+		.rule_id = writer_string(rows->writer, name.rule),
+		.origin_file_id = writer_string(rows->writer, name.origin_file),
+		.origin_line = name.origin_line,
+		.cache = name.cache,
 		.execs = process->execs.count,
 		.partial = process_is_partial(process),
 		.start_ns = rows_time(rows, process->start_ns),

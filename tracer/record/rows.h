@@ -4,6 +4,7 @@
 #include "schema/write/writer.h"
 #include "tracer/model/model.h"
 #include "tracer/record/resolver.h"
+#include "tracer/target/namer.h"
 
 struct held_sample {
 	struct sample_row row;
@@ -28,7 +29,8 @@ void rows_forget_unused_execs(struct rows *rows);
 int64_t rows_time(const struct rows *rows, int64_t event_ns);
 
 void rows_put_thread(struct rows *rows, const struct thread *thread);
-void rows_put_process(struct rows *rows, const struct process *process, bool with_execs);
+void rows_put_process(struct rows *rows, const struct process *process, struct step_name name,
+		      bool with_execs);
 void rows_put_counters(struct rows *rows, const struct process *process);
 
 /* A sample or a wait of this thread, in what it runs now. */
