@@ -42,26 +42,30 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp argp = {
-	.doc = "Show which of your headers, templates and functions the compilers spent their time "
-	       "on. GCC needs no flag, and clang needs -ftime-trace.\v"
+	.doc = "Show which of your code took the time: the headers, templates and functions that "
+	       "were compiled, make's macros, and the functions and lines of Python, Perl and bash. "
+	       "Only clang needs a flag, -ftime-trace.\v"
 	       "Examples:\n"
 	       "  stackpulse-analyze code\n"
 	       "  stackpulse-analyze code --by template --match parser.cc\n"
+	       "  stackpulse-analyze code --by line --match generate.py\n"
 	       "  stackpulse-analyze code --header regex",
 	.parser = parse_option,
 	.options =
 		(const struct argp_option[]){
 			{ "by", OPTION_BY, "KEY",
-			  .doc = "header, template, function or pass; by default, the top of each" },
+			  .doc = "header, template, function, pass, macro, script or line; by "
+				 "default, the top of each" },
 			{ "header", OPTION_HEADER, "NAME",
 			  .doc = "list the chains of includes that bring this header in" },
 			{},
 		},
 };
 
-/* The CPU time of the compilers in scope. */
+/* The CPU time of the compilers in scope, and of all else that has readings. */
 struct compiler_time {
 	int64_t all_ns;
+	bool has_compilers, has_scripts;
 	int64_t unread_clang_ns; /* of those processes of clang that have no reading */
 };
 
@@ -75,12 +79,15 @@ static struct compiler_time compiler_time(const struct code_costs *costs)
 
 	vec_for_each(readings, &costs->weights.entries)
 		was_read[readings->process_id] = true;
+	vec_for_each(row, &costs->rows)
+		time.has_scripts |= code_kind_is_interpreted(row->kind);
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
 		compiles[id] = tool_kind(forest->tools[id]) == TOOL_COMPILER;
 	forest_for_each(process, forest) {
 		if (!selection_has(&scope->selection, process->id) ||
 		    !(compiles[process->tool_id] || was_read[process->id]))
 			continue;
+		time.has_compilers |= compiles[process->tool_id];
 		time.all_ns += MAX(process->cpu_ns, 0);
 		if (!was_read[process->id] &&
 		    string_equal(tool_family(db_string(scope->db, process->exe_id)), "clang"))
@@ -108,12 +115,15 @@ static void print_coverage(const struct options *options, const struct code_cost
 			   struct compiler_time time)
 {
 	const struct weights *weights = &costs->weights;
+	const char *users = !time.has_scripts  ? "compilers" :
+			    time.has_compilers ? "compilers and scripts" :
+						 "scripts";
 	AUTO_TEXT struct text line = {};
 
-	text_printf(&line, "%s reading%s cover %s of the %s of CPU time that compilers used",
+	text_printf(&line, "%s reading%s cover %s of the %s of CPU time that %s used",
 		    format_count(weights->samples).text, plural(weights->samples),
 		    format_duration(weights->total - costs->dropped_ns).text,
-		    format_duration(time.all_ns).text);
+		    format_duration(time.all_ns).text, users);
 	if (costs->dropped_readings)
 		text_printf(&line, "; %s could not be followed",
 			    format_count(costs->dropped_readings).text);
@@ -176,4 +186,4 @@ static struct error *run(int argc, char **argv, int *status)
 	return print_code(&options, &request, scope);
 }
 
-COMMAND(code, "code", "which of your headers, templates and functions took the time", 25, run);
+COMMAND(code, "code", "which of your headers, functions and scripts took the time", 25, run);

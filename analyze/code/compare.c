@@ -11,8 +11,10 @@
 static void add_key(struct text *key, const struct scope *scope, const struct code_row *row)
 {
 	text_printf(key, "%s ", code_kind_names[row->kind]);
-	if (row->kind == FRAME_FUNCTION)
-		text_printf(key, "%s %s", row->name, path_base(row->file ?: ""));
+	if (row->kind == FRAME_FUNCTION || code_kind_is_interpreted(row->kind))
+		text_printf(key, "%s %s",
+			    row->kind == FRAME_MACRO ? path_base(row->name) : row->name,
+			    path_base(row->file ?: ""));
 	else if (row->kind == FRAME_TEMPLATE)
 		text_add(key, row->name);
 	else if (code_is_installed(scope, row->name) ||
@@ -30,7 +32,8 @@ struct error *code_side_load(struct scope *scope, struct code_side *side)
 		const struct code_row *row = &side->costs.rows.items[i];
 		AUTO_TEXT struct text key = {};
 
-		if (row->kind == FRAME_PASS)
+		/* An edit moves every line below it. */
+		if (row->kind == FRAME_PASS || row->kind == CODE_LINE)
 			continue;
 		add_key(&key, scope, row);
 
@@ -40,10 +43,12 @@ struct error *code_side_load(struct scope *scope, struct code_side *side)
 			vec_push(&side->matches, (struct code_match){ entry->key, row });
 
 		struct code_match *match = &side->matches.items[entry->index];
+		bool by_self = code_kind_is_interpreted(row->kind);
 
 		side->match_of_row[i] = entry->index;
-		match->total.ns += row->total.ns;
-		match->total.readings += row->total.readings;
+		/* A script's own time is compared, or each of its callers would change with it. */
+		match->total.ns += by_self ? row->self_ns : row->total.ns;
+		match->total.readings += by_self ? row->self_readings : row->total.readings;
 		match->total.processes = MAX(match->total.processes, row->total.processes);
 		if (row->total.ns > match->row->total.ns)
 			match->row = row;
@@ -173,6 +178,12 @@ char *code_describe_change(const struct code_side *old, const struct code_side *
 	const struct code_row *row = match->row;
 	struct text text = {};
 
+	if (row && code_kind_is_interpreted(row->kind)) {
+		text_printf(&text, "%s %s%s", code_kind_names[row->kind], row->name,
+			    row->file ? " at " : "");
+		code_add_definition(&text, costs->scope, row);
+		return text_take(&text);
+	}
 	if (!row || (row->kind == FRAME_HEADER ? header_is_told_by_another(sides, match) :
 						 definition_is_told_by_another(costs, row)))
 		return NULL;

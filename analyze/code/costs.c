@@ -7,10 +7,9 @@
 #define MAX_DEPTH 512
 
 const char *const code_kind_names[] = {
-	[FRAME_HEADER] = "header",
-	[FRAME_TEMPLATE] = "template",
-	[FRAME_FUNCTION] = "function",
-	[FRAME_PASS] = "pass",
+	[FRAME_HEADER] = "header", [FRAME_TEMPLATE] = "template", [FRAME_FUNCTION] = "function",
+	[FRAME_PASS] = "pass",	   [FRAME_MACRO] = "macro",	  [FRAME_SCRIPT] = "script",
+	[CODE_LINE] = "line",
 };
 
 struct loader {
@@ -30,27 +29,46 @@ void code_sum_add(struct code_sum *sum, const struct stack_weight *readings)
 	sum->processes += TAKE(sum->last_process_id, readings->process_id) != readings->process_id;
 }
 
-/* Templates of one name share a row. Functions do only within a file, since they may be static. */
+static uint32_t find_row(struct loader *loader, const struct text *key, struct code_row row)
+{
+	uint32_t index = dict_at(&loader->row_keys, key->items, key->count)->index + 1;
+
+	if (index == loader->costs->rows.count) {
+		vec_push(&loader->costs->rows, row);
+		vec_resize(&loader->last_counted, index + 1);
+	}
+	return index;
+}
+
+/*
+ * Templates of one name share a row. Functions do only within a file, since they may be static, and
+ * a script may have several of one name in a file, such as `<lambda>`.
+ */
 static uint32_t row_of(struct loader *loader, const struct frame_row *frame)
 {
-	struct code_costs *costs = loader->costs;
 	const char *name = stacks_function_name(loader->stacks, frame->function_id);
-	const char *file = db_string(costs->scope->db, frame->file_id);
+	const char *file = db_string(loader->costs->scope->db, frame->file_id);
+	bool is_local = frame->kind == FRAME_FUNCTION || code_kind_is_interpreted(frame->kind);
 	AUTO_TEXT struct text key = {};
 
-	if (frame->kind < FIRST_CODE_KIND || frame->kind > LAST_CODE_KIND ||
-	    !strcmp(name, TRUNCATED_MARKER))
+	if (frame->kind < FIRST_CODE_KIND || !strcmp(name, TRUNCATED_MARKER))
 		return 0;
-	text_printf(&key, "%d %s%c%s", frame->kind, name, '\0',
-		    frame->kind == FRAME_FUNCTION && file ? file : "");
+	text_printf(&key, "%d %u %s%c%s", frame->kind, frame->first_line, name, '\0',
+		    is_local && file ? file : "");
+	return find_row(loader, &key, (struct code_row){ frame->kind, name, file });
+}
 
-	uint32_t row = dict_at(&loader->row_keys, key.items, key.count)->index + 1;
+/* A line is named after the first function that was met on it, which is the outer one. */
+static uint32_t line_row_of(struct loader *loader, const struct frame_row *frame)
+{
+	const char *name = stacks_function_name(loader->stacks, frame->function_id);
+	const char *file = db_string(loader->costs->scope->db, frame->file_id);
+	AUTO_TEXT struct text key = {};
 
-	if (row == costs->rows.count) {
-		vec_push(&costs->rows, (struct code_row){ frame->kind, name, file });
-		vec_resize(&loader->last_counted, row + 1);
-	}
-	return row;
+	if (frame->kind != FRAME_SCRIPT || !file || !frame->line)
+		return 0;
+	text_printf(&key, "%d %u %s", CODE_LINE, frame->line, file);
+	return find_row(loader, &key, (struct code_row){ CODE_LINE, name, file, frame->line });
 }
 
 static uint32_t chain_of(struct loader *loader, struct code_chain chain)
@@ -83,7 +101,8 @@ static void describe_node(struct loader *loader, uint32_t id)
 	node->is_known = true;
 	node->row = row_of(loader, frame);
 	loader->depths.items[id] = loader->depths.items[parent_id] + 1;
-	if (!parent_id)
+	node->line_row = line_row_of(loader, frame);
+	if (!parent_id && frame->kind == FRAME_PASS)
 		node->stage = stage_named(code_row_at(costs, id)->name);
 	if (node->row && frame->kind == FRAME_HEADER) {
 		const struct frame_row *outer = stacks_frame(loader->stacks, parent_id);
@@ -104,29 +123,47 @@ static void describe_stack(struct loader *loader, uint32_t stack_id)
 		describe_node(loader, vec_pop(&loader->path));
 }
 
+static void add_to_row(struct loader *loader, uint32_t index, const struct stack_weight *readings,
+		       bool is_innermost)
+{
+	struct code_row *row = &loader->costs->rows.items[index];
+
+	if (!index || TAKE(loader->last_counted.items[index], readings) == readings)
+		return;
+	code_sum_add(&row->total, readings);
+	if (is_innermost) {
+		row->self_ns += readings->weight;
+		row->self_readings += readings->samples;
+	}
+}
+
 static void add_readings(struct loader *loader, const struct stack_weight *readings)
 {
 	struct code_costs *costs = loader->costs;
-	unsigned kinds_seen = 0;
+	bool kinds_seen[FRAME_KIND_COUNT] = {};
 
 	stack_for_each(id, loader->stacks, readings->stack_id) {
-		uint32_t index = costs->nodes[id].row;
-		struct code_row *row = &costs->rows.items[index];
+		const struct code_node *node = &costs->nodes[id];
 
-		if (!index || TAKE(loader->last_counted.items[index], readings) == readings)
+		if (!node->row)
 			continue;
-		code_sum_add(&row->total, readings);
-		if (!(kinds_seen & 1 << row->kind))
-			row->self_ns += readings->weight;
-		kinds_seen |= 1 << row->kind;
-		loader->frame_ns.items[loader->stacks->nodes.items[id].frame_id] +=
-			readings->weight;
+
+		bool is_innermost = !TAKE(kinds_seen[code_row_at(costs, id)->kind], true);
+
+		if (loader->last_counted.items[node->row] != readings)
+			loader->frame_ns.items[loader->stacks->nodes.items[id].frame_id] +=
+				readings->weight;
+		add_to_row(loader, node->row, readings, is_innermost);
+		add_to_row(loader, node->line_row, readings, is_innermost);
 	}
 	code_chain_for_each(id, costs, costs->nodes[readings->stack_id].chain)
 		code_sum_add(&costs->chains.items[id].total, readings);
 }
 
-/* Overloads and partial specializations share a row, which shows the place of the dearest. */
+/*
+ * Overloads and partial specializations share a row, which shows the place of the dearest. A
+ * function of a script shows its first line, or else the first that was seen to run.
+ */
 static void choose_places(struct loader *loader)
 {
 	struct code_costs *costs = loader->costs;
@@ -142,6 +179,13 @@ static void choose_places(struct loader *loader)
 		uint32_t index = row_of(loader, frame);
 		struct code_row *row = &costs->rows.items[index];
 
+		if (frame->kind == FRAME_SCRIPT) {
+			uint32_t line = frame->first_line ?: frame->line;
+
+			if (line && (!row->line || line < row->line))
+				row->line = line;
+			continue;
+		}
 		if (ns <= most_ns[index])
 			continue;
 		most_ns[index] = ns;
@@ -221,16 +265,18 @@ void code_costs_deinit(struct code_costs *costs)
 
 static int64_t rank_ns(const struct code_row *row)
 {
-	return row->kind == FRAME_PASS ? row->self_ns : row->total.ns;
+	return code_kind_ranks_by_self(row->kind) ? row->self_ns : row->total.ns;
 }
 
-/* Of rows that cost the same, the outer was met first. */
+/* Of rows that cost the same in all, the outer was met first. */
 static int compare_rows(const void *a, const void *b)
 {
 	const struct code_row *left = *(const struct code_row *const *)a;
 	const struct code_row *right = *(const struct code_row *const *)b;
 
-	return COMPARE(rank_ns(right), rank_ns(left)) ?: COMPARE(left, right);
+	return COMPARE(rank_ns(right), rank_ns(left))		?:
+		       COMPARE(right->total.ns, left->total.ns) ?:
+								  COMPARE(left, right);
 }
 
 code_row_vec code_ranked_rows(const struct code_costs *costs, enum frame_kind kind)

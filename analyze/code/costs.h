@@ -1,11 +1,19 @@
-/* The readings in a scope, added up by the header, template, function or pass that they name. */
+/* The readings in a scope, added up by the header, function, line or the like that they name. */
 #pragma once
 
 #include "tree/weights.h"
 
-/* The kinds of frame that have rows. */
+/* No frame is of this kind: a frame of a script has one row for its function, and one of these. */
+#define CODE_LINE FRAME_KIND_COUNT
+
+/* The kinds that have rows. */
 #define FIRST_CODE_KIND FRAME_HEADER
-#define LAST_CODE_KIND FRAME_PASS
+#define LAST_CODE_KIND CODE_LINE
+
+static inline bool code_kind_is_interpreted(enum frame_kind kind)
+{
+	return kind == FRAME_MACRO || kind == FRAME_SCRIPT || kind == CODE_LINE;
+}
 
 /* Indexed by kind. */
 extern const char *const code_kind_names[LAST_CODE_KIND + 1];
@@ -25,7 +33,7 @@ struct code_row {
 	const char *name, *file; /* `file` may be NULL. Both last as long as the scope. */
 	uint32_t line, last_line; /* of its dearest definition; 0 if not known */
 	struct code_sum total;
-	int64_t self_ns; /* with no other frame of its kind inside it */
+	int64_t self_ns, self_readings; /* with no other frame of its kind inside it */
 	uint32_t dearest_chain; /* for a header */
 };
 
@@ -42,6 +50,7 @@ enum code_stage { CODE_OTHER_STAGE, CODE_PARSING, CODE_PARSING_AGAIN, CODE_GENER
 /* What one node of the stacks stands for. */
 struct code_node {
 	uint32_t row; /* of its own frame */
+	uint32_t line_row; /* of that frame's line, in a script */
 	uint32_t chain; /* of the innermost header up to it */
 	enum code_stage stage;
 	bool is_known;
@@ -79,5 +88,11 @@ static inline const char *code_chain_header(const struct code_costs *costs, uint
 
 typedef VEC(const struct code_row *) code_row_vec;
 
-/* The rows of one kind, dearest first: passes by their own time, and the others by their total. */
+/* Passes, and a script's functions and lines, are ranked by their own time and not their total. */
+static inline bool code_kind_ranks_by_self(enum frame_kind kind)
+{
+	return kind == FRAME_PASS || kind == FRAME_SCRIPT || kind == CODE_LINE;
+}
+
+/* The rows of one kind, dearest first. */
 code_row_vec code_ranked_rows(const struct code_costs *costs, enum frame_kind kind);

@@ -10,23 +10,28 @@ static enum column_audience for_people_if(bool shown)
 
 struct table *code_table_create(enum frame_kind kind)
 {
-	bool header = kind == FRAME_HEADER, pass = kind == FRAME_PASS;
+	bool header = kind == FRAME_HEADER, pass = kind == FRAME_PASS, line = kind == CODE_LINE;
+	bool by_self = code_kind_ranks_by_self(kind);
 
 	return table_create((const struct column[]){
 		{ "kind", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "name", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "file", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "line", COLUMN_INTEGER, FOR_PROGRAMS },
-		{ "total_ns", COLUMN_DURATION, pass ? FOR_PROGRAMS : FOR_ALL },
-		{ "total_percent", COLUMN_PERCENT, pass ? FOR_PROGRAMS : FOR_ALL, "%" },
+		{ "total_ns", COLUMN_DURATION, by_self ? FOR_PROGRAMS : FOR_ALL },
+		{ "total_percent", COLUMN_PERCENT, by_self ? FOR_PROGRAMS : FOR_ALL, "%" },
 		{ "self_ns", COLUMN_DURATION, kind == FRAME_FUNCTION ? FOR_PROGRAMS : FOR_ALL },
-		{ "self_percent", COLUMN_PERCENT, pass ? FOR_ALL : FOR_PROGRAMS, "%" },
-		{ "processes", COLUMN_COUNT, .title = "compiles" },
+		{ "self_percent", COLUMN_PERCENT, by_self ? FOR_ALL : FOR_PROGRAMS, "%" },
+		{ "total", COLUMN_DURATION, for_people_if(by_self && !pass) },
+		{ "processes", COLUMN_COUNT,
+		  .title = code_kind_is_interpreted(kind) ? NULL : "compiles" },
 		{ "readings", COLUMN_COUNT, FOR_PROGRAMS },
 		{ "through", COLUMN_TEXT, FOR_PROGRAMS },
-		{ code_kind_names[kind], header ? COLUMN_PATH : COLUMN_TEXT, FOR_PEOPLE },
-		{ header ? "included through" : "defined at", header ? COLUMN_TEXT : COLUMN_PATH,
-		  for_people_if(!pass) },
+		{ code_kind_names[kind], header || line ? COLUMN_PATH : COLUMN_TEXT, FOR_PEOPLE },
+		{ header ? "included through" :
+		  line	 ? "in" :
+			   "defined at",
+		  header || line ? COLUMN_TEXT : COLUMN_PATH, for_people_if(!pass) },
 		{},
 	});
 }
@@ -50,6 +55,7 @@ static void add_row(struct table *table, const struct code_costs *costs, const s
 	table_percent(table, row->total.ns, costs->weights.total);
 	table_int(table, row->self_ns);
 	table_percent(table, row->self_ns, costs->weights.total);
+	table_int(table, row->total.ns);
 	table_int(table, row->total.processes);
 	table_int(table, row->total.readings);
 	code_add_route(&text, costs, row->dearest_chain, ROUTE_ABSOLUTE);
@@ -58,9 +64,13 @@ static void add_row(struct table *table, const struct code_costs *costs, const s
 		code_add_header(&text, costs->scope, row->name);
 		add_text(table, &text);
 		code_add_route(&text, costs, row->dearest_chain, style);
+	} else if (row->kind == CODE_LINE) {
+		code_add_definition(&text, costs->scope, row);
+		add_text(table, &text);
+		text_add(&text, row->name);
 	} else {
 		table_text(table, row->name);
-		code_add_place(&text, costs->scope, row->file, row->line);
+		code_add_definition(&text, costs->scope, row);
 	}
 	add_text(table, &text);
 }
@@ -107,9 +117,10 @@ struct error *code_chains_table(const struct code_costs *costs, const char *name
 		const char *path = code_chain_header(costs, id);
 
 		if (header_has_name(costs->scope, path, name))
-			vec_push(&rows, (struct code_row){ FRAME_HEADER, path, path,
-							   .total = costs->chains.items[id].total,
-							   self_ns[id], id });
+			vec_push(&rows,
+				 (struct code_row){ FRAME_HEADER, path, path,
+						    .total = costs->chains.items[id].total,
+						    .self_ns = self_ns[id], .dearest_chain = id });
 	}
 	if (!rows.count)
 		return error_remedy(error_new("no reading was in a header called %s", name),

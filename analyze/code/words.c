@@ -32,6 +32,16 @@ void code_add_place(struct text *out, const struct scope *scope, const char *fil
 		text_printf(out, ":%u", line);
 }
 
+void code_add_definition(struct text *out, const struct scope *scope, const struct code_row *row)
+{
+	if (!code_kind_is_interpreted(row->kind))
+		code_add_place(out, scope, row->file, row->line);
+	else if (row->file && row->line)
+		text_printf(out, "%s:%u", path_below(scope->run->cwd, row->file), row->line);
+	else if (row->file)
+		text_add(out, path_below(scope->run->cwd, row->file));
+}
+
 void code_add_route(struct text *out, const struct code_costs *costs, uint32_t chain,
 		    enum route_style style)
 {

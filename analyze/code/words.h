@@ -19,6 +19,9 @@ void code_add_route(struct text *out, const struct code_costs *costs, uint32_t c
 /* Appends "FILE:LINE", or as much of that as is known. */
 void code_add_place(struct text *out, const struct scope *scope, const char *file, uint32_t line);
 
+/* The same for a row. A script's path is not shortened as a header's is. */
+void code_add_definition(struct text *out, const struct scope *scope, const struct code_row *row);
+
 /* Whether a header belongs to the system or an installed library, and so is not the user's to edit.
  */
 bool code_is_installed(const struct scope *scope, const char *path);

@@ -110,7 +110,7 @@ static const struct argp_option own_options[] = {
 	{ "wall", OPTION_WALL, .doc = "weigh each sample by how few CPUs were busy then" },
 	{ "off-cpu", OPTION_OFF_CPU, .doc = "where threads blocked, and for how long" },
 	{ "code", OPTION_CODE,
-	  .doc = "your headers, templates and functions that compilers worked on" },
+	  .doc = "your own code: what compilers worked on, and what scripts ran" },
 	{},
 };
 

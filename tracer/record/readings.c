@@ -3,16 +3,26 @@
 
 #include "tracer/probe/reading.h"
 
+/* A script's file is its module, which keeps each `main` apart in profiles and flame graphs. */
+static uint32_t module_of(struct writer *writer, const struct reading_frame *frame)
+{
+	if (frame->kind != FRAME_SCRIPT || !frame->file)
+		return 0;
+	return writer_module(writer, frame->file, NULL, NULL, "script");
+}
+
 static uint32_t store_stack(struct writer *writer, struct cursor *frames)
 {
 	AUTO_VEC u32_vec ids = {};
 
 	for (struct reading_frame frame; reading_next_frame(frames, &frame);) {
 		struct frame_row row = {
-			.function_id = writer_function(writer, frame.name, 0),
+			.function_id = writer_function(writer, frame.name,
+						       module_of(writer, &frame)),
 			.file_id = writer_string(writer, frame.file),
 			.line = frame.line,
 			.last_line = frame.last_line,
+			.first_line = frame.first_line,
 			.kind = frame.kind,
 		};
 
