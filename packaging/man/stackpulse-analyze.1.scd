@@ -139,6 +139,16 @@ The chain of steps that set the wall time, and what each one waited for.
 *-j*, *--jobs* _n_
 	Estimate the build with _n_ jobs on _n_ CPUs. 0 is no limit.
 
+## waits
+
+What the build waited for: locks, sockets, pipes, the disk and sleeps. A row
+adds up the waits for one file, address or program, and names the process that
+waited longest. *wall* is the time in which at least one process waited.
+
+*--all*
+	Include the waits for the build's own work: those of parents for their
+	children, and those on a pipe to a descendant or to a busy process.
+
 ## memory
 
 The peak of all processes' resident memory together, and who was alive at it.

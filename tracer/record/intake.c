@@ -52,7 +52,10 @@ static void store_note(struct intake *intake, const struct event *event)
 		return;
 	writer_add_note(intake->rows.writer, MAX(rows_time(&intake->rows, event->time_ns), 0), kind,
 			message);
-	if (!diagnosis)
+	if (diagnosis)
+		free(TAKE(intake->tally.diagnosis,
+			  xasprintf("%.*s", (int)strcspn(message, "\n"), message)));
+	else
 		dict_at_string(&intake->tally.notes, message);
 }
 

@@ -1,12 +1,14 @@
 /* The record thread: taking events, polling, and committing the recording as it grows. */
 #include "tracer/record/recorder.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/thread.h"
 #include "tracer/record/intake.h"
+#include "tracer/record/last_look.h"
 
 /* Each batch of samples starts with cold caches, so they wait longer than the poller does. */
 #define WAKE_PERIOD_NS (100 * NS_PER_MS)
@@ -27,6 +29,8 @@ struct recorder {
 	struct recorder_config config;
 	struct thread_handle thread;
 	atomic_bool stop;
+	_Atomic int64_t sigterm_ns; /* set while a last look is wanted */
+	sem_t looked;
 	struct intake intake;
 	struct poller poller;
 	struct error *failure; /* of the last commit */
@@ -51,6 +55,36 @@ static int64_t commit_period_ns(const struct recorder *recorder)
 	return recorder->failure ? RETRY_PERIOD_NS : MIN(period_ns, LONGEST_COMMIT_PERIOD_NS);
 }
 
+/* Returns whether one was wanted. */
+static bool store_last_look(struct recorder *recorder)
+{
+	struct intake *intake = &recorder->intake;
+	int64_t signal_ns = atomic_exchange(&recorder->sigterm_ns, 0);
+
+	if (!signal_ns)
+		return false;
+	inbox_take(recorder->config.inbox, intake_consume, intake);
+
+	AUTO_FREE char *message = last_look_describe(&intake->model, recorder->poller.waits,
+						     intake->rows.start_ns, signal_ns);
+
+	sem_post(&recorder->looked);
+	if (message)
+		intake_consume(intake, &(struct event){ EVENT_NOTE, .time_ns = signal_ns,
+							.note = { NOTE_STUCK, message } });
+	return true;
+}
+
+void recorder_take_last_look(void *context, int64_t signal_ns)
+{
+	struct recorder *recorder = context;
+	struct timespec deadline = timespec_from_ns(signal_ns + LAST_LOOK_PATIENCE_NS);
+
+	recorder->sigterm_ns = signal_ns;
+	inbox_wake(recorder->config.inbox);
+	sem_clockwait(&recorder->looked, CLOCK_MONOTONIC, &deadline);
+}
+
 static void *run_recorder(void *context)
 {
 	struct recorder *recorder = context;
@@ -62,6 +96,9 @@ static void *run_recorder(void *context)
 		if (inbox_wait(inbox, WAKE_PERIOD_NS) ||
 		    clock_now_ns() >= MIN(horizon_ns + TAKE_PERIOD_NS, commit_ns))
 			horizon_ns = inbox_take(inbox, intake_consume, &recorder->intake);
+		/* SIGKILL may follow at any moment. */
+		if (store_last_look(recorder))
+			commit_ns = horizon_ns;
 
 		int64_t polled_ns = poller_poll(&recorder->poller, &recorder->intake.model);
 
@@ -110,6 +147,7 @@ struct error *recorder_create(const struct recorder_config *config, struct recor
 	struct recorder *recorder = NEW(struct recorder);
 
 	recorder->config = *config;
+	sem_init(&recorder->looked, 0, 0);
 	intake_init(&recorder->intake, config->root);
 	recorder->intake.run = config->run;
 	recorder->intake.poller = &recorder->poller;
@@ -118,6 +156,8 @@ struct error *recorder_create(const struct recorder_config *config, struct recor
 		.inbox = config->inbox,
 		.pins = choice->pins,
 		.servers = servers_create(&recorder->intake.model, config->root),
+		.waits = waits_create(&recorder->intake.model, &recorder->intake.rows,
+				      config->read_memory),
 		.perf_alone = choice->capture == CAPTURE_PROC,
 		.ptrace_alone = choice->capture == CAPTURE_PTRACE &&
 				choice->sampler != SAMPLER_PERF,
@@ -139,6 +179,7 @@ void recorder_destroy(struct recorder *recorder)
 		resolver_destroy(recorder->intake.resolver);
 	intake_deinit(&recorder->intake);
 	poller_deinit(&recorder->poller);
+	sem_destroy(&recorder->looked);
 	error_destroy(recorder->failure);
 	free(recorder);
 }
@@ -194,6 +235,7 @@ static void finish_names(struct recorder *recorder, const struct workload_outcom
 void recorder_stop(struct recorder *recorder)
 {
 	stop_thread(recorder);
+	store_last_look(recorder);
 	poller_stop(&recorder->poller, &recorder->intake.model);
 }
 

@@ -15,6 +15,7 @@ struct recorder_config {
 	const struct source_choice *choice;
 	struct run_row *run; /* which the recorder keeps up to date */
 	pid_t root;
+	bool read_memory; /* of the workload, to tell what it waits for */
 };
 
 struct recorder;
@@ -23,6 +24,12 @@ struct recorder;
 struct error *recorder_create(const struct recorder_config *config, struct recorder **out);
 void recorder_destroy(struct recorder *recorder);
 DEFINE_AUTO_PTR(struct recorder, recorder_destroy)
+
+/*
+ * Stores who was running when SIGTERM came, and commits. It waits only for the look, and not for
+ * long. It is a last_look_taker, whose context is the recorder.
+ */
+void recorder_take_last_look(void *context, int64_t signal_ns);
 
 /* Call it as soon as the recording is over. Events wait in the inbox from then on. */
 void recorder_stop(struct recorder *recorder);

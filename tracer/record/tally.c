@@ -28,6 +28,7 @@ void tally_add_process(struct tally *tally, const struct process *process)
 
 void tally_deinit(struct tally *tally)
 {
+	free(tally->diagnosis);
 	dict_deinit(&tally->tool_cpu_ns);
 	dict_deinit(&tally->notes);
 	string_vec_deinit(&tally->first_survivors);

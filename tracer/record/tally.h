@@ -13,6 +13,7 @@ struct tally {
 	int64_t survivors;
 	string_vec first_survivors; /* "tool (pid)" */
 	struct dict notes; /* the messages that are still to be shown */
+	char *diagnosis; /* the first line of the last note of the kind NOTE_STUCK, or NULL */
 };
 
 void tally_add_process(struct tally *tally, const struct process *process);

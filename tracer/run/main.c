@@ -93,7 +93,8 @@ static struct error *start(struct session *session)
 
 	struct recorder_config config = { session->inbox,     output_writer(session->output),
 					  &options->symbols,  choice,
-					  &session->info.row, pid };
+					  &session->info.row, pid,
+					  !options->no_probes };
 
 	return recorder_create(&config, &session->recorder);
 }
@@ -127,6 +128,7 @@ static struct workload_outcome watch(struct session *session)
 
 	if (tracing)
 		tracing_begin(tracing);
+	workload_on_sigterm(session->workload, recorder_take_last_look, session->recorder);
 	workload_release(session->workload, tracing);
 	if (options->stuck_after_ns)
 		report(watchdog_create(&config, &watchdog));

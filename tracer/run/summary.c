@@ -86,6 +86,8 @@ void summary_print(const struct run_options *options, const struct source_choice
 			     choice->why_not_bpf);
 	if (options->command)
 		print_survivors(tally);
+	if (tally->diagnosis)
+		program_note("%s", tally->diagnosis);
 	vec_for_each(note, &tally->notes.entries)
 		program_note("note: %s", (*note)->key);
 	escape_shell_word(&path, options->output);
