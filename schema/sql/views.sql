@@ -54,7 +54,8 @@ SELECT t.id, t.process_id, t.tid, (SELECT text FROM string WHERE id = t.name_id)
 	t.start_ns, t.end_ns, t.cpu_ns
 FROM thread t;
 
-CREATE VIEW modules AS SELECT id, path, build_id, symbols FROM module;
+CREATE VIEW modules AS SELECT id, path, build_id, symbols FROM module
+WHERE symbols IS NOT 'script';
 
 CREATE VIEW frames AS
 SELECT f.id, fn.name AS function,
