@@ -133,6 +133,7 @@ static const struct view {
 	{ "stack_frames", "selected_stack(stack_id)", .of_stacks = true },
 	{ "samples", OF_SAMPLE },
 	{ "waits", OF_SAMPLE },
+	{ "wait_causes", OF_PROCESS " AND selected_time(start_ns)" },
 	{ "code_samples", OF_SAMPLE },
 };
 
