@@ -127,7 +127,7 @@ static const struct argp_option own_options[] = {
 	{ "wall", OPTION_WALL, .doc = "weigh each sample by how few CPUs were busy" },
 	{ "off-cpu", OPTION_OFF_CPU, .doc = "the stacks at which threads slept" },
 	{ "code", OPTION_CODE,
-	  .doc = "the headers, templates and functions that compilers worked on" },
+	  .doc = "your own code: what compilers worked on, and what scripts ran" },
 	{},
 };
 
