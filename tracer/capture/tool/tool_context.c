@@ -136,6 +136,12 @@ void tool_context_read(struct tool_context *context, pid_t pid, struct event_exe
 		exec->variables_raw = context->variables.items;
 		exec->variables_size = context->variables.count;
 	}
+	if (invocation_reads_manifest(&invocation) && rights_of(&opener) &&
+	    files_are_trusted(&opener)) {
+		context->rights = opener.rights;
+		exec->rights = &context->rights;
+		exec->rights_size = sizeof(context->rights);
+	}
 	if (invocation_resolve(&invocation, &files, &context->resolved) &&
 	    files_are_trusted(&opener)) {
 		exec->resolved_raw = context->resolved.items;

@@ -6,10 +6,12 @@
 
 #include "base/text.h"
 #include "tracer/events/event.h"
+#include "tracer/procfs/workload_file.h"
 
 /* Holds what the last call added to an event. A zeroed one is ready for use. */
 struct tool_context {
 	struct text resolved, variables, environment;
+	struct process_rights rights;
 };
 
 void tool_context_deinit(struct tool_context *context);
