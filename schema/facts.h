@@ -11,7 +11,6 @@ enum fact_kind {
 	FACT_MADE, /* it was there afterwards */
 	FACT_NOT_MADE, /* it was not */
 	FACT_PHONY, /* the makefile says that it is no file */
-	FACT_FORCED, /* make was told to remake everything */
 	FACT_NEW_COMMAND, /* ninja's log says that another command made it */
 	FACT_UNLOGGED, /* ninja's log does not have it */
 
