@@ -267,3 +267,14 @@ CREATE TABLE file_access (
 	access_to INTEGER,
 	old_path_to INTEGER
 );
+
+-- What was seen of the files of a build's steps, from which `why` tells why each ran. The process
+-- is the command whose files these are, or else the make or ninja that judged them.
+CREATE TABLE file_fact (
+	process_id INTEGER NOT NULL,
+	kind INTEGER NOT NULL, -- enum fact_kind, in facts.h
+	output_id INTEGER,
+	input_id INTEGER,
+	modified_ns INTEGER, -- of the input if there is one, or else of the output; often negative
+	hash INTEGER -- XXH3 of the same file's contents
+);

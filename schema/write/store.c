@@ -31,6 +31,7 @@ static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_GAUGE] = "gauge",
 	[TABLE_COUNTER] = "counter",
 	[TABLE_FILE_ACCESS] = "file_access",
+	[TABLE_FILE_FACT] = "file_fact",
 };
 
 struct value {

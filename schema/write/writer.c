@@ -463,6 +463,12 @@ void writer_add_file(struct writer *writer, uint32_t process_id, int64_t time_ns
 	batch_add(&writer->file_accesses, writer->store, row);
 }
 
+void writer_add_fact(struct writer *writer, const struct fact_row *row)
+{
+	PUT(writer, TABLE_FILE_FACT, ID(row->process_id), NUMBER(row->kind), ID(row->output_id),
+	    ID(row->input_id), NUMBER(row->modified_ns), NUMBER(row->hash));
+}
+
 void writer_add_note(struct writer *writer, int64_t time_ns, const char *kind, const char *message)
 {
 	PUT(writer, TABLE_NOTE, ID(0), NUMBER(time_ns), STRING(kind), STRING(message));

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "schema/facts.h"
 #include "schema/rows.h"
 
 struct db;
@@ -97,4 +98,5 @@ void writer_add_counter(struct writer *writer, uint32_t process_id, const char *
 			bool scaled);
 void writer_add_file(struct writer *writer, uint32_t process_id, int64_t time_ns, const char *path,
 		     enum file_access access, const char *old_path);
+void writer_add_fact(struct writer *writer, const struct fact_row *row);
 void writer_add_note(struct writer *writer, int64_t time_ns, const char *kind, const char *message);
