@@ -15,7 +15,7 @@ _stackpulse_values() {
 	case $1:$2 in
 	*:--capture) echo auto bpf ptrace proc ;;
 	*:--sampler) echo auto perf ptrace none ;;
-	run:-e | run:--event | run:--counters | diff:--counter)
+	run:-e | run:--event | run:--counters | *:--counter)
 		echo cpu-clock cycles instructions page-faults branches branch-misses cache-references \
 			cache-misses context-switches cpu-migrations
 		;;
@@ -26,7 +26,8 @@ _stackpulse_values() {
 	phases:--by) echo tool source ;;
 	code:--by) echo header template function pass ;;
 	sources:--by) echo file directory ;;
-	diff:--by) echo tool source phase function code ;;
+	diff:--by) echo tool target source phase function code ;;
+	*:--metric) echo cpu wall ;;
 	*:--sort) echo self total ;;
 	run:--pid) cd /proc && echo [0-9]* ;;
 	*:--tool) _stackpulse_names "SELECT tool FROM tools" ;;

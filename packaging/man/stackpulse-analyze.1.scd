@@ -10,6 +10,10 @@ stackpulse-analyze - report on a recording of a build
 
 *stackpulse-analyze diff* [_options_] _old_ _new_
 
+*stackpulse-analyze diff* [_options_] *--baseline* _old_... _new_
+
+*stackpulse-analyze trend* [_options_] _db_...
+
 *stackpulse-analyze sql* [_options_] [_query_ [_db_...]]
 
 # DESCRIPTION
@@ -28,7 +32,8 @@ A command's *--help* says which of these it takes.
 
 *--format* table|markdown|csv|json
 	CSV and JSON have raw numbers: nanoseconds and bytes. JSON is an array with
-	one object for each row.
+	one object for each row. Markdown has the rows and units of the table,
+	without charts.
 
 *--limit* _n_
 	Print at most _n_ rows. 0 prints all.
@@ -186,24 +191,62 @@ What to fix first, ranked by an estimate of the wall time at stake.
 
 ## diff
 
-What got slower or faster between two recordings. Steps are matched by their
-source and output.
+What got slower or faster since one or several earlier recordings. Steps are
+matched by their source and output.
 
-*--by* tool|source|phase|function|code
+*--baseline* _file_
+	An earlier run, in place of _old_. Given several, *diff* compares with their
+	mean and measures their noise. It leaves out those that failed, or that had
+	another processor, CPU quota or state of the compiler cache.
+
+*--by* tool|target|source|phase|function|code
 	What a row is. By default, the top rows of each are shown. *function* is one
 	of the tools' own, and *code* is a header, template or function of yours.
 
+*--metric* cpu|wall
+	The time to compare, by default CPU time.
+
 *--counter* _name_
-	Compare this counter, such as *instructions*, in place of CPU time.
+	Compare this counter, such as *instructions*, in place of a time.
 
 *--fail-above* _percent_
-	Exit 3 if the total grew by more than this.
+	Exit 3 if the total grew by more than this and, with several baselines, by
+	more than their noise. A run that failed or is unfinished gets no verdict.
 
 *--noise* _percent_
-	How far times vary between like runs, 10 by default.
+	How far like runs vary at least. The default is 10, except for a total whose
+	noise is measured.
 
 *--rules* _file_
 	As for *phases*.
+
+## report
+
+One page of Markdown for a job's summary or a pull request: the verdict, what
+failed or hung, what changed, what to fix first, and the dearest targets. It
+takes at most 60 kB. *--limit* sets the rows of each table, and CSV and JSON have
+a row for each section.
+
+*-o*, *--output* _file_
+	Write the page here.
+
+*--baseline* _file_, *--metric* cpu|wall, *--counter* _name_, *--fail-above* _percent_, *--noise* _percent_
+	As for *diff*.
+
+*--redact*, *--no-redact*, *--redact-pattern* _regex_
+	As for *html*.
+
+## trend
+
+A row for each run, the oldest first, with its labels. *changed* marks a run from
+which the time stayed at a new level. *--limit* keeps the latest runs.
+
+*--metric* cpu|wall
+	The time to watch. By default it is CPU time, or wall time if the runs
+	mostly waited.
+
+*--noise* _percent_
+	Ignore a change up to this size, 10 by default.
 
 ## sql
 
@@ -256,8 +299,8 @@ advice. It holds every command line.
 
 # EXIT STATUS
 
-0 on success, 1 on failure, 2 on bad usage, and 3 if *diff --fail-above* found
-too much growth.
+0 on success, 1 on failure, and 2 on bad usage. With *--fail-above*, 3 if the
+total grew too much, and 1 if there is no verdict.
 
 # ENVIRONMENT
 
