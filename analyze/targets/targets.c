@@ -30,8 +30,8 @@ static uint32_t number_row(struct collector *collector, const char *name, uint32
 
 	if (entry->index + 1 == targets->rows.count)
 		vec_push(&targets->rows,
-			 (struct target_cost){ entry->key, line, directory, .start_ns = INT64_MAX,
-					       .max_rss_bytes = UNKNOWN });
+			 (struct target_cost){ entry->key, line, entry->index + 1, directory,
+					       .start_ns = INT64_MAX, .max_rss_bytes = UNKNOWN });
 	return entry->index + 1;
 }
 
@@ -200,6 +200,17 @@ static int compare_costs(const void *a, const void *b)
 	return COMPARE(right->cpu_ns, left->cpu_ns) ?: COMPARE(left->start_ns, right->start_ns);
 }
 
+static uint32_t *renumber(const struct targets *targets, uint32_t *numbers)
+{
+	AUTO_FREE uint32_t *sorted = xcalloc(targets->keys.entries.count + 1, sizeof(*sorted));
+
+	vec_for_each(row, &targets->rows)
+		sorted[row->first_number] = row - targets->rows.items + 1;
+	forest_for_each(process, targets->steps->forest)
+		numbers[process->id] = sorted[numbers[process->id]];
+	return numbers;
+}
+
 struct targets targets_collect(const struct steps *steps, enum targets_by by)
 {
 	struct targets targets = { .by = by, .steps = steps };
@@ -217,11 +228,13 @@ struct targets targets_collect(const struct steps *steps, enum targets_by by)
 			targets.rows.items[kept++] = *row;
 	targets.rows.count = kept;
 	vec_sort(&targets.rows, compare_costs);
+	targets.by_process = renumber(&targets, TAKE_PTR(numbers));
 	return targets;
 }
 
 void targets_deinit(struct targets *targets)
 {
 	vec_deinit(&targets->rows);
+	free(targets->by_process);
 	dict_deinit(&targets->keys);
 }

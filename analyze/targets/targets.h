@@ -13,6 +13,7 @@ enum targets_by { TARGETS_BY_TARGET, TARGETS_BY_ORIGIN, TARGETS_BY_DIRECTORY };
 struct target_cost {
 	const char *name; /* the target, the file of the line, or the directory */
 	uint32_t line; /* only by origin */
+	uint32_t first_number; /* which it had before the rows were sorted */
 	/* Where a name of make's or ninja's applies: `all` is another target in each directory. */
 	const char *directory;
 	uint32_t steps; /* by origin, the commands that the line started */
@@ -28,6 +29,7 @@ struct targets {
 	VEC(struct target_cost)
 	rows; /* the costliest first. The text lasts as long as this does. */
 	int64_t cpu_ns; /* of all selected processes, in a row or not */
+	uint32_t *by_process; /* the number of its row, from 1; or 0 */
 	enum targets_by by;
 	const struct steps *steps;
 	struct dict keys;
