@@ -326,9 +326,9 @@ struct error *weights_explain_none(const struct scope *scope, enum weight_kind k
 		return error_remedy(error_new("none of the %ss in %s pass the filters", noun, path),
 				    "loosen them; stackpulse-tree --summary shows what ran");
 	if (kind == WEIGHT_CODE) {
-		cause = "no probe read a compiler";
-		remedy = "readings come from GCC 9 to 16 unless --no-probes is given; for clang, "
-			 "add -ftime-trace to its flags";
+		cause = "no probe read a compiler or a script";
+		remedy = "readings come from GCC 9 to 16, make, Python, Perl and bash unless "
+			 "--no-probes is given; for clang, add -ftime-trace to its flags";
 	} else if (kind == WEIGHT_OFF_CPU && scope->run->off_cpu_recorded) {
 		cause = "no thread blocked";
 		remedy = "leave out --off-cpu to see where the CPU time went";
