@@ -4,7 +4,6 @@
  */
 #include <stddef.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
 void *__wrap_dlopen(const char *path, int flags);
 const char *__wrap_dlerror(void);
 
@@ -17,4 +16,3 @@ const char *__wrap_dlerror(void)
 {
 	return "a static program loads no libraries";
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
