@@ -26,7 +26,8 @@ static const struct column columns[] = {
 	{ "critical", COLUMN_INTEGER, FOR_PROGRAMS },
 	{ "total_ns", COLUMN_DURATION, FOR_PROGRAMS },
 	{ "reason", COLUMN_TEXT, FOR_PEOPLE, "waited for" },
-	{ "step", COLUMN_TEXT },
+	{ "name", COLUMN_TEXT, FOR_PEOPLE, "step" },
+	{ "step", COLUMN_TEXT, FOR_PROGRAMS },
 	{ "target", COLUMN_TEXT, FOR_PROGRAMS },
 	{ "tool", COLUMN_TEXT, FOR_PROGRAMS },
 	{ "cmdline", COLUMN_TEXT, FOR_PROGRAMS },
@@ -222,13 +223,25 @@ static void fold_rows(struct lister *lister, size_t fold_to)
 	lister->rows.count = count;
 }
 
+static char *name_row(const struct steps *steps, const struct row *row,
+		      char *(*name_step)(const struct steps *, uint32_t))
+{
+	const char *tool = steps_title(steps, row->process_id);
+
+	if (row->steps == 1)
+		return name_step(steps, row->process_id);
+	if (row->steps)
+		return xasprintf("(%s short steps of %s)", format_count(row->steps).text, tool);
+	return xasprintf("(%s itself)", tool);
+}
+
 static void write_row(struct table *table, const struct lister *lister, const struct row *row)
 {
 	const struct steps *steps = &lister->graph->steps;
 	const struct process_row *process = &steps->forest->processes[row->process_id];
 	const struct reason *reason = &reasons[row->leeway.reason];
-	const char *tool = steps_title(steps, row->process_id);
-	AUTO_FREE char *name = row->steps == 1 ? steps_name(steps, row->process_id) : NULL;
+	AUTO_FREE char *name = name_row(steps, row, steps_name);
+	AUTO_FREE char *command_name = name_row(steps, row, steps_command_name);
 
 	table_int(table, process->id);
 	table_int(table, process->pid);
@@ -243,12 +256,8 @@ static void write_row(struct table *table, const struct lister *lister, const st
 	table_int(table, row->critical);
 	table_int(table, lister->wall_ns);
 	table_text(table, reason->for_people);
-	if (name)
-		table_text(table, name);
-	else if (row->steps)
-		table_printf(table, "(%s short steps of %s)", format_count(row->steps).text, tool);
-	else
-		table_printf(table, "(%s itself)", tool);
+	table_text(table, name);
+	table_text(table, command_name);
 	table_text(table, steps_target(steps, row->process_id));
 	table_text(table, steps->forest->tools[process->tool_id]);
 	table_text(table, db_cmdline(steps->forest->db, process->command_id));

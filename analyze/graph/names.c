@@ -1,6 +1,7 @@
 /* The names of steps. */
 #include "analyze/graph/steps.h"
 #include "base/path.h"
+#include "toolchain/table.h"
 
 #define SHORT_PATH_NAMES 3
 #define SHORT_RECIPE_BYTES 80
@@ -128,7 +129,7 @@ char *steps_name(const struct steps *steps, uint32_t id)
 	if (*target == '/')
 		target = steps_short_path(steps, target);
 	/* "gcc app" says all that "app: gcc app" would. */
-	if (string_equal(strchr(command, ' ') ? strchr(command, ' ') + 1 : NULL, target))
+	if (words_include(command, target))
 		return TAKE_PTR(command);
 	return xasprintf("%s: %s", target, command);
 }

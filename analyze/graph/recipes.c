@@ -59,7 +59,7 @@ static uint32_t take_slot(struct finder *finder, uint32_t id)
 static void add_command(struct finder *finder, uint32_t id)
 {
 	const struct steps *steps = &finder->graph->steps;
-	const char *target = db_string(steps->forest->db, steps->forest->processes[id].target_id);
+	const char *target = db_string(steps->forest->db, steps->forest->processes[id].rule_id);
 	int64_t *latest_id = target ? &dict_at_string(&finder->targets, target)->value.number :
 				      NULL;
 	struct line *line = &finder->lines[id];

@@ -55,7 +55,8 @@ static struct table *resident_table(const struct steps *steps, const struct memo
 		{ "percent", COLUMN_PERCENT, .title = "share" },
 		{ "max_rss_bytes", COLUMN_SIZE, .title = "own peak" },
 		{ "pid", COLUMN_INTEGER },
-		{ "name", COLUMN_TEXT, .title = "alive at the peak" },
+		{ "label", COLUMN_TEXT, FOR_PEOPLE, "alive at the peak" },
+		{ "name", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "target", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "tool", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "cmdline", COLUMN_TEXT, FOR_PROGRAMS },
@@ -68,13 +69,15 @@ static struct table *resident_table(const struct steps *steps, const struct memo
 
 	vec_for_each(resident, &load->at_peak) {
 		const struct process_row *process = &steps->forest->processes[resident->process_id];
-		AUTO_FREE char *name = steps_name(steps, process->id);
+		AUTO_FREE char *label = steps_name(steps, process->id);
+		AUTO_FREE char *name = steps_command_name(steps, process->id);
 
 		table_int(table, process->id);
 		table_int(table, resident->rss_bytes);
 		table_percent(table, resident->rss_bytes, load->summed_bytes);
 		table_int(table, MAX(process->max_rss_bytes, resident->rss_bytes));
 		table_int(table, process->pid);
+		table_text(table, label);
 		table_text(table, name);
 		table_text(table, steps_target(steps, process->id));
 		table_text(table, steps->forest->tools[process->tool_id]);

@@ -56,10 +56,11 @@ recipe_lines() {
 	record -F 0 -- make -s -j2
 	equal "$(query "SELECT group_concat(target, '') FROM (SELECT target FROM processes
 		WHERE tool = 'sleep' ORDER BY target)")" aabb
-	equal "$(sleeps_in_turn)" 2
+	equal "$(sleeps_in_turn)" 1
+	between "$(report critical-path '.[] | select(.tool == "sleep") | .wall_ns' --jobs 8)" 7.5e8 1e11
 }
 
-@test "the lines of a recipe are replayed in turn" {
+@test "the lines of a recipe are one step, and are replayed in turn" {
 	each_mode recipe_lines self:bpf confined
 }
 
@@ -77,7 +78,7 @@ recipe_lines() {
 		4 1 3001 6000 2999 1 cc -o other
 		5 1 6000 7000 1000 1 use a
 	EOF
-	sqlite3 run.db "UPDATE process SET target_id = cwd_id WHERE id = 2"
+	sqlite3 run.db "UPDATE process SET rule_id = cwd_id WHERE id = 2"
 	equal "$(report critical-path '.[].process_id' --jobs 8)" "2 3 5"
 }
 
@@ -89,7 +90,7 @@ recipe_lines() {
 		4 1 1000 3000 0 1 make build
 		5 4 1000 3000 2000 1 compile
 	EOF
-	sqlite3 run.db "UPDATE process SET target_id = cwd_id WHERE id = 4"
+	sqlite3 run.db "UPDATE process SET rule_id = cwd_id WHERE id = 4"
 	equal "$(report critical-path '.[].process_id' --jobs 8)" "3 5"
 }
 

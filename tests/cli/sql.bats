@@ -90,10 +90,10 @@ load reports
 	made_up
 	local numbers='WITH n (i) AS (VALUES (9), (NULL), (1), (2.5), (4))'
 	equal "$(rows '.[]' sql "SELECT 'lib/a.cc' REGEXP '^lib/.*\.(c|cc)$' AS yes,
-		'a.h' REGEXP 'c+$' AS no, NULL REGEXP 'a' AS unknown")" "1 0 null"
+		'a.h' REGEXP 'c+$' AS no, NULL REGEXP 'a' IS NULL AS unknown")" "1 0 1"
 	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n" run.db run.db)" 3.25
 	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n WHERE i < 9")" 2.5
-	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n WHERE 0")" null
+	equal "$(rows .m sql "$numbers SELECT median(i) IS NULL AS m FROM n WHERE 0")" 1
 	rejects 1 "bad regular expression '('" sql "SELECT 'a' REGEXP '('"
 	rejects 1 "median takes only numbers" sql "SELECT median(command) FROM run"
 	rejects 1 "did you mean median" sql "SELECT medain(1)"

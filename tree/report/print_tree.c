@@ -113,6 +113,22 @@ static void add_figures(struct printer *printer, const struct outline_line *entr
 		line_printf(figures, STYLE_YELLOW, " (running)");
 }
 
+/* A target is shown where it begins. It comes last, since it may hold spaces. */
+static void add_target(struct printer *printer, const struct process_row *process)
+{
+	const struct forest *forest = printer->report->forest;
+	const char *target = db_string(forest->db, process->target_id);
+	uint32_t outer_id = forest->processes[process->parent_id].target_id;
+
+	if (process->cache)
+		line_printf(&printer->figures, STYLE_PLAIN, " cache=%s",
+			    cache_result_name(process->cache));
+	if (!target || string_equal(target, db_string(forest->db, outer_id)))
+		return;
+	line_printf(&printer->figures, STYLE_DIM, " target=");
+	line_fit(&printer->figures, STYLE_CYAN, target, printer->line.terminal.columns / 3);
+}
+
 static size_t command_width(const struct printer *printer, size_t reserved)
 {
 	return known_or(printer->report->options->width, line_room(&printer->line, reserved));
@@ -134,6 +150,8 @@ static void print_process(struct printer *printer, const struct outline_line *en
 	if (entry->count == 1 && report->options->full_command)
 		command = db_cmdline(report->db, process->command_id);
 	add_figures(printer, entry, &totals);
+	if (entry->count == 1)
+		add_target(printer, process);
 	line_fit(line, totals.matched ? STYLE_BOLD : STYLE_DIM,
 		 command ?: forest_tool_name(report->forest, process->tool_id),
 		 command_width(printer, figures->width));
@@ -182,6 +200,13 @@ static void print_details(struct printer *printer, const struct outline_line *en
 	print_detail(printer, entry, "cwd", db_string(db, process->cwd_id));
 	print_detail(printer, entry, "source", db_string(db, process->source_id));
 	print_detail(printer, entry, "output", db_string(db, process->output_id));
+	if (process->origin_line) {
+		AUTO_FREE char *origin = xasprintf("%s:%u",
+						   db_string(db, process->origin_file_id) ?: "",
+						   process->origin_line);
+
+		print_detail(printer, entry, "origin", origin);
+	}
 	chain_for_each(place, &report->threads_of, process->id) {
 		const struct thread_row *thread = &report->threads.items[place - 1];
 		AUTO_FREE char *text = xasprintf("%u %s cpu=%s", thread->tid,

@@ -11,7 +11,8 @@ static unsigned forest_parts(const struct tree_options *options)
 		return parts;
 	if (options->json || options->verbose)
 		return FOREST_ALL;
-	return parts | FOREST_STATUS | (options->full_command ? FOREST_COMMANDS : 0) |
+	return parts | FOREST_STATUS | FOREST_TARGETS |
+	       (options->full_command ? FOREST_COMMANDS : 0) |
 	       (options->shown & SHOW_MEMORY ? FOREST_MEMORY : 0) |
 	       (options->shown & (SHOW_WAITS | SHOW_IO | SHOW_THREADS) ? FOREST_USAGE : 0);
 }
