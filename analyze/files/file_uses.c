@@ -108,7 +108,7 @@ struct table *files_table(const struct steps *steps, const struct accesses *acce
 	vec_for_each(file, &shown) {
 		bool printed = !choice.limit || file - shown.items < choice.limit;
 		AUTO_FREE char *writer = printed && file->writer_id ?
-						 steps_name(steps, file->writer_id) :
+						 steps_command_name(steps, file->writer_id) :
 						 NULL;
 
 		table_int(table, file->rebuild.cpu_ns);
@@ -178,7 +178,8 @@ struct error *file_accesses_table(const struct steps *steps, const struct access
 			continue;
 
 		const struct process_row *process = &steps->forest->processes[access->process_id];
-		AUTO_FREE char *step = steps_name(steps, steps->places[process->id].step_id);
+		AUTO_FREE char *step = steps_command_name(steps,
+							  steps->places[process->id].step_id);
 
 		table_int(table, access->time_ns);
 		table_text(table, kinds[access->kind]);

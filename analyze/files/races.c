@@ -87,8 +87,8 @@ struct table *races_table(const struct steps *steps, const struct accesses *acce
 		    map_at(&seen, map_pair(access->file, step_id))->number++)
 			continue;
 
-		AUTO_FREE char *reader = steps_name(steps, step_id);
-		AUTO_FREE char *writer = steps_name(steps, writer_id);
+		AUTO_FREE char *reader = steps_command_name(steps, step_id);
+		AUTO_FREE char *writer = steps_command_name(steps, writer_id);
 
 		table_text(table, path);
 		table_int(table, access->time_ns);
