@@ -67,8 +67,12 @@ static void pack_event(struct packer *packer, struct event *event)
 	case EVENT_READING:
 		event->reading.bytes = pack(packer, event->reading.bytes, event->reading.size);
 		break;
-	case EVENT_TARGET:
-		event->target.name = pack_string(packer, event->target.name);
+	case EVENT_ORIGIN:
+		event->origin.file = pack_string(packer, event->origin.file);
+		event->origin.directory = pack_string(packer, event->origin.directory);
+		event->origin.rule = pack_string(packer, event->origin.rule);
+		event->origin.variable = pack_string(packer, event->origin.variable);
+		event->origin.recipe_text = pack_string(packer, event->origin.recipe_text);
 		break;
 	case EVENT_FILE:
 		event->file.path = pack_string(packer, event->file.path);

@@ -38,7 +38,7 @@ enum event_type {
 	EVENT_BLOCK, /* the thread leaves its CPU; `sample` has its stack, but no weight */
 	EVENT_RESUME, /* the wait that began with EVENT_BLOCK is over */
 	EVENT_READING, /* what a probe read; tracer/probe/reading.h has the layout */
-	EVENT_TARGET, /* make started the process for the recipe of a target */
+	EVENT_ORIGIN, /* the line that started the process. It may come late, or twice. */
 	EVENT_FILE, /* the process has opened, renamed, linked or deleted a file */
 	/* The thread ends. If the exit is reported twice, the later known figures are kept. */
 	EVENT_THREAD_EXIT,
@@ -88,6 +88,25 @@ struct event_exec {
 	 */
 	const char *environment_raw;
 	size_t environment_size;
+};
+
+/* Any string may be NULL. */
+struct event_origin {
+	pid_t parent_pid; /* whose memory says so */
+	bool has_our_user; /* the parent is known to run as the recorder's user */
+	const char *file; /* as the parent names it */
+	const char *directory; /* the parent's working directory, if `file` is relative */
+	uint32_t line; /* 0 if not known. For a recipe, its first line. */
+
+	/* From make. */
+	const char *rule; /* the target whose recipe this is; NULL for a call of $(shell) */
+	const char *variable; /* the one whose value made that call, and which `line` defines */
+	uint32_t recipe_index; /* how many commands of the recipe come before this one */
+	const char *recipe_text; /* how this one begins, unless it is the first */
+
+	/* From bash. */
+	uint32_t depth; /* the functions and files that are running; at least 1 */
+	bool in_substitution; /* the parent is the subshell of a $(...) or <(...) */
 };
 
 struct event_sample {
@@ -144,10 +163,7 @@ struct event {
 			const void *bytes;
 			size_t size;
 		} reading;
-		struct {
-			const char *name;
-			pid_t make_pid;
-		} target;
+		struct event_origin origin;
 		struct {
 			enum file_access access;
 			const char *path; /* absolute */

@@ -48,11 +48,14 @@ void model_flush(struct model *model, int64_t now_ns, const struct model_sink *s
 
 	vec_for_each(item, &model->processes) {
 		struct process *process = *item;
-		bool over = ended_before(
-			process->end_ns, now_ns,
-			process->reaped && !process->readings_due ? REAPED_LINGER_NS : LINGER_NS);
+		bool settled = process->reaped && !process->readings_due &&
+			       !origin_is_awaited(process, now_ns);
+		bool over = ended_before(process->end_ns, now_ns,
+					 settled ? REAPED_LINGER_NS : LINGER_NS);
 		bool execs_final = over || !process_awaits_exec_report(process, now_ns);
 
+		if (process->job && process->job->reported)
+			process->changed |= !TAKE(process->job_was_reported, true);
 		flush_threads(model, process, over ? MODEL_END : now_ns, sink);
 		if (TAKE(process->changed, !execs_final))
 			sink->process_changed(sink->context, process, execs_final);

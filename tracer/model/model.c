@@ -163,15 +163,6 @@ static struct thread *apply_to_process(struct process *process, const struct eve
 	return process->threads.items[0];
 }
 
-/* The parent is checked because make's list of jobs may be stale, and the pid another's by now. */
-static void apply_target(struct process *process, const struct event *event)
-{
-	if (!process || process->target || process->parent_pid != event->target.make_pid)
-		return;
-	process->target = xstrdup(event->target.name);
-	process->changed = true;
-}
-
 /* Figures about a thread, which are likewise ignored if it is not known. */
 static struct thread *apply_figures(struct thread *thread, const struct event *event)
 {
@@ -252,8 +243,8 @@ struct thread *model_apply(struct model *model, const struct event *event)
 	case EVENT_COUNTER:
 	case EVENT_CPU_TIME:
 		return apply_figures(thread, event);
-	case EVENT_TARGET:
-		apply_target(map_get(&model->by_pid, event->pid), event);
+	case EVENT_ORIGIN:
+		origin_apply(map_get(&model->by_pid, event->pid), &event->origin);
 		return NULL;
 	case EVENT_RENAME:
 		/* A name alone is no reason to add a process. */

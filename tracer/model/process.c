@@ -33,6 +33,7 @@ struct process *process_create(uint32_t id, pid_t pid, int64_t start_ns,
 		process->partial = parent->partial;
 		process->unwatched = parent->unwatched;
 		process->inherited = exec_share(process_exec(parent));
+		origin_inherit(process, parent);
 	}
 	return process;
 }
@@ -49,7 +50,7 @@ void process_destroy(struct process *process)
 	vec_deinit(&process->threads);
 	vec_deinit(&process->execs);
 	vec_deinit(&process->counters);
-	free(process->target);
+	origin_forget(process);
 	free(process);
 }
 

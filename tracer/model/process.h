@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "tracer/model/exec.h"
+#include "tracer/model/origin.h"
 #include "tracer/module/address_space.h"
 
 struct counter_total {
@@ -29,7 +30,6 @@ struct thread {
 struct process {
 	uint32_t id, parent_id, depth;
 	pid_t pid, parent_pid;
-	char *target; /* whose recipe it was started for, or NULL */
 	int64_t start_ns, end_ns;
 	/* It has ended for certain. An end inferred from its threads' exits may be taken back. */
 	bool reaped;
@@ -37,6 +37,13 @@ struct process {
 	bool partial, unwatched; /* as in EVENT_PARTIAL */
 	bool found_running; /* as in struct event_fork */
 	bool changed; /* since the last flush */
+
+	struct origin *origin; /* its own, or that of the process that it helps; or NULL */
+	struct origin
+		*job; /* that of the nearest process that make forked: itself or an ancestor */
+	const char *target; /* the same as process_rule */
+	bool is_job; /* make forked it, for a recipe or for $(shell) */
+	bool job_was_reported; /* at the last flush */
 
 	struct exec *inherited; /* what its parent ran at the fork, or NULL */
 	VEC(struct exec *) execs;
@@ -71,6 +78,12 @@ void thread_add_count(struct thread *thread, const struct event_counter *count);
 static inline struct exec *process_exec(const struct process *process)
 {
 	return process->execs.count ? vec_last(&process->execs) : process->inherited;
+}
+
+/* The target whose recipe make started it for, or NULL. Its helpers have none. */
+static inline const char *process_rule(const struct process *process)
+{
+	return process->is_job ? process->job->rule : NULL;
 }
 
 /*

@@ -5,6 +5,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <libelf.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -15,6 +16,7 @@
 #include "tracer/capture/bpf/decode.h"
 #include "tracer/capture/bpf/members.h"
 #include "tracer/capture/bpf/records.h"
+#include "tracer/probe/origin/site_reader.h"
 #include "tracer/procfs/procfs.h"
 
 /* The least holds the longest argv, or the records of thousands of processes. */
@@ -143,6 +145,8 @@ static void choose_programs(struct bpf_capture *capture, const struct bpf_config
 		{ "fork_task", true },
 		{ "wake_task", config->wakes },
 		{ "file_call", config->files },
+		{ "origin_at_fork", config->origins },
+		{ "origin_at_wait", config->origins },
 		{ "peak_at_call", late_exit_tracepoint },
 		{ "peak_at_signal", late_exit_tracepoint },
 	};
@@ -206,6 +210,8 @@ static struct error *share_maps(struct bpf_capture *capture)
 	if (!capture->shared || !capture->followed || !capture->ring)
 		return refusal(errno, "map the memory of the BPF programs");
 	capture->shared->wake_bytes = bpf_map__max_entries(ring) / 8;
+	for (size_t i = 0; i < SITE_SYMBOL_COUNT; i++)
+		capture->shared->symbol_hashes[i] = elf_gnu_hash(site_symbol_names[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(watched_calls); i++) {
 		if (watched_calls[i].native >= 0)
 			capture->shared->calls[ABI_NATIVE][watched_calls[i].native] =
@@ -275,7 +281,7 @@ struct error *bpf_capture_create(const struct bpf_config *config, struct bpf_cap
 	AUTO_PTR(bpf_capture_destroy) struct bpf_capture *created = NEW(struct bpf_capture);
 
 	created->decoder = (struct bpf_decoder){ config->inbox, procfs_clock_offset_ns(),
-						 !config->describe };
+						 !config->describe, geteuid() };
 	if (!getenv("STACKPULSE_BPF_LOG"))
 		libbpf_set_print(NULL);
 	TRY(check_permission());

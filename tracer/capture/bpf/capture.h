@@ -15,6 +15,7 @@ struct bpf_config {
 	bool describe; /* forks, execs and exits; false if another capture does that */
 	bool files; /* opens, renames, links and deletes */
 	bool wakes; /* an EVENT_RESUME when a blocked thread becomes runnable */
+	bool origins; /* EVENT_ORIGIN, which takes reading the memory of make and bash */
 };
 
 /* Loads the programs. It prints nothing, and fails at once for a user who may not load them. */

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "tracer/capture/bpf/records.h"
+#include "tracer/probe/origin/site_reader.h"
 
 struct process {
 	struct text argv, environment; /* the pieces so far of the exec that is to come */
@@ -183,6 +184,18 @@ static void decode_exec(struct bpf_decoder *decoder, const struct text_record *r
 	process->max_rss_pages = 0;
 }
 
+static void decode_origin(struct bpf_decoder *decoder, struct record_header header,
+			  struct cursor *text)
+{
+	struct origin_piece piece = cursor_read(text, struct origin_piece);
+	struct event event = site_event((pid_t)header.pid, (pid_t)piece.child_pid, piece.numbers,
+					*text);
+
+	event.origin.has_our_user = piece.parent_uid == decoder->uid;
+	header.pid = header.tid = piece.child_pid;
+	post(decoder, &header, &event);
+}
+
 static void decode_fork(struct bpf_decoder *decoder, struct fork_record record)
 {
 	struct event event = { .type = EVENT_FORK,
@@ -259,6 +272,8 @@ static void decode_text(struct bpf_decoder *decoder, struct cursor *cursor)
 				      cursor);
 	case RECORD_EXEC:
 		return decode_exec(decoder, &record, cursor);
+	case RECORD_ORIGIN:
+		return decode_origin(decoder, record.header, cursor);
 	case RECORD_READ:
 		return decode_file(decoder, &record, cursor, FILE_READ);
 	case RECORD_WRITE:

@@ -5,11 +5,12 @@
 #include "tracer/capture/tool/tool_context.h"
 #include "tracer/events/inbox.h"
 
-/* Set the first three fields, and zero the rest. */
+/* Set the first four fields, and zero the rest. */
 struct bpf_decoder {
 	struct inbox *inbox;
 	int64_t clock_offset_ns; /* added to each time: see procfs_clock_offset_ns */
 	bool wakes_only; /* another capture reports all else */
+	uid_t uid; /* the recorder's */
 	/* What later records need of earlier ones, by record_header.process. */
 	struct map processes;
 	struct tool_context tool_context;

@@ -3,6 +3,8 @@
 
 #include <linux/types.h>
 
+#include "tracer/probe/origin/site.h"
+
 /* The kernel's PID_MAX_LIMIT. The `followed` map has a bit for each pid, in 64-bit words. */
 #define PID_LIMIT (1 << 22)
 #define FOLLOWED_WORDS (PID_LIMIT / 64)
@@ -25,6 +27,7 @@ enum record_type {
 	RECORD_DELETE,
 	RECORD_LINK,
 	RECORD_SYMLINK,
+	RECORD_ORIGIN,
 	RECORD_WAKE, /* a header alone: the thread is runnable again */
 };
 
@@ -83,6 +86,7 @@ struct exit_end_record {
  *   RECORD_READ, WRITE        path
  *   RECORD_DELETE, SYMLINK    path of a directory, string relative to it
  *   RECORD_RENAME, LINK       the same for the old name, and again for the new
+ *   RECORD_ORIGIN             an origin_piece, and then the strings of a site, which have no size
  */
 #define MAX_PIECES 4
 struct text_record {
@@ -91,6 +95,12 @@ struct text_record {
 	__s64 cpu_ns; /* RECORD_EXEC: the process's so far */
 	__u64 environment_size; /* RECORD_EXEC */
 	__u16 sizes[MAX_PIECES];
+};
+
+/* The header of its record is that of the parent. */
+struct origin_piece {
+	__u32 child_pid, parent_uid;
+	struct site_numbers numbers;
 };
 
 /* The system calls that are watched, by what they do and the arguments that they take. */
@@ -115,6 +125,7 @@ enum abi { ABI_NATIVE, ABI_COMPAT, ABI_COUNT };
 struct shared {
 	/* Set by the recorder. */
 	__u8 calls[ABI_COUNT][CALL_LIMIT]; /* enum call_kind, by number */
+	__u32 symbol_hashes[SITE_SYMBOL_COUNT]; /* as in a GNU hash table */
 	__u64 wake_bytes; /* how full the ring is before the recorder is woken */
 	__u64 wake_on_next; /* the next record wakes the recorder in any case, and resets this */
 	__u64 unstarted_pid; /* is not sampled until its next exec, which resets this to 0 */

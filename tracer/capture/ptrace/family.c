@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "tracer/capture/ptrace/program/origins.h"
 
 /* A parent that is killed in the middle of a fork never reports it. */
 #define PARENT_PATIENCE_NS (50 * NS_PER_MS)
@@ -60,8 +61,11 @@ struct early_stop family_add_child(struct tracer *tracer, struct tracee *parent,
 		/* The kind of event goes by the exit signal, not by CLONE_THREAD. */
 		bool is_thread = !tgkill(pid, tid, 0) || errno == EPERM;
 		struct event_fork fork = { pid, parent->tid };
+		struct tracee *child = add_newborn(tracer, tid, parent, is_thread, fork);
 
-		add_newborn(tracer, tid, parent, is_thread, fork)->awaits_exec = is_vfork;
+		child->awaits_exec = is_vfork;
+		if (!is_thread)
+			origins_see_fork(tracer, parent, child->process);
 	}
 	return take_early_stop(tracer, tid);
 }

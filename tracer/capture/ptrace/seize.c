@@ -1,5 +1,6 @@
 /* Taking hold of the command or of a running tree, and explaining a refusal. */
 #include "base/clock.h"
+#include "tracer/capture/ptrace/program/origins.h"
 #include "tracer/capture/ptrace/program/step_aside.h"
 #include "tracer/capture/ptrace/tracer.h"
 #include "tracer/procfs/auxv.h"
@@ -90,6 +91,8 @@ static int seize_threads(struct tracer *tracer, pid_t pid)
 				return errnum;
 		}
 	}
+	if (process && tracer->config.attaching)
+		origins_see_running(tracer, process);
 	return 0;
 }
 

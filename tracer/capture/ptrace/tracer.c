@@ -10,6 +10,7 @@
 #include "tracer/capture/ptrace/exit.h"
 #include "tracer/capture/ptrace/family.h"
 #include "tracer/capture/ptrace/program/exec.h"
+#include "tracer/capture/ptrace/program/origins.h"
 #include "tracer/capture/ptrace/program/program.h"
 #include "tracer/capture/ptrace/program/vetting.h"
 #include "tracer/capture/ptrace/rounds.h"
@@ -70,6 +71,7 @@ void tracer_destroy(struct tracer *tracer)
 	vec_deinit(&tracer->early_stops);
 	vec_deinit(&tracer->on_errands);
 	vec_deinit(&tracer->left_out);
+	reader_deinit(&tracer->reader);
 	vec_deinit(&tracer->memory);
 	vec_deinit(&tracer->file);
 	free(tracer);
@@ -228,6 +230,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 		break;
 	case PTRACE_EVENT_EXIT:
 		exit_thread(tracer, tracee);
+		origins_see_exit(tracer, tracee);
 		resume(tracer, tracee, 0);
 		break;
 	case PTRACE_EVENT_STOP:

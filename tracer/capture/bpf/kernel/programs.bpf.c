@@ -1,11 +1,12 @@
 /*
  * The programs that run in the kernel, as one object: here those for forks, names, samples and
- * wake-ups, and in the headers those for execs, exits and files. They need Linux 5.17, for
+ * wake-ups, and in the headers those for execs, exits, files and origins. They need Linux 5.17, for
  * bpf_loop.
  */
 #include "tracer/capture/bpf/kernel/execs.h"
 #include "tracer/capture/bpf/kernel/exits.h"
 #include "tracer/capture/bpf/kernel/files.h"
+#include "tracer/capture/bpf/kernel/origins.h"
 
 /* The kernel lets only programs with a licence that suits the GPL read its memory. */
 const char licence[] SEC("license") = "Dual MIT/GPL";

@@ -15,7 +15,7 @@ struct draft {
 };
 
 /* One for each program: a program may be preempted by another, but never by itself. */
-enum draft_owner { DRAFT_EXEC, DRAFT_FILE, DRAFT_COUNT };
+enum draft_owner { DRAFT_EXEC, DRAFT_FILE, DRAFT_FORK, DRAFT_WAIT, DRAFT_COUNT };
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);

@@ -82,6 +82,7 @@ struct fs_struct {
 
 struct mm_struct {
 	unsigned long arg_start, arg_end, env_start, env_end, hiwater_rss;
+	unsigned long start_code, end_code, saved_auxv[2];
 	struct file *exe_file;
 	struct percpu_counter {
 		__s64 count;

@@ -1,6 +1,7 @@
 /* Describing an exec, and judging whether the new program may be traced. */
 #include "tracer/capture/ptrace/program/exec.h"
 
+#include "tracer/capture/ptrace/program/origins.h"
 #include "tracer/capture/ptrace/program/second_exec.h"
 #include "tracer/capture/ptrace/program/step_aside.h"
 #include "tracer/capture/ptrace/program/vetting.h"
@@ -113,6 +114,7 @@ static void act_on(struct tracer *tracer, struct tracee *tracee, const struct ne
 
 	if (tracer->config.describe)
 		tracee_post(tracer, tracee, (struct event){ EVENT_EXEC, .exec = found->exec });
+	origins_see_exec(tracer, tracee->process, &found->exec);
 	if (verdict == PROGRAM_ORDINARY && stack &&
 	    names_sanitizer(initial_stack_getenv(stack, "LD_PRELOAD")))
 		verdict = PROGRAM_MINDS_PTRACE;

@@ -18,6 +18,7 @@ struct ptrace_config {
 	struct inbox *inbox;
 	struct file_pins *pins; /* for mappings; needed if sample_hz is set */
 	bool describe; /* post forks, execs and exits; false if another capture does */
+	bool origins; /* post EVENT_ORIGIN too, which takes reading the memory of parents */
 	bool perf_running; /* perf posts mappings and thread names, so the tracer need not */
 	bool files; /* post EVENT_FILE, at the price of two stops in every system call */
 	int sample_hz; /* 0 for no samples; their weight is nanoseconds of CPU */

@@ -39,6 +39,8 @@ void tracee_remove(struct tracer *tracer, struct tracee *tracee)
 	if (--process->tracees)
 		return;
 	code_map_forget(process);
+	starter_destroy(process->starter);
+	free(process->ticket);
 	map_deinit(&process->resumed);
 	vec_deinit(&process->dead_timers);
 	free(process);

@@ -7,6 +7,7 @@
 #include "tracer/capture/ptrace/arch/request.h"
 #include "tracer/capture/ptrace/tracee/config.h"
 #include "tracer/capture/ptrace/tracee/reports.h"
+#include "tracer/probe/origin/starter.h"
 #include "tracer/procfs/procfs.h"
 
 /*
@@ -40,6 +41,8 @@ struct traced_process {
 	uint64_t program_inode;
 	struct code_map *code; /* NULL until its first sample */
 	bool runs_go;
+	struct starter *starter; /* NULL unless its program can tell why it forks */
+	struct job_ticket *ticket; /* while it is a job of make whose origin is still to be read */
 	struct map resumed; /* by tid: its threads that have stopped since a child last ended */
 	int samples_waiting; /* for an errand, which later samples must not overtake */
 
@@ -129,6 +132,7 @@ struct tracer {
 	int64_t busy_since_ns; /* when the thread was last woken from having nothing to do */
 	int64_t ticks, next_round_ns;
 	int64_t unsampled_threads, unsampled_cpu_ns;
+	struct reader reader; /* for origins */
 	struct text memory, file; /* scratch space */
 };
 

@@ -1,0 +1,237 @@
+/* The programs that report which line of a makefile or bash script started a process. */
+#pragma once
+
+#include "tracer/capture/bpf/kernel/exports.h"
+#include "tracer/capture/bpf/kernel/text.h"
+#include "tracer/probe/origin/bash_site.h"
+#include "tracer/probe/origin/make_site.h"
+
+/* A binary at one address. A subshell has that of its parent, whose pages it may not have mapped.
+ */
+struct image {
+	__u64 inode, start_code, end_code;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1024);
+	__type(key, struct image);
+	__type(value, struct site_program);
+} site_programs SEC(".maps");
+
+/* The latest job of a make, which will be on make's list when that next forks or waits. */
+struct new_job {
+	struct site_program program;
+	__u32 pid, inner_pid;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1024);
+	__type(key, __u64); /* make's task */
+	__type(value, struct new_job);
+} new_jobs SEC(".maps");
+
+struct site_reader {
+	enum draft_owner owner;
+};
+
+SITE_PRIMITIVE __u64 site_pointer(struct site_reader *reader, __u64 address)
+{
+	return read_user(__u64, address);
+}
+
+SITE_PRIMITIVE __u32 site_u32(struct site_reader *reader, __u64 address)
+{
+	return read_user(__u32, address);
+}
+
+struct list_walk {
+	__u64 element, next_offset, key_offset;
+	__u32 key;
+	bool found;
+};
+
+static long list_step(__u32 step, struct list_walk *walk)
+{
+	walk->found = read_user(__u32, walk->element + walk->key_offset) == walk->key;
+	if (!walk->found)
+		walk->element = read_user(__u64, walk->element + walk->next_offset);
+	return walk->found || !walk->element;
+}
+
+/* This and the next are global so that they are verified only once. */
+__noinline __u64 find_in_list(__u64 first, __u64 next_offset, __u64 key_offset, __u32 key)
+{
+	struct list_walk walk = { first, next_offset, key_offset, key, false };
+
+	bpf_loop(SITE_MAX_LIST, list_step, &walk, 0);
+	return walk.found ? walk.element : 0;
+}
+
+__noinline int keep_string(__u32 owner, __u32 kind, __u64 address, __u32 size)
+{
+	struct draft *draft = draft_of(owner);
+
+	if (!draft || size > STRING_BYTES)
+		return 0;
+	*draft_end(draft) = (char)kind;
+	draft->used++;
+
+	char *string = draft_end(draft);
+
+	if (draft_keep(draft, bpf_probe_read_user_str(string, size, (void *)address)))
+		return *string;
+	draft->used--;
+	return 0;
+}
+
+SITE_PRIMITIVE __u64 site_find(struct site_reader *reader, __u64 first, __u8 next_offset,
+			       __u8 key_offset, __u32 key)
+{
+	return find_in_list(first, next_offset, key_offset, key);
+}
+
+SITE_PRIMITIVE char site_keep(struct site_reader *reader, enum site_string kind, __u64 address,
+			      __u32 size)
+{
+	return (char)keep_string(reader->owner, kind, address, size);
+}
+
+/* Returns where the site's numbers go, or NULL. */
+static __always_inline struct site_numbers *begin_site(struct site_reader *reader, __u32 child_pid)
+{
+	struct draft *draft = draft_of(reader->owner);
+
+	if (!draft || !begin_record(&draft->record.header, RECORD_ORIGIN, current_task()))
+		return NULL;
+
+	struct origin_piece *piece = (struct origin_piece *)draft->text;
+
+	*piece = (struct origin_piece){ child_pid, (__u32)bpf_get_current_uid_gid(), {} };
+	draft_clear(draft);
+	draft_add_piece(draft, 0, sizeof(*piece));
+	return &piece->numbers;
+}
+
+static __always_inline void send_site(struct site_reader *reader)
+{
+	struct draft *draft = draft_of(reader->owner);
+
+	if (draft)
+		draft_send(draft, false);
+}
+
+__noinline int send_new_job(__u32 owner)
+{
+	struct site_reader reader = { owner };
+	struct task_struct *task = current_task();
+	const struct new_job *new_job = bpf_map_lookup_elem(&new_jobs, &task);
+
+	if (!new_job)
+		return 0;
+
+	__u64 job = make_find_job(&reader, &new_job->program, new_job->inner_pid);
+	struct site_numbers *numbers = job ? begin_site(&reader, new_job->pid) : NULL;
+
+	if (numbers) {
+		make_read_job(&reader, &new_job->program, job, numbers);
+		send_site(&reader);
+	}
+	bpf_map_delete_elem(&new_jobs, &task);
+	return 0;
+}
+
+static __always_inline struct image current_image(void)
+{
+	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
+
+	return (struct image){ (__u64)BPF_CORE_READ(mm, exe_file, f_inode),
+			       BPF_CORE_READ(mm, start_code), BPF_CORE_READ(mm, end_code) };
+}
+
+__noinline int current_tool(void)
+{
+	const void *name = BPF_CORE_READ(current_task(), mm, exe_file, f_path.dentry, d_name.name);
+	char program[8] = {};
+
+	bpf_probe_read_kernel_str(program, sizeof(program), name);
+	return site_tool_named(program);
+}
+
+/* Adds the current task's program to `site_programs`. */
+__noinline int open_program(__u32 tool)
+{
+	struct site_program program = {};
+	struct image image = current_image();
+	struct exports exports;
+	struct site_symbols symbols = site_symbols_of(tool);
+
+	exports_open(&exports, BPF_CORE_READ(current_task(), mm));
+#pragma unroll
+	for (__u32 symbol = 0; symbol < SITE_SYMBOL_COUNT; symbol++) {
+		if (symbol < symbols.first || symbol >= symbols.end)
+			continue;
+
+		__u64 value = exports_find(exports.hash_table, exports.symbols,
+					   shared.symbol_hashes[symbol]);
+
+		if (!value)
+			return 0;
+		program.symbols[symbol] = exports.bias + value;
+	}
+	if (tool == SITE_MAKE ? make_choose_layout(NULL, &program) :
+				bash_choose_layout(NULL, &program))
+		program.tool = tool;
+	bpf_map_update_elem(&site_programs, &image, &program, BPF_ANY);
+	return 0;
+}
+
+/* The child's number in its parent's pid namespace. */
+static __always_inline __u32 inner_pid_of(struct task_struct *child)
+{
+	__u64 level = BPF_CORE_READ(current_task(), thread_pid, level);
+	struct upid *upid = pid_at_level(BPF_CORE_READ(child, thread_pid), level);
+
+	return BPF_CORE_READ(upid, nr);
+}
+
+/* It comes after task_newtask, so the fork has been reported. */
+SEC("raw_tp/sched_process_fork")
+int origin_at_fork(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = current_task(), *child = (void *)context->args[1];
+	struct site_reader reader = { DRAFT_FORK };
+	__u32 pid = task_pid(child);
+	__u32 tool = is_followed(pid) && pid == task_tid(child) ? current_tool() : SITE_NO_TOOL;
+
+	if (!tool)
+		return 0;
+
+	struct image image = current_image();
+
+	if (!bpf_map_lookup_elem(&site_programs, &image))
+		open_program(tool);
+	send_new_job(DRAFT_FORK);
+
+	const struct site_program *program = bpf_map_lookup_elem(&site_programs, &image);
+	struct site_numbers *numbers = begin_site(&reader, pid);
+
+	if (!program || program->tool != tool || !numbers)
+		return 0;
+	if (tool == SITE_MAKE ? make_read_call(&reader, program, numbers) :
+				bash_read_site(&reader, program, numbers)) {
+		send_site(&reader);
+	} else if (tool == SITE_MAKE) {
+		struct new_job job = { *program, pid, inner_pid_of(child) };
+
+		bpf_map_update_elem(&new_jobs, &task, &job, BPF_ANY);
+	}
+	return 0;
+}
+
+SEC("raw_tp/sched_process_wait")
+int origin_at_wait(struct bpf_raw_tracepoint_args *context)
+{
+	return send_new_job(DRAFT_WAIT);
+}

@@ -1,0 +1,97 @@
+/* Which processes share an origin. */
+#include "tracer/model/origin.h"
+
+#include "base/units.h"
+#include "toolchain/tools.h"
+#include "tracer/model/process.h"
+
+/* A job is reported when make next waits or forks, or else at the prober's next round. */
+#define JOB_REPORT_DELAY_NS (2 * NS_PER_S)
+
+static struct origin *origin_create(const struct process *process)
+{
+	struct origin *origin = NEW(struct origin);
+
+	*origin = (struct origin){ .references = 1, .fork_ns = process->start_ns };
+	return origin;
+}
+
+static struct origin *origin_share(struct origin *origin)
+{
+	if (origin)
+		origin->references++;
+	return origin;
+}
+
+static void origin_release(struct origin *origin)
+{
+	if (!origin || --origin->references)
+		return;
+	free(origin->file);
+	free(origin->rule);
+	free(origin->variable);
+	free(origin);
+}
+
+static bool runs_make(const struct exec *exec)
+{
+	return string_equal(tool_family(exec->exe ?: exec->tool), "make");
+}
+
+/* Whether what it starts comes from lines of its own, even if those cannot be read. */
+static bool is_driver(const struct exec *exec)
+{
+	if (tool_kind(exec->tool) == TOOL_SCHEDULER)
+		return true;
+	if (tool_is_interpreter(exec->tool))
+		return exec->paths.source;
+	return tool_is_interpreter(exec->exe);
+}
+
+void origin_inherit(struct process *process, const struct process *parent)
+{
+	const struct exec *exec = process_exec(parent);
+
+	process->is_job = exec && runs_make(exec);
+	process->job = process->is_job ? origin_create(process) : origin_share(parent->job);
+	if (process->is_job)
+		process->origin = origin_share(process->job);
+	else if (parent->origin && exec && !is_driver(exec))
+		process->origin = origin_share(parent->origin);
+}
+
+void origin_apply(struct process *process, const struct event_origin *told)
+{
+	/* make's list of jobs may be stale, and the pid another's by now. */
+	if (!process || process->parent_pid != told->parent_pid ||
+	    (process->is_job && process->job->reported))
+		return;
+	if (!process->is_job) {
+		origin_release(process->origin);
+		process->origin = origin_create(process);
+	}
+
+	struct origin *origin = process->origin;
+
+	if (told->file && *told->file == '/' && told->line) {
+		origin->file = xstrdup(told->file);
+		origin->line = told->line;
+	}
+	origin->rule = xstrdup(told->rule);
+	process->target = origin->rule;
+	origin->variable = xstrdup(told->variable);
+	origin->depth = told->depth;
+	origin->reported = process->changed = true;
+}
+
+void origin_forget(struct process *process)
+{
+	origin_release(TAKE_PTR(process->origin));
+	origin_release(TAKE_PTR(process->job));
+}
+
+bool origin_is_awaited(const struct process *process, int64_t now_ns)
+{
+	return process->job && !process->job->reported &&
+	       now_ns - JOB_REPORT_DELAY_NS < process->job->fork_ns;
+}

@@ -1,0 +1,129 @@
+/*
+ * The probe of GNU make. A reading is the makefile that it reads and the variable that it expands.
+ * The probe also reports the running jobs, since not every capture can read them as they start.
+ */
+#include <signal.h>
+
+#include "base/path.h"
+#include "tracer/probe/origin/make_site.h"
+#include "tracer/probe/origin/site_reader.h"
+#include "tracer/probe/script.h"
+
+struct make {
+	const struct probed_process *process;
+	struct site_program program;
+	struct map reported; /* the pids of the jobs in the last walk */
+};
+
+static bool wants_make(const char *program, const struct event_exec *exec)
+{
+	(void)exec;
+	return site_tool_named(program) == SITE_MAKE;
+}
+
+static struct error *open_make(const struct probed_process *process, void **state)
+{
+	struct make *make = *state = NEW(struct make);
+
+	make->process = process;
+	return site_open(&process->exports, SITE_MAKE, &make->program);
+}
+
+/* Returns false if the job has ended meanwhile, so that make may have gone on to its next line. */
+static bool report_job(const struct make *make, uint64_t job, pid_t pid)
+{
+	const struct probed_process *process = make->process;
+	AUTO_SITE_READER struct site_reader site = { process->exports.memory };
+
+	make_read_job(&site, &make->program, job, &site.numbers);
+	if (site.memory->failed || (kill(pid, 0) && errno == ESRCH))
+		return false;
+	site_post(&site, process->inbox, process->pid, pid, false);
+	return true;
+}
+
+/* A walk is torn only if make is running, and then its CPU time moves and it is read again. */
+static void report_jobs(struct make *make, struct memory *memory)
+{
+	const struct make_job_layout *layout = &make->program.job;
+	uint64_t job = memory_pointer(memory, make->program.symbols[MAKE_CHILDREN]);
+	struct map running = {};
+
+	for (int count = 0; job && count < SITE_MAX_LIST; count++) {
+		pid_t pid = (pid_t)memory_integer(memory, job + layout->pid, sizeof(pid));
+
+		if (pid > 0 && (map_find(&make->reported, pid) || report_job(make, job, pid)))
+			map_at(&running, pid);
+		job = memory_pointer(memory, job + layout->next);
+	}
+	map_deinit(&make->reported);
+	make->reported = running;
+}
+
+/* Adds a frame for the place of a floc. With no name, it is named after its file. */
+static void add_frame(const struct make *make, struct text *reading, uint64_t floc,
+		      const char *name)
+{
+	struct memory *memory = make->process->exports.memory;
+	uint64_t file_name = memory_pointer(memory, floc + MAKE_FLOC_FILENM);
+	uint64_t directory_name = memory_pointer(memory,
+						 make->program.symbols[MAKE_STARTING_DIRECTORY]);
+	AUTO_TEXT struct text file = {}, directory = {};
+
+	if (!file_name || !directory_name)
+		return;
+
+	AUTO_FREE char *path =
+		path_absolute(memory_string(memory, directory_name, SITE_NAME_BYTES, &directory),
+			      memory_string(memory, file_name, SITE_NAME_BYTES, &file));
+	uint32_t line = memory_integer(memory, floc + MAKE_FLOC_LINENO, sizeof(line));
+
+	if (memory_require(memory, path && file.count))
+		reading_add(reading,
+			    (struct reading_frame){ FRAME_MACRO, name ?: path, path, line });
+}
+
+static void add_frames(const struct make *make, struct memory *memory, struct text *reading)
+{
+	struct site_reader site = { memory };
+	uint64_t floc = make_reading_floc(&site, &make->program);
+	uint64_t variable = make_expanding_variable(&site, &make->program);
+	AUTO_TEXT struct text name = {};
+
+	/* Outside any makefile or recipe, the outermost variable stands in as what is being read.
+	 */
+	if (floc && floc != variable + MAKE_VARIABLE_FLOC)
+		add_frame(make, reading, floc, NULL);
+	if (!variable)
+		return;
+	memory_string(memory, memory_pointer(memory, variable + MAKE_VARIABLE_NAME),
+		      MAX_SCRIPT_NAME_BYTES, &name);
+	/* The variable is reached through make's stack, which changes all the time. */
+	if (memory_require(memory,
+			   name.count &&
+				   name.count == memory_integer(memory,
+								variable + MAKE_VARIABLE_LENGTH,
+								sizeof(uint32_t))))
+		add_frame(make, reading, variable + MAKE_VARIABLE_FLOC, name.items);
+}
+
+static struct error *read_make(void *state, struct text *reading)
+{
+	struct make *make = state;
+	struct memory *memory = make->process->exports.memory;
+
+	if (!make->program.tool)
+		return NULL;
+	report_jobs(make, memory);
+	memory->failed = false;
+	add_frames(make, memory, reading);
+	return NULL;
+}
+
+static void close_make(void *state)
+{
+	map_deinit(&((struct make *)state)->reported);
+	free(state);
+}
+
+const struct probe make_probe = { wants_make, open_make, read_make, close_make };
