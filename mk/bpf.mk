@@ -19,7 +19,8 @@ TRACER_LIBS += -lbpf
 $(BUILD)/tracer/capture/bpf/capture.o: $(BPF_OBJECT)
 endif
 
-$(BPF_OBJECT): $(BPF_SOURCE) $(wildcard tracer/capture/bpf/kernel/*.h) tracer/capture/bpf/records.h
+$(BPF_OBJECT): $(BPF_SOURCE) $(wildcard tracer/capture/bpf/kernel/*.h) tracer/capture/bpf/records.h \
+		$(wildcard tracer/probe/origin/*site.h)
 	@mkdir -p $(@D)
 	$(BPF_CC) $(BPF_FLAGS) $(if $(WERROR),-Werror) -O2 -g -fdebug-prefix-map=$(CURDIR)=. -c -o $@ $<
 

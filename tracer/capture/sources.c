@@ -105,7 +105,8 @@ static struct error *try_bpf(struct sources *sources)
 	if (options->capture != CAPTURE_AUTO && options->capture != CAPTURE_BPF)
 		return NULL;
 
-	struct bpf_config config = { sources->parts.inbox, true, options->files, options->off_cpu };
+	struct bpf_config config = { sources->parts.inbox, true, options->files, options->off_cpu,
+				     !options->no_origins };
 	AUTO_ERROR struct error *error = bpf_capture_create(&config, &sources->parts.bpf);
 
 	if (options->capture == CAPTURE_BPF && error)
@@ -207,6 +208,7 @@ static struct error *try_ptrace(struct sources *sources, bool attaching)
 		.inbox = sources->parts.inbox,
 		.pins = sources->parts.pins,
 		.describe = choice->capture == CAPTURE_PTRACE,
+		.origins = choice->capture == CAPTURE_PTRACE && !options->no_origins,
 		.perf_running = !sources->no_perf,
 		.files = options->files && choice->capture == CAPTURE_PTRACE,
 		.sample_hz = choice->sampler == SAMPLER_PTRACE ? choice->hz : 0,

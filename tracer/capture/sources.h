@@ -21,6 +21,7 @@ struct source_options {
 	size_t stack_bytes;
 	VEC(const struct perf_kind *) counters;
 	bool files, off_cpu;
+	bool no_origins; /* read the memory of no parent at a fork */
 };
 
 /* What came of the options. */

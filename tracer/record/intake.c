@@ -20,6 +20,7 @@ void intake_deinit(struct intake *intake)
 	activity_deinit(&intake->activity);
 	rows_deinit(&intake->rows);
 	namer_destroy(intake->namer);
+	origins_deinit(&intake->origins);
 	model_deinit(&intake->model);
 	cgroup_close(intake->limits.cgroup);
 	tally_deinit(&intake->tally);
@@ -153,6 +154,8 @@ void intake_consume(void *context, const struct event *event)
 		event_discard(event);
 	else if (event->type == EVENT_READING)
 		take_reading(intake, event);
+	else if (event->type == EVENT_ORIGIN)
+		origins_take(&intake->origins, &intake->model, event);
 	else if (event->type == EVENT_PROCESS_EXIT)
 		store_exit(intake, event);
 	else if (event_has_stack(event) && (event->time_ns <= intake->doubt_until_ns ||
@@ -189,6 +192,7 @@ static void on_process_retired(void *context, const struct process *process)
 	namer_retire(intake->namer, process);
 	servers_check_names(intake->poller->servers, process);
 	activity_forget_process(&intake->activity, process);
+	origins_forget_process(&intake->origins, process);
 	poller_forget_process(intake->poller, process);
 	tally_add_process(&intake->tally, process);
 }

@@ -3,6 +3,7 @@
 
 #include "tracer/record/activity.h"
 #include "tracer/record/limits.h"
+#include "tracer/record/origins.h"
 #include "tracer/record/poller.h"
 #include "tracer/record/tally.h"
 
@@ -17,6 +18,7 @@ struct intake {
 	struct rows rows;
 	struct activity activity;
 	struct limits limits;
+	struct origins origins;
 	struct tally tally;
 	struct address_space *no_mappings;
 	struct dict stored_notes;

@@ -218,7 +218,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		options->sources.off_cpu = true;
 		break;
 	case OPTION_NO_PROBES:
-		options->no_probes = true;
+		options->no_probes = options->sources.no_origins = true;
 		break;
 	case OPTION_WAIT_ALL:
 		options->wait_all = true;
