@@ -6,7 +6,7 @@ static const struct wording {
 	const char *without_object, *before_object, *before_holder;
 } wordings[CAUSE_KIND_COUNT] = {
 	[CAUSE_OTHER] = { "other", "something unknown", "", ", from " },
-	[CAUSE_SLEEP] = { "sleep", "a sleep", "", ", in " },
+	[CAUSE_SLEEP] = { "sleep", "a timer", "", ", in " },
 	[CAUSE_CHILD] = { "child", "its children", "its child ", ", " },
 	[CAUSE_PIPE] = { "pipe", "a pipe", "a pipe to ", ", shared with " },
 	[CAUSE_SOCKET] = { "socket", "a socket", "a socket to ", ", served by " },

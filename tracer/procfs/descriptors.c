@@ -28,6 +28,14 @@ int procfs_descriptor_mode(pid_t tid, int fd)
 	return flags ? (int)strtol(flags, NULL, 8) & O_ACCMODE : -1;
 }
 
+int64_t procfs_descriptor_offset(pid_t tid, int fd)
+{
+	AUTO_TEXT struct text info = {};
+	const char *offset = read_info(&info, tid, fd, "pos");
+
+	return offset ? strtoll(offset, NULL, 10) : UNKNOWN;
+}
+
 bool procfs_descriptor_has_lock(pid_t tid, int fd)
 {
 	AUTO_TEXT struct text info = {};

@@ -9,6 +9,9 @@ char *procfs_descriptor_target(pid_t tid, int fd);
 /* O_RDONLY, O_WRONLY or O_RDWR; or -1. */
 int procfs_descriptor_mode(pid_t tid, int fd);
 
+/* Where in its file the descriptor stands, or UNKNOWN. */
+int64_t procfs_descriptor_offset(pid_t tid, int fd);
+
 /* Whether the process holds a lock on the file through this descriptor. */
 bool procfs_descriptor_has_lock(pid_t tid, int fd);
 

@@ -19,11 +19,14 @@ static void post_gone(const struct discovery *discovery, pid_t pid)
 							  .process_exit = PROCESS_EXIT_UNKNOWN });
 }
 
-/* An idle process may be waiting for a server. */
+/* An idle process may be waiting for a server, unless it is known to wait for its child. */
 static void search_sockets_once(struct poller *poller, const struct process *process)
 {
 	const struct exec *exec = process_exec(process);
+	const struct open_wait *wait = waits_of(poller->waits, process);
 
+	if (wait && wait->cause.kind == CAUSE_CHILD && process->live_threads == 1)
+		return;
 	if (exec && TAKE(map_at(&poller->searched, process->id)->number, exec->id) != exec->id)
 		servers_search(poller->servers, process);
 }
@@ -35,9 +38,12 @@ static void read_gauges(struct poller *poller, const struct discovery *discovery
 	int64_t cpu_ns = process_cpu_ns(pid);
 
 	/* Its exit is nearly always on its way. This is for one that was lost. */
-	if (!known(cpu_ns))
+	if (!known(cpu_ns)) {
 		post_gone(discovery, pid);
-	else if (cpu_ns != process->gauge_cpu_ns)
+		return;
+	}
+	waits_note_cpu(poller->waits, process, cpu_ns, discovery->time_ns);
+	if (cpu_ns != process->gauge_cpu_ns)
 		inbox_post(discovery->inbox,
 			   &(struct event){ EVENT_GAUGE, pid, pid, discovery->time_ns,
 					    .gauge = { cpu_ns, procfs_rss_bytes(pid) } });
@@ -86,12 +92,14 @@ static void find_untraced_children(const struct discovery *discovery, const stru
 void poller_deinit(struct poller *poller)
 {
 	servers_destroy(poller->servers);
+	waits_destroy(poller->waits);
 	map_deinit(&poller->searched);
 }
 
 void poller_forget_process(struct poller *poller, const struct process *process)
 {
 	map_remove(&poller->searched, process->id);
+	waits_forget_process(poller->waits, process);
 }
 
 int64_t poller_poll(struct poller *poller, const struct model *model)
@@ -123,6 +131,8 @@ int64_t poller_poll(struct poller *poller, const struct model *model)
 	int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 
 	poller->next_ns = discovery.time_ns + MAX(PERIOD_NS, MIN(cost_ns * REST_FACTOR, NS_PER_S));
+	/* This has a budget of its own. */
+	waits_look(poller->waits, discovery.time_ns);
 	return discovery.time_ns;
 }
 

@@ -6,8 +6,9 @@
 
 #include "base/clock.h"
 
-/* A process is idle while it uses less than this part of a CPU. */
+/* A process is idle while it uses less than this part of a CPU, or than it takes to start. */
 #define IDLE_PART 10
+#define START_UP_NS (4 * NS_PER_MS)
 
 /* Looks may take this part of a CPU, and may save up so much for a burst. */
 #define BUDGET_PART 400
@@ -20,6 +21,7 @@
 /* One that was idle only for want of a CPU is left alone for this many polls. */
 #define STARVED_POLLS 3
 
+#define YOUNG_NS (150 * NS_PER_MS)
 #define LONG_STILL_NS NS_PER_S
 #define STORE_PERIOD_NS NS_PER_S
 
@@ -139,7 +141,7 @@ void waits_note_cpu(struct waits *waits, const struct process *process, int64_t 
 	struct tracked *tracked = track(waits, process);
 	int64_t from_ns = TAKE(tracked->polled_ns, now_ns);
 	int64_t used_ns = cpu_ns - TAKE(tracked->cpu_ns, cpu_ns);
-	bool busy = used_ns * IDLE_PART >= now_ns - from_ns;
+	bool busy = used_ns >= MAX((now_ns - from_ns) / IDLE_PART, START_UP_NS);
 
 	if (used_ns) {
 		tracked->stale = true;
@@ -326,6 +328,13 @@ static void look(struct round *round, struct tracked *tracked)
 	tracked->seen_ns = round->now_ns;
 }
 
+/* Most shells and compiler drivers are gone by the next poll, and are not worth a look. */
+static bool is_young_parent(const struct round *round, const struct process *process)
+{
+	return process->start_ns > round->now_ns - YOUNG_NS &&
+	       map_find(&round->child_count, process->id);
+}
+
 static void look_at_due(struct waits *waits, int64_t now_ns)
 {
 	int64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -333,7 +342,8 @@ static void look_at_due(struct waits *waits, int64_t now_ns)
 
 	round_init(&round, waits, now_ns);
 	vec_for_each(tracked, &waits->due)
-		look(&round, *tracked);
+		if (!is_young_parent(&round, (*tracked)->process))
+			look(&round, *tracked);
 	waits->saved_ns -= clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 }
 
