@@ -4,27 +4,10 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "schema/code_words.h"
+#include "tracer/probe/pace.h"
 #include "tracer/probe/reader.h"
 #include "tracer/probe/threads.h"
 #include "tracer/procfs/procfs.h"
-
-/* The period is set so that the probed processes use this many times the CPU that reading does. */
-#define WORK_PER_COST 750
-#define MIN_PERIOD_NS (10 * NS_PER_MS)
-#define MAX_PERIOD_NS (800 * NS_PER_MS)
-
-/*
- * The weights of the latest round in the averages that set the period. The cost starts from zero,
- * so a short recording is read more finely, at the price of about 1 / COST_SMOOTHING more rounds.
- */
-#define COST_SMOOTHING (1.0 / 100)
-#define CPUS_SMOOTHING (1.0 / 8)
-
-/* The pause while no watched process gives readings, as when only make is left. */
-#define IDLE_PAUSE_NS (40 * NS_PER_MS)
-
-/* A round that costs more than this for each process met cold memory, and the next will not. */
-#define MAX_USUAL_COST_NS NS_PER_MS
 
 #define MAX_OPEN_ATTEMPTS 4
 
@@ -46,23 +29,26 @@ struct watch {
 
 typedef VEC(struct watch *) watch_vec;
 
+/* The processes that are read in the same rounds. */
+struct group {
+	watch_vec watches;
+	watch_vec arrivals; /* the lock guards these, */
+	int64_t due_ns; /* and the time of the next round, which is 0 while there is no process */
+	struct pace pace;
+};
+
 struct prober {
 	struct inbox *inbox;
 	struct thread_handle thread;
 
-	pthread_mutex_t lock; /* guards the next four */
+	pthread_mutex_t lock; /* guards the next three */
 	pthread_cond_t changed;
 	struct map by_pid; /* the watches that are not replaced */
-	watch_vec arrivals;
 	bool stopping;
 
-	watch_vec watches;
+	struct group compilers, scripts;
 	struct reader reader;
-	int64_t period_ns;
-	int64_t pause_ns; /* before this round: the period, except after an idle round */
-	int64_t counted_ns; /* the part of the thread's CPU time that the period has allowed for */
-	double average_cost_ns; /* of a round */
-	double average_cpus; /* that the probed processes keep busy */
+	int64_t counted_ns; /* the part of the thread's CPU time that a pace has allowed for */
 };
 
 static struct watch *watch_create(struct inbox *inbox, const struct probe *probe,
@@ -94,9 +80,11 @@ static void watch_destroy(struct watch *watch)
 
 static void add_watch(struct prober *prober, struct watch *watch)
 {
-	if (!prober->by_pid.count)
+	struct group *group = watch->probe->read_thread ? &prober->scripts : &prober->compilers;
+
+	if (!group->due_ns)
 		pthread_cond_signal(&prober->changed);
-	vec_push(&prober->arrivals, watch);
+	vec_push(&group->arrivals, watch);
 	map_at(&prober->by_pid, watch->process.pid)->pointer = watch;
 }
 
@@ -226,7 +214,8 @@ static struct error *take_readings(struct prober *prober, struct watch *watch,
 }
 
 /* Adds the CPU time that the process has used to `work_ns`. Returns whether to go on watching. */
-static bool poll_process(struct prober *prober, struct watch *watch, int64_t *work_ns)
+static bool poll_process(struct prober *prober, struct watch *watch, int64_t pause_ns,
+			 int64_t *work_ns)
 {
 	int64_t now_ns = clock_now_ns(), cpu_ns = process_cpu_ns(watch->process.pid);
 
@@ -241,8 +230,8 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t *wo
 	if (!TAKE(watch->was_read, true)) {
 		if (watch->was_forked && !runs_parents_program(watch))
 			return false;
-		times.cpu_ns = MIN(times.cpu_ns, 2 * prober->pause_ns);
-		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * prober->pause_ns);
+		times.cpu_ns = MIN(times.cpu_ns, 2 * pause_ns);
+		times.wall_ns = MIN(MAX(times.wall_ns, times.cpu_ns), 2 * pause_ns);
 		meet_process(watch);
 	}
 	watch->read_ns = now_ns;
@@ -282,82 +271,84 @@ static bool is_replaced(struct prober *prober, const struct watch *watch)
 	return replaced;
 }
 
-/* Returns the CPU time that the watched processes have used since the last round. */
-static int64_t run_round(struct prober *prober)
+static void run_round(struct prober *prober, struct group *group)
 {
-	int64_t work_ns = 0;
-	size_t kept = 0;
+	struct round round = {};
 
-	vec_for_each(watch, &prober->watches)
-		if (!is_replaced(prober, *watch) && poll_process(prober, *watch, &work_ns))
-			prober->watches.items[kept++] = *watch;
-		else
+	vec_for_each(watch, &group->watches)
+		if (!is_replaced(prober, *watch) &&
+		    poll_process(prober, *watch, group->pace.pause_ns, &round.work_ns)) {
+			group->watches.items[round.processes++] = *watch;
+			round.has_readings |= (*watch)->gives_readings;
+		} else {
 			end_watch(prober, *watch);
-	prober->watches.count = kept;
-	return work_ns;
+		}
+	group->watches.count = round.processes;
+
+	int64_t spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	round.cost_ns = spent_ns - TAKE(prober->counted_ns, spent_ns);
+	pace_adjust(&group->pace, &round);
 }
 
-/* A process that gives readings and has used no CPU time is waiting for a CPU, and is not idle. */
-static bool was_idle(const struct prober *prober, int64_t work_ns)
+/* Returns INT64_MAX if the group has no process. */
+static int64_t schedule_round(struct group *group, int64_t now_ns)
 {
-	vec_for_each(watch, &prober->watches)
-		if ((*watch)->gives_readings)
-			return false;
-	return work_ns < prober->pause_ns / 4;
+	if (!group->due_ns && (group->watches.count || group->arrivals.count))
+		group->due_ns = now_ns + group->pace.pause_ns;
+	return group->due_ns ?: INT64_MAX;
 }
 
-/* The cost changes slowly, so that what a reading costs has no say in the weight of the next. */
-static void adjust_period(struct prober *prober, int64_t cost_ns, int64_t work_ns)
+static void admit_arrivals(struct group *group)
 {
-	double cpus = (double)work_ns / prober->pause_ns;
+	vec_for_each(watch, &group->arrivals)
+		vec_push(&group->watches, *watch);
+	group->arrivals.count = 0;
+}
 
-	if (was_idle(prober, work_ns)) {
-		prober->pause_ns = prober->watches.count ? IDLE_PAUSE_NS : prober->period_ns;
-		return;
+/* Returns the group whose round is due, or NULL when it is to stop. The lock is held. */
+static struct group *await_round(struct prober *prober)
+{
+	while (!prober->stopping) {
+		int64_t now_ns = clock_now_ns();
+		int64_t scripts_ns = schedule_round(&prober->scripts, now_ns);
+		int64_t due_ns = MIN(scripts_ns, schedule_round(&prober->compilers, now_ns));
+		struct timespec deadline = timespec_from_ns(due_ns);
+
+		if (due_ns <= now_ns)
+			return due_ns == scripts_ns ? &prober->scripts : &prober->compilers;
+		if (due_ns == INT64_MAX)
+			pthread_cond_wait(&prober->changed, &prober->lock);
+		else
+			pthread_cond_timedwait(&prober->changed, &prober->lock, &deadline);
 	}
-	cost_ns = MIN(cost_ns, (int64_t)MAX(prober->watches.count, 1) * MAX_USUAL_COST_NS);
-	prober->average_cost_ns += (cost_ns - prober->average_cost_ns) * COST_SMOOTHING;
-	prober->average_cpus += (cpus - prober->average_cpus) * CPUS_SMOOTHING;
-
-	double period_ns = prober->average_cost_ns * WORK_PER_COST / prober->average_cpus;
-
-	prober->pause_ns = prober->period_ns = MAX(MIN(period_ns, MAX_PERIOD_NS), MIN_PERIOD_NS);
+	return NULL;
 }
 
-/* Pauses, after waiting for something to watch. Returns false when it is to stop. */
-static bool await_round(struct prober *prober)
+static void end_group(struct prober *prober, struct group *group)
 {
-	pthread_mutex_lock(&prober->lock);
-	while (!prober->stopping && !prober->watches.count && !prober->arrivals.count)
-		pthread_cond_wait(&prober->changed, &prober->lock);
-
-	struct timespec deadline = timespec_from_ns(clock_now_ns() + prober->pause_ns);
-
-	while (!prober->stopping &&
-	       !pthread_cond_timedwait(&prober->changed, &prober->lock, &deadline))
-		;
-	vec_for_each(watch, &prober->arrivals)
-		vec_push(&prober->watches, *watch);
-	prober->arrivals.count = 0;
-
-	bool stopping = prober->stopping;
-
-	pthread_mutex_unlock(&prober->lock);
-	return !stopping;
+	admit_arrivals(group);
+	vec_for_each(watch, &group->watches)
+		end_watch(prober, *watch);
+	vec_deinit(&group->watches);
+	vec_deinit(&group->arrivals);
 }
 
 static void *run_prober(void *context)
 {
 	struct prober *prober = context;
 
-	while (await_round(prober)) {
-		int64_t work_ns = run_round(prober);
-		int64_t spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-
-		adjust_period(prober, spent_ns - TAKE(prober->counted_ns, spent_ns), work_ns);
+	pthread_mutex_lock(&prober->lock);
+	for (struct group *group; (group = await_round(prober));) {
+		admit_arrivals(group);
+		pthread_mutex_unlock(&prober->lock);
+		run_round(prober, group);
+		pthread_mutex_lock(&prober->lock);
+		group->due_ns = 0;
 	}
-	vec_for_each(watch, &prober->watches)
-		end_watch(prober, *watch);
+	pthread_mutex_unlock(&prober->lock);
+	end_group(prober, &prober->compilers);
+	end_group(prober, &prober->scripts);
 	return NULL;
 }
 
@@ -367,8 +358,8 @@ struct error *prober_create(struct inbox *inbox, struct prober **out)
 	pthread_condattr_t monotonic;
 
 	prober->inbox = inbox;
-	prober->pause_ns = prober->period_ns = MIN_PERIOD_NS;
-	prober->average_cpus = 1;
+	prober->compilers.pace = pace_for_compilers();
+	prober->scripts.pace = pace_for_scripts();
 	pthread_mutex_init(&prober->lock, NULL);
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -391,7 +382,5 @@ void prober_destroy(struct prober *prober)
 	pthread_mutex_destroy(&prober->lock);
 	map_deinit(&prober->by_pid);
 	reader_deinit(&prober->reader);
-	vec_deinit(&prober->arrivals);
-	vec_deinit(&prober->watches);
 	free(prober);
 }

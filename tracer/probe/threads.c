@@ -1,4 +1,4 @@
-/* The CPU time and state of each thread, from its `stat` line. */
+/* The CPU time and state of each thread, from procfs. */
 #include "tracer/probe/threads.h"
 
 #include "base/units.h"
@@ -18,11 +18,31 @@ bool probed_thread_identify(struct probed_thread *thread, pid_t pid, pid_t tid)
 	return true;
 }
 
+/* `stat` counts in ticks, which are far longer than the shortest period. */
+static int64_t cpu_time_ns(pid_t tid, const struct proc_stat *stat, int64_t process_ns)
+{
+	int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	int64_t rounded_ns = (stat->user_ticks + stat->sys_ticks) * tick_ns;
+	struct proc_schedule schedule;
+
+	if (stat->threads == 1 && process_ns - rounded_ns < 2 * tick_ns)
+		return process_ns; /* no other thread has run */
+	return procfs_schedule(tid, &schedule) ? MAX(schedule.cpu_ns, rounded_ns) : rounded_ns;
+}
+
+/* Most threads of a process that has many are asleep, and `schedstat` is the cheaper to read. */
+static bool has_slept(const struct thread_clock *clock)
+{
+	struct proc_schedule schedule;
+
+	return clock->cpu_ns && procfs_schedule(clock->tid, &schedule) &&
+	       schedule.cpu_ns == clock->cpu_ns;
+}
+
 /* Returns the number of threads in the process, or 0 if this one has ended. */
 static int64_t look_at(struct thread_clock *clock, pid_t pid, int64_t process_ns,
 		       struct reading_times round)
 {
-	int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
 	bool is_new = !clock->thread.inner_tid;
 	struct proc_stat stat;
 
@@ -31,12 +51,8 @@ static int64_t look_at(struct thread_clock *clock, pid_t pid, int64_t process_ns
 	if (clock->has_ended)
 		return 0;
 
-	int64_t cpu_ns = (stat.user_ticks + stat.sys_ticks) * tick_ns;
+	int64_t cpu_ns = MAX(cpu_time_ns(clock->tid, &stat, process_ns), clock->cpu_ns);
 
-	/* Each count is rounded down. The process's clock is exact, if no other thread has run. */
-	if (stat.threads == 1 && process_ns - cpu_ns < 2 * tick_ns)
-		cpu_ns = process_ns;
-	cpu_ns = MAX(cpu_ns, clock->cpu_ns);
 	clock->unread_ns += is_new ? MIN(cpu_ns, round.cpu_ns) : cpu_ns - clock->cpu_ns;
 	clock->cpu_ns = cpu_ns;
 	clock->thread.is_running = stat.state == 'R';
@@ -76,12 +92,15 @@ void thread_clocks_update(thread_clock_vec *clocks, pid_t pid, int64_t cpu_ns,
 	if (!clocks->count)
 		vec_push(clocks, (struct thread_clock){ pid });
 	vec_for_each(clock, clocks)
-		threads = look_at(clock, pid, cpu_ns, round) ?: threads;
+		if (clocks->count > 1 && has_slept(clock))
+			clock->thread.is_running = false;
+		else
+			threads = look_at(clock, pid, cpu_ns, round) ?: threads;
 	remove_ended(clocks);
 
 	size_t old_count = clocks->count;
 
-	if (threads > (int64_t)old_count)
+	if (!threads || threads > (int64_t)old_count)
 		add_new_threads(clocks, pid);
 	for (size_t i = old_count; i < clocks->count; i++)
 		look_at(&clocks->items[i], pid, cpu_ns, round);
