@@ -372,7 +372,7 @@ struct error *prober_create(struct inbox *inbox, struct prober **out)
 
 void prober_destroy(struct prober *prober)
 {
-	inbox_observe_execs(prober->inbox, NULL, NULL);
+	inbox_observe_execs(prober->inbox, NULL, prober);
 	pthread_mutex_lock(&prober->lock);
 	prober->stopping = true;
 	pthread_cond_signal(&prober->changed);
