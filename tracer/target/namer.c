@@ -219,13 +219,19 @@ static char *target_of_output(const struct exec *exec)
 struct step_name namer_name(struct namer *namer, const struct process *process)
 {
 	struct entry *entry = entry_of(namer, process);
-	const char *rule = find_entry(namer, process->parent_id)->has_helpers ? NULL :
-										process->target;
+	const char *rule = find_entry(namer, process->parent_id)->has_helpers ?
+				   NULL :
+				   process_rule(process);
 
 	free(entry->target);
 	entry->target = find_target(namer, entry, rule, process->parent_id) ?:
 				target_of_output(process_exec(process));
-	return (struct step_name){ entry->target, rule ?: entry->output, entry->file, entry->line,
+
+	const struct origin *origin = entry->file ? NULL : process->origin;
+
+	return (struct step_name){ entry->target, rule ?: entry->output,
+				   origin ? origin->file : entry->file,
+				   origin ? origin->line : entry->line,
 				   caches_result(&namer->caches, process) };
 }
 
