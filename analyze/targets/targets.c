@@ -13,6 +13,7 @@ struct collector {
 	const struct forest *forest;
 	uint32_t *numbers; /* by process id */
 	const uint32_t *first_cwd_ids; /* likewise: where it started, before any `cd` */
+	struct dict project_names; /* the targets that mean the same in any directory */
 };
 
 static uint32_t number_row(struct collector *collector, const char *name, uint32_t line,
@@ -35,6 +36,19 @@ static uint32_t number_row(struct collector *collector, const char *name, uint32
 	return entry->index + 1;
 }
 
+/* A name of CMake's or Meson's shows where it is not the rule's. For a link it may be both. */
+static void find_project_names(struct collector *collector)
+{
+	struct db *db = collector->forest->db;
+
+	forest_for_each(process, collector->forest) {
+		const char *target = process->rule_id ? db_string(db, process->target_id) : NULL;
+
+		if (target && !string_equal(target, db_string(db, process->rule_id)))
+			dict_intern(&collector->project_names, target);
+	}
+}
+
 static uint32_t number_by_target(struct collector *collector, const struct process_row *process)
 {
 	struct db *db = collector->forest->db;
@@ -45,8 +59,8 @@ static uint32_t number_by_target(struct collector *collector, const struct proce
 	    string_equal(target, collector->targets->rows.items[inherited].name))
 		return inherited;
 
-	bool local = target && *target != '/' &&
-		     string_equal(target, db_string(db, process->rule_id));
+	bool local = target && *target != '/' && process->rule_id &&
+		     !dict_find_string(&collector->project_names, target);
 	uint32_t cwd_id = local ? collector->first_cwd_ids[process->id] : 0;
 
 	return number_row(collector, target, 0, db_string(db, cwd_id));
@@ -104,10 +118,12 @@ static void number_processes(struct collector *collector)
 		[TARGETS_BY_DIRECTORY] = number_by_directory,
 	};
 
+	find_project_names(collector);
 	vec_push(&collector->targets->rows, (struct target_cost){});
 	forest_for_each_descendant(id, collector->forest, 0)
 		collector->numbers[id] = number[collector->targets->by](
 			collector, &collector->forest->processes[id]);
+	dict_deinit(&collector->project_names);
 }
 
 static struct target_cost *row_of(const struct collector *collector, uint32_t id)
