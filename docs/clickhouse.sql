@@ -82,7 +82,8 @@ CREATE TABLE IF NOT EXISTS processes (
 	origin_file Nullable(String),
 	origin_line Nullable(UInt32),
 	rule Nullable(String),
-	cache Nullable(String)
+	cache Nullable(String),
+	origin_variable Nullable(String)
 ) ENGINE = MergeTree ORDER BY (run_id, id);
 
 CREATE TABLE IF NOT EXISTS execs (

@@ -70,6 +70,7 @@ struct process_row {
 	uint32_t tool_id, fork_tool_id, command_id, exe_id, cwd_id, source_id, output_id;
 	uint32_t target_id, execs;
 	uint32_t origin_file_id, origin_line; /* a line of 0 is not known */
+	uint32_t origin_variable_id; /* whose $(shell) make started it for; its helpers have none */
 	uint32_t rule_id; /* what make or ninja started it to make; its helpers have none */
 	uint32_t cache; /* enum cache_result */
 	bool partial;

@@ -45,7 +45,7 @@ One row for each process: id, parent_id, depth, pid, tool, exe, cmdline, argv,
 cwd, source, output, start_ns, end_ns, wall_ns, cpu_ns, user_ns, sys_ns,
 queued_ns, blocked_ns, max_rss_bytes, read_bytes, write_bytes, threads,
 exit_code, signal, samples, observed, held_ns, oom_killed, target, origin_file,
-origin_line, rule, cache.
+origin_line, rule, cache, origin_variable.
 
 *id* is the recorder's own, since pids are reused. *parent_id* is the process
 that forked it. The figures are its own, without its children's. The tool and
@@ -60,7 +60,8 @@ recorder, and *blocked_ns* the rest of the time off the CPU. *end_ns* is NULL
 for a process that outlived the recording. *observed* is *full* or *partial*.
 *oom_killed* is 1 if the kernel killed it for lack of memory. *target* is what
 the build system calls its step, and *rule* what make or ninja started it to
-make. *origin_file* and *origin_line* give the line that started it. *cache* is
+make. *origin_file* and *origin_line* give the line that started it, and
+*origin_variable* the variable of make whose *$(shell)* did. *cache* is
 *hit* or *miss* for a compiler cache.
 
 ## execs

@@ -53,6 +53,7 @@ static const struct column process_columns[] = {
 	{ PROCESS(target_id), COLUMN_ID, FOREST_TARGETS },
 	{ PROCESS(origin_file_id), COLUMN_ID, FOREST_TARGETS },
 	{ PROCESS(origin_line), COLUMN_ID, FOREST_TARGETS },
+	{ PROCESS(origin_variable_id), COLUMN_ID, FOREST_TARGETS },
 	{ PROCESS(rule_id), COLUMN_ID, FOREST_TARGETS },
 	{ PROCESS(cache), COLUMN_ID, FOREST_TARGETS },
 	{ PROCESS(held_ns), COLUMN_AMOUNT, FOREST_QUEUED },

@@ -28,7 +28,7 @@ enum forest_part {
 	FOREST_EXECS = 1 << 8,
 	FOREST_EXEC_TIMES = 1 << 9, /* start_ns of each exec */
 	FOREST_TOOL_CONTEXT = 1 << 10, /* the other four command ids of each exec */
-	FOREST_TARGETS = 1 << 11, /* target_id, origin_file_id, origin_line, rule_id, cache */
+	FOREST_TARGETS = 1 << 11, /* target_id, the origin, rule_id, cache */
 	FOREST_ALL = (1 << 12) - 1,
 };
 

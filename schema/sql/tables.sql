@@ -101,7 +101,8 @@ CREATE TABLE process (
 	origin_file_id INTEGER,
 	origin_line INTEGER,
 	rule_id INTEGER,
-	cache INTEGER -- enum cache_result
+	cache INTEGER, -- enum cache_result
+	origin_variable_id INTEGER
 );
 
 -- Ids are in time order, and may have gaps.

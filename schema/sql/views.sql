@@ -31,7 +31,8 @@ SELECT p.id, p.parent_id, p.depth, p.pid,
 	p.held_ns, p.oom_killed, (SELECT text FROM string WHERE id = p.target_id) AS target,
 	(SELECT text FROM string WHERE id = p.origin_file_id) AS origin_file, p.origin_line,
 	(SELECT text FROM string WHERE id = p.rule_id) AS rule,
-	CASE p.cache WHEN 1 THEN 'hit' WHEN 2 THEN 'miss' END AS cache
+	CASE p.cache WHEN 1 THEN 'hit' WHEN 2 THEN 'miss' END AS cache,
+	(SELECT text FROM string WHERE id = p.origin_variable_id) AS origin_variable
 FROM process p;
 
 CREATE VIEW execs AS

@@ -385,7 +385,8 @@ void writer_put_process(struct writer *writer, const struct process_row *row)
 	    NUMBER(row->queued_ns), NUMBER(row->read_bytes), NUMBER(row->write_bytes),
 	    ID(row->exe_id), ID(row->cwd_id), ID(row->source_id), ID(row->output_id),
 	    NUMBER(row->held_ns), NUMBER(row->oom_killed), ID(row->target_id),
-	    ID(row->origin_file_id), ID(row->origin_line), ID(row->rule_id), ID(row->cache));
+	    ID(row->origin_file_id), ID(row->origin_line), ID(row->rule_id), ID(row->cache),
+	    ID(row->origin_variable_id));
 }
 
 void writer_put_exec(struct writer *writer, const struct exec_row *row)

@@ -162,6 +162,8 @@ void rows_put_process(struct rows *rows, const struct process *process, struct s
 		.origin_file_id = writer_string(rows->writer, name.origin_file),
 		.origin_line = name.origin_line,
 		.cache = name.cache,
+		.origin_variable_id = writer_string(
+			rows->writer, process->is_job ? process->job->variable : NULL),
 		.execs = process->execs.count,
 		.partial = process_is_partial(process),
 		.start_ns = rows_time(rows, process->start_ns),
