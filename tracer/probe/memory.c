@@ -2,6 +2,7 @@
 #include "tracer/probe/memory.h"
 
 #define MAX_READS_PER_WALK 2048
+#define SMALLEST_PAGE_BYTES 4096
 
 void memory_begin_walk(struct memory *memory)
 {
@@ -33,6 +34,20 @@ static const unsigned char *rest_of_block(struct memory *memory, uint64_t addres
 	memory->block_addresses[slot] = start;
 	*size = MEMORY_BLOCK_BYTES - offset;
 	return memory->blocks[slot] + offset;
+}
+
+void memory_fetch_page(struct memory *memory, uint64_t address)
+{
+	uint64_t start = address - address % SMALLEST_PAGE_BYTES;
+	size_t first = start / MEMORY_BLOCK_BYTES % MEMORY_BLOCKS;
+
+	if (memory->block_addresses[first] == start)
+		return;
+
+	bool fetched = fetch(memory, start, memory->blocks + first, SMALLEST_PAGE_BYTES);
+
+	for (size_t i = 0; i < SMALLEST_PAGE_BYTES / MEMORY_BLOCK_BYTES; i++)
+		memory->block_addresses[first + i] = fetched ? start + i * MEMORY_BLOCK_BYTES : 0;
 }
 
 void memory_copy(struct memory *memory, uint64_t address, void *out, size_t size)

@@ -38,6 +38,9 @@ static inline bool memory_require(struct memory *memory, bool condition)
 	return !memory->failed;
 }
 
+/* Fetches all the blocks of the address's page at once, for a walk that will need most of them. */
+void memory_fetch_page(struct memory *memory, uint64_t address);
+
 void memory_copy(struct memory *memory, uint64_t address, void *out, size_t size);
 uint64_t memory_integer(struct memory *memory, uint64_t address, size_t size);
 

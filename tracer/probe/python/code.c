@@ -86,7 +86,7 @@ static struct python_code *read_code(const struct python_codes *codes, uint64_t 
 				     const struct code_header *header)
 {
 	struct memory *memory = codes->process->exports.memory;
-	uint16_t first_traceable = codes->layout->offsets.code_first_traceable;
+	const struct python_offsets *at = &codes->layout->offsets;
 	struct python_code *code = NEW(struct python_code);
 	AUTO_FREE char *file = read_string(codes, header->file, PATH_MAX);
 
@@ -94,8 +94,11 @@ static struct python_code *read_code(const struct python_codes *codes, uint64_t 
 	code->file = *file == '<' || !*file ? TAKE_PTR(file) : script_path(codes->process, file);
 	code->name = read_string(codes, header->name, MAX_SCRIPT_NAME_BYTES);
 	code->first_line = header->first_line;
-	if (first_traceable)
-		code->first_traceable = memory_integer(memory, address + first_traceable, 4);
+	if (at->code_instructions) {
+		code->instructions = memory_integer(memory, address + at->object_size, 8);
+		code->first_traceable = memory_integer(memory, address + at->code_first_traceable,
+						       4);
+	}
 	read_line_table(codes, header->line_table, code);
 	if (memory->failed)
 		code_destroy(TAKE_PTR(code));
@@ -117,7 +120,8 @@ static void keep_code(struct python_codes *codes, uint64_t address, struct pytho
 	map_at(&codes->by_address, address)->pointer = code;
 }
 
-const struct python_code *python_code_at(struct python_codes *codes, uint64_t address)
+static struct python_code *check_code(struct python_codes *codes, uint64_t address,
+				      struct python_code *code)
 {
 	struct memory *memory = codes->process->exports.memory;
 	const struct python_offsets *at = &codes->layout->offsets;
@@ -128,7 +132,6 @@ const struct python_code *python_code_at(struct python_codes *codes, uint64_t ad
 				      memory_pointer(memory, address + at->code_lines),
 				      memory_integer(memory, address + at->code_first_line, 4) };
 	uint64_t signature = XXH3_64bits(&header, sizeof(header));
-	struct python_code *code = map_get(&codes->by_address, address);
 
 	if (!memory_require(memory, is_code))
 		return NULL;
@@ -138,8 +141,21 @@ const struct python_code *python_code_at(struct python_codes *codes, uint64_t ad
 	code = read_code(codes, address, &header);
 	if (code) {
 		code->signature = signature;
+		code->is_function = is_function;
 		keep_code(codes, address, code);
 	}
+	return code;
+}
+
+const struct python_code *python_code_at(struct python_codes *codes, uint64_t address,
+					 bool is_caller)
+{
+	struct python_code *code = map_get(&codes->by_address, address);
+
+	if (!is_caller || !code || !code->is_function || code->last_walk + 1 < codes->walk)
+		code = check_code(codes, address, code);
+	if (code)
+		code->last_walk = codes->walk;
 	return code;
 }
 

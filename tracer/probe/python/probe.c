@@ -138,6 +138,10 @@ static void copy_frames(struct python *python, uint64_t address)
 
 	for (python->frames.count = 0; address && python->frames.count < MAX_FRAMES;
 	     address = memory_pointer(memory, address + at->frame_caller)) {
+		/* From 3.11, frames lie side by side. */
+		if (at->code_instructions)
+			memory_fetch_page(memory, address);
+
 		struct frame frame = {
 			/* From 3.14 the lowest bits are a tag. */
 			.code = memory_pointer(memory, address + at->frame_code) & ~3ull,
@@ -155,7 +159,8 @@ static void copy_frames(struct python *python, uint64_t address)
 }
 
 /* It is -1 before the first instruction. One outside the code means that the frame is torn. */
-static int64_t instruction_index(const struct python *python, const struct frame *frame)
+static int64_t instruction_index(const struct python *python, const struct frame *frame,
+				 const struct python_code *code)
 {
 	struct memory *memory = python->memory;
 	const struct python_offsets *at = &python->layout.offsets;
@@ -170,17 +175,16 @@ static int64_t instruction_index(const struct python *python, const struct frame
 					       (frame->copy_index + 1ull) * sizeof(first));
 
 	int64_t index = (int64_t)(frame->instruction - first) / INSTRUCTION_BYTES;
-	int64_t size = memory_integer(memory, frame->code + at->object_size, 8);
 
-	return memory_require(memory, index >= -1 && index <= size) ? index : 0;
+	return memory_require(memory, index >= -1 && index <= code->instructions) ? index : 0;
 }
 
 /* Returns whether the walk is to go on. */
 static bool add_frame(struct python *python, const struct frame *frame, struct text *reading,
 		      size_t *depth)
 {
-	const struct python_code *code = python_code_at(&python->codes, frame->code);
-	int64_t index = instruction_index(python, frame);
+	const struct python_code *code = python_code_at(&python->codes, frame->code, *depth);
+	int64_t index = code ? instruction_index(python, frame, code) : 0;
 
 	if (!code || python->memory->failed)
 		return false;
@@ -203,6 +207,7 @@ static struct error *python_read_thread(void *state, const struct probed_thread 
 	struct python *python = state;
 	size_t depth = 0;
 
+	python->codes.walk++;
 	copy_frames(python, innermost_frame(python, thread->inner_tid));
 	vec_for_each(frame, &python->frames)
 		if (frame->owner <= OWNER_FRAME_OBJECT &&
