@@ -15,6 +15,7 @@ from accounting import adopt_orphans
 from compilers import measure_compilers
 from estimates import measure_estimates
 from figures import Sheet
+from gate import measure_gate
 from measure import SOURCES, Bench
 from overhead import measure_build, measure_storm
 from probes import measure_probes
@@ -40,6 +41,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "compilers": ("phases against -ftime-report, and the diff of -O0 and -O2", measure_compilers),
     "estimates": ("--jobs and the gains of advice, against real builds", measure_estimates),
     "probes": ("planted costs, what the probes cost, and their advice followed", measure_probes),
+    "gate": ("the false alarms and misses of `diff --fail-above`, on a busy machine", measure_gate),
     "kernel": ("a tinyconfig Linux, from the package linux-source; only by name", measure_kernel),
 }
 

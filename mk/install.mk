@@ -34,7 +34,7 @@ $(BUILD)/man/%: packaging/man/%.scd
 install: install-programs install-man ## install under PREFIX (/usr/local), and DESTDIR if set
 
 install-programs: all
-	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
+	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS) packaging/ci/stackpulse-ci
 	$(foreach doc,$(DOCS),install -D -m 644 $(doc) "$(DESTDIR)$(DOCDIR)/$(doc)"$(newline))
 	install -D -m 644 packaging/completions/_stackpulse \
 		"$(DESTDIR)$(ZSH_COMPLETION_DIR)/_stackpulse"
@@ -52,6 +52,7 @@ endif
 uninstall: ## remove what install put there
 	rm -f $(foreach name,$(PROGRAM_NAMES), \
 		"$(DESTDIR)$(BINDIR)/$(name)" "$(DESTDIR)$(BASH_COMPLETION_DIR)/$(name)")
+	rm -f "$(DESTDIR)$(BINDIR)/stackpulse-ci"
 	rm -f $(foreach page,$(PAGES),$(call page_path,$(page)))
 	rm -f $(foreach doc,$(DOCS),"$(DESTDIR)$(DOCDIR)/$(doc)")
 	rm -f "$(DESTDIR)$(ZSH_COMPLETION_DIR)/_stackpulse"

@@ -15,8 +15,8 @@ $(STATIC_PROGRAMS): $(STATIC)/stackpulse-%: $$(inputs_$$*) $(BUILD)/packaging/no
 
 dist-static: static
 	rm -rf $(BUILD)/$(STATIC_RELEASE)
-	install -D -t $(BUILD)/$(STATIC_RELEASE) $(STATIC_PROGRAMS)
-	install -m 644 -t $(BUILD)/$(STATIC_RELEASE) LICENSE
+	install -D -t $(BUILD)/$(STATIC_RELEASE) $(STATIC_PROGRAMS) packaging/ci/stackpulse-ci
+	install -m 644 -t $(BUILD)/$(STATIC_RELEASE) LICENSE packaging/ci/gitlab.yml
 	packaging/gather-licences $(BUILD)/$(STATIC_RELEASE)/licences $(BUILD)/static-*.map
 	cd $(BUILD)/$(STATIC_RELEASE) && sha256sum stackpulse-* >SHA256SUMS
 	$(TAR) --sort=name -czf $(BUILD)/$(STATIC_RELEASE).tar.gz -C $(BUILD) $(STATIC_RELEASE)

@@ -26,6 +26,7 @@ once() {
 copy_programs() {
 	find "${STACKPULSE_BUILD:-$TESTS/../build}/" -maxdepth 1 -type f -executable \
 		-name 'stackpulse-*' -exec cp -t . {} +
+	cp "$TESTS/../packaging/ci/stackpulse-ci" .
 }
 
 common_setup() {
