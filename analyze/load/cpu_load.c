@@ -76,13 +76,18 @@ static void pass_excess(struct cpu_load *load, size_t from, size_t to, double cp
 			  slice_length_ns(&load->slices, to);
 }
 
-/* Bursts are placed only roughly, so together they may seem to use more CPUs than there are. */
+/*
+ * Bursts are placed only roughly, so together they may seem to use more CPUs than there are. What
+ * fits nowhere in the span was used outside it.
+ */
 static void fit_to_machine(struct cpu_load *load, int64_t cpus)
 {
 	for (size_t i = 1; cpus > 0 && i < load->slices.count; i++)
 		pass_excess(load, i - 1, i, cpus);
 	for (size_t i = load->slices.count - 1; cpus > 0 && i; i--)
 		pass_excess(load, i, i - 1, cpus);
+	if (cpus > 0)
+		load->busy[0] = MIN(load->busy[0], cpus);
 }
 
 void cpu_load_reslice(struct cpu_load *load, const struct scope *scope, size_t slice_count)

@@ -9,28 +9,19 @@
 /* No sum of such readings overflows, whatever a damaged file holds. */
 #define MAX_RSS_BYTES (INT64_C(1) << 42)
 
-/* From this time on, the process has that much. */
-struct level {
-	int64_t time_ns, rss_bytes;
-	uint32_t process_id;
-	uint32_t order; /* among levels of one time */
-};
-
-typedef VEC(struct level) level_vec;
-
 /* Where a process's highest level is in the list. */
 struct highest {
 	bool found;
 	uint32_t index;
 };
 
-static void add_level(level_vec *levels, uint32_t id, int64_t time_ns, int64_t rss_bytes)
+static void add_level(rss_level_vec *levels, uint32_t id, int64_t time_ns, int64_t rss_bytes)
 {
-	vec_push(levels, (struct level){ time_ns, MIN(MAX(rss_bytes, 0), MAX_RSS_BYTES), id,
-					 levels->count });
+	vec_push(levels, (struct rss_level){ time_ns, MIN(MAX(rss_bytes, 0), MAX_RSS_BYTES), id,
+					     levels->count });
 }
 
-static struct error *read_levels(const struct scope *scope, level_vec *levels)
+static struct error *read_levels(const struct scope *scope, rss_level_vec *levels)
 {
 	const struct forest *forest = scope->forest;
 	AUTO_FREE struct highest *highest = xcalloc(forest->process_count + 1, sizeof(*highest));
@@ -62,7 +53,7 @@ static struct error *read_levels(const struct scope *scope, level_vec *levels)
 			add_level(levels, process->id, forest_start_ns(process), 0);
 		}
 
-		struct level *top = &levels->items[highest[process->id].index];
+		struct rss_level *top = &levels->items[highest[process->id].index];
 
 		top->rss_bytes = MIN(MAX(top->rss_bytes, process->max_rss_bytes), MAX_RSS_BYTES);
 		add_level(levels, process->id, forest_end_ns(forest, process), 0);
@@ -72,7 +63,7 @@ static struct error *read_levels(const struct scope *scope, level_vec *levels)
 
 static int compare_time(const void *a, const void *b)
 {
-	const struct level *left = a, *right = b;
+	const struct rss_level *left = a, *right = b;
 
 	return COMPARE(left->time_ns, right->time_ns) ?: COMPARE(left->order, right->order);
 }
@@ -103,15 +94,14 @@ static void note_total(struct memory_load *load, int64_t bytes, int64_t start_ns
 struct error *memory_load_read(const struct scope *scope, size_t slice_count,
 			       struct memory_load *out)
 {
-	AUTO_VEC level_vec levels = {};
 	AUTO_FREE int64_t *now = xcalloc(scope->forest->process_count + 1, sizeof(*now));
 	int64_t total_bytes = 0, since_ns = 0;
 
 	*out = (struct memory_load){ .slices = slices_of(scope, slice_count) };
 	out->rss_bytes = xcalloc(out->slices.count, sizeof(*out->rss_bytes));
-	TRY(read_levels(scope, &levels));
-	vec_sort(&levels, compare_time);
-	vec_for_each(level, &levels) {
+	TRY(read_levels(scope, &out->levels));
+	vec_sort(&out->levels, compare_time);
+	vec_for_each(level, &out->levels) {
 		note_total(out, total_bytes, since_ns, level->time_ns);
 		total_bytes += level->rss_bytes - now[level->process_id];
 		now[level->process_id] = level->rss_bytes;
@@ -127,7 +117,7 @@ struct error *memory_load_read(const struct scope *scope, size_t slice_count,
 		out->rss_bytes[i] = MIN(out->rss_bytes[i], limit_bytes);
 
 	/* Every process has ended, so `now` is all zeros again. */
-	vec_for_each(level, &levels)
+	vec_for_each(level, &out->levels)
 		if (out->peak_bytes && level->time_ns <= out->peak_ns)
 			now[level->process_id] = level->rss_bytes;
 	for (uint32_t id = 1; id <= scope->forest->process_count; id++)
@@ -141,4 +131,5 @@ void memory_load_deinit(struct memory_load *load)
 {
 	free(load->rss_bytes);
 	vec_deinit(&load->at_peak);
+	vec_deinit(&load->levels);
 }

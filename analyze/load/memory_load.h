@@ -11,6 +11,15 @@ struct resident {
 	int64_t rss_bytes;
 };
 
+/* From this time on, the process has that much. */
+struct rss_level {
+	int64_t time_ns, rss_bytes;
+	uint32_t process_id;
+	uint32_t order; /* among levels of one time */
+};
+
+typedef VEC(struct rss_level) rss_level_vec;
+
 struct memory_load {
 	struct slices slices;
 	int64_t *rss_bytes; /* by slice: the most at any time in it */
@@ -19,6 +28,7 @@ struct memory_load {
 	 */
 	int64_t summed_bytes;
 	VEC(struct resident) at_peak; /* largest first */
+	rss_level_vec levels; /* in time order, from the start of the recording */
 };
 
 /* Call memory_load_deinit even after an error. */
