@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/map.h"
 #include "tracer/events/pool.h"
 
 /* The recorder is woken early at the first; past the second, samples are dropped. */
@@ -24,8 +25,7 @@ struct inbox {
 	int64_t dropped;
 	int64_t latest_pressing_ns, taken_until_ns;
 	i64_vec lanes;
-	event_consumer *exec_observer;
-	void *observer_context;
+	struct map exec_observers; /* context -> event_consumer */
 
 	/* These belong to the thread that takes. */
 	event_vec taken, consumed;
@@ -55,6 +55,7 @@ void inbox_destroy(struct inbox *inbox)
 	vec_deinit(&inbox->taken);
 	vec_deinit(&inbox->consumed);
 	event_pool_deinit(&inbox->pool);
+	map_deinit(&inbox->exec_observers);
 	vec_deinit(&inbox->lanes);
 	pthread_cond_destroy(&inbox->wake);
 	pthread_mutex_destroy(&inbox->lock);
@@ -84,8 +85,9 @@ static void post_locked(struct inbox *inbox, const struct event *event, bool now
 	/* Read under the lock, this time cannot be below that of a take that has already begun. */
 	if (now)
 		copy->time_ns = clock_now_ns();
-	if ((event->type == EVENT_EXEC || event->type == EVENT_FORK) && inbox->exec_observer)
-		inbox->exec_observer(inbox->observer_context, copy);
+	if (event->type == EVENT_EXEC || event->type == EVENT_FORK)
+		map_for_each(slot, &inbox->exec_observers)
+			((event_consumer *)slot->value.pointer)((void *)slot->key, copy);
 	if (is_pressing(event))
 		inbox->latest_pressing_ns = MAX(inbox->latest_pressing_ns, copy->time_ns);
 	vec_push(&inbox->posted, copy);
@@ -127,8 +129,10 @@ void inbox_post_note(struct inbox *inbox, const char *kind, const char *format, 
 void inbox_observe_execs(struct inbox *inbox, event_consumer *observe, void *context)
 {
 	pthread_mutex_lock(&inbox->lock);
-	inbox->exec_observer = observe;
-	inbox->observer_context = context;
+	if (observe)
+		map_at(&inbox->exec_observers, (uintptr_t)context)->pointer = observe;
+	else
+		map_remove(&inbox->exec_observers, (uintptr_t)context);
 	pthread_mutex_unlock(&inbox->lock);
 }
 

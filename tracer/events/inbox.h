@@ -27,8 +27,8 @@ void inbox_post_note(struct inbox *inbox, const char *kind, const char *format, 
 
 /*
  * Has each EVENT_EXEC, and the EVENT_FORK that may lead to one, shown to `observe` as it is posted,
- * on the thread that posts it. The observer must be quick, and must not use the inbox. NULL removes
- * it, and then no call is under way.
+ * on the thread that posts it. The observer must be quick, and must not use the inbox. Each context
+ * has one observer. NULL removes it, and then no call is under way.
  */
 void inbox_observe_execs(struct inbox *inbox, event_consumer *observe, void *context);
 
