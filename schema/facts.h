@@ -1,7 +1,10 @@
 /* The rows of the table file_fact: the evidence of why each step of a build ran. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/units.h"
+
+/* A file's times come from a clock that may be this far behind. */
+#define FILE_CLOCK_TICK_NS (10 * NS_PER_MS)
 
 /* These values are stored. */
 enum fact_kind {

@@ -20,3 +20,13 @@ struct error *facts_load(struct db *db, fact_row_vec *rows)
 				"process_id, output_id, input_id, kind, modified_ns, hash",
 				add_fact, rows);
 }
+
+struct error *facts_show_old_outputs(struct db *db, bool *found)
+{
+	AUTO_QUERY struct query query = db_query(db,
+						 "SELECT 1 FROM file_fact WHERE kind = ? LIMIT 1");
+
+	query_bind_int(&query, 1, FACT_EXISTED);
+	*found = query_next(&query);
+	return query_error(&query);
+}

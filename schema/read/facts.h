@@ -12,3 +12,6 @@ typedef VEC(struct fact_row) fact_row_vec;
  * check an id before using it as an index.
  */
 struct error *facts_load(struct db *db, fact_row_vec *rows);
+
+/* Whether any step found its output there already. It is much quicker than loading the rows. */
+struct error *facts_show_old_outputs(struct db *db, bool *found);

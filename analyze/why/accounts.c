@@ -1,0 +1,118 @@
+/* Reading facts into accounts. */
+#include "analyze/why/accounts.h"
+
+#include "toolchain/records/command_files.h"
+
+static struct account *account_at(struct accounts *accounts, uint32_t process_id,
+				  const struct dict_entry *path)
+{
+	int64_t *index = &map_at(&accounts->by_output, map_pair(process_id, path->index))->number;
+
+	if (!*index) {
+		int64_t *first = &map_at(&accounts->first_of_process, process_id)->number;
+
+		*index = (int64_t)accounts->list.count;
+		vec_push(&accounts->list, (struct account){ path->key, 0, UNKNOWN, UNKNOWN, UNKNOWN,
+							    .next = TAKE(*first, *index) });
+	}
+	return &accounts->list.items[*index];
+}
+
+static void add_to_account(struct account *account, const struct fact_row *fact, const char *input)
+{
+	bool has_old_state = account_has(account, FACT_EXISTED) ||
+			     account_has(account, FACT_MISSING);
+
+	/* A shell, and the command that replaces it, may both have looked. The first look counts.
+	 */
+	if (has_old_state && (fact->kind == FACT_EXISTED || fact->kind == FACT_MISSING))
+		return;
+	account->kinds |= 1u << fact->kind;
+	if (input) {
+		vec_push(&account->inputs, (struct input){ input, fact->kind, fact->modified_ns });
+	} else if (fact->kind == FACT_EXISTED) {
+		account->old_ns = fact->modified_ns;
+		account->old_hash = fact->hash;
+	} else if (fact->kind == FACT_MADE) {
+		account->new_hash = fact->hash;
+	}
+}
+
+static struct dict_entry *path_of(struct accounts *accounts, struct db *db, uint32_t string_id)
+{
+	const char *path = db_string(db, string_id);
+
+	return path ? dict_at_string(&accounts->paths, path) : NULL;
+}
+
+struct error *accounts_read(struct db *db, struct accounts *out)
+{
+	AUTO_VEC fact_row_vec facts = {};
+
+	*out = (struct accounts){};
+	vec_resize(&out->list, 1);
+	TRY(facts_load(db, &facts));
+	if (facts.count)
+		TRY(db_preload_strings(db));
+	vec_for_each(fact, &facts) {
+		const struct dict_entry *output = path_of(out, db, fact->output_id);
+		const struct dict_entry *input = path_of(out, db, fact->input_id);
+		const struct dict_entry *hashed = fact->kind == FACT_MADE ? output : input;
+
+		if (output)
+			add_to_account(account_at(out, fact->process_id, output), fact,
+				       input ? input->key : NULL);
+		if (hashed && known(fact->hash))
+			map_at(&out->hashes, hashed->index)->number = fact->hash;
+		if (input && known_or(fact->modified_ns, 0) < -FILE_CLOCK_TICK_NS)
+			out->has_old_objects |= file_is_compiled(input->key);
+	}
+	return db_lookup_error(db);
+}
+
+void accounts_deinit(struct accounts *accounts)
+{
+	vec_for_each(account, &accounts->list)
+		vec_deinit(&account->inputs);
+	vec_deinit(&accounts->list);
+	dict_deinit(&accounts->paths);
+	map_deinit(&accounts->by_output);
+	map_deinit(&accounts->first_of_process);
+	map_deinit(&accounts->hashes);
+}
+
+static const struct account *account_in(const struct accounts *accounts, const struct map *map,
+					uint64_t key)
+{
+	const union map_value *index = map_find(map, key);
+
+	return index ? &accounts->list.items[index->number] : NULL;
+}
+
+const struct account *accounts_find(const struct accounts *accounts, uint32_t process_id,
+				    const char *path)
+{
+	const struct dict_entry *entry = dict_find_string(&accounts->paths, path);
+
+	return entry ? account_in(accounts, &accounts->by_output,
+				  map_pair(process_id, entry->index)) :
+		       NULL;
+}
+
+const struct account *accounts_first(const struct accounts *accounts, uint32_t process_id)
+{
+	return account_in(accounts, &accounts->first_of_process, process_id);
+}
+
+const struct account *accounts_next(const struct accounts *accounts, const struct account *account)
+{
+	return account->next ? &accounts->list.items[account->next] : NULL;
+}
+
+int64_t accounts_hash(const struct accounts *accounts, const char *path)
+{
+	const struct dict_entry *entry = dict_find_string(&accounts->paths, path);
+	const union map_value *hash = entry ? map_find(&accounts->hashes, entry->index) : NULL;
+
+	return hash ? hash->number : UNKNOWN;
+}

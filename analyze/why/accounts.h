@@ -1,0 +1,48 @@
+/* The facts of a recording, gathered by the file that they are about. */
+#pragma once
+
+#include "base/dict.h"
+#include "schema/read/facts.h"
+
+/* Paths are interned in `accounts.paths`, so equal paths are equal pointers. */
+struct input {
+	const char *path;
+	enum fact_kind kind; /* FACT_NEWER, FACT_ABSENT or FACT_ALSO_MADE */
+	int64_t modified_ns;
+};
+
+/* What one process found out about one output. */
+struct account {
+	const char *path;
+	unsigned int kinds; /* a bit for each enum fact_kind */
+	int64_t old_ns, old_hash, new_hash; /* any may be UNKNOWN */
+	VEC(struct input) inputs;
+	uint32_t next; /* the index of the same process's next account, or 0 */
+};
+
+struct accounts {
+	struct dict paths;
+	VEC(struct account) list; /* entry 0 is none */
+	struct map by_output; /* from a process and a path's index */
+	struct map first_of_process;
+	struct map hashes; /* by a path's index: that of its last known contents */
+	bool has_old_objects; /* an input was compiled before the recording began */
+};
+
+/* Call accounts_deinit even after an error. */
+struct error *accounts_read(struct db *db, struct accounts *out);
+void accounts_deinit(struct accounts *accounts);
+
+/* NULL if there is none. */
+const struct account *accounts_find(const struct accounts *accounts, uint32_t process_id,
+				    const char *path);
+const struct account *accounts_first(const struct accounts *accounts, uint32_t process_id);
+const struct account *accounts_next(const struct accounts *accounts, const struct account *account);
+
+/* The hash of what a file last held, or UNKNOWN. The path need not be interned. */
+int64_t accounts_hash(const struct accounts *accounts, const char *path);
+
+static inline bool account_has(const struct account *account, enum fact_kind kind)
+{
+	return account && account->kinds & 1u << kind;
+}

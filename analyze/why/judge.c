@@ -1,0 +1,389 @@
+/* The tests that a build system makes, in its order. Each needs evidence, or it does not apply. */
+#include "analyze/why/judge.h"
+
+#include "base/path.h"
+#include "toolchain/files.h"
+#include "toolchain/records/command_files.h"
+
+/* A date that is this far past the end of the recording is in the future. */
+#define FUTURE_NS NS_PER_S
+/* `make install` may be one job with thousands of outputs. */
+#define MAX_COMPARED_OUTPUTS 64
+
+/* When several inputs are newer, the step is put down to the one whose cause ranks highest. */
+enum rank {
+	RANK_NONE,
+	RANK_UNKNOWN,
+	RANK_PHONY_INPUT, /* Kbuild gives one to every target */
+	RANK_SAME_BYTES,
+	RANK_REAL,
+};
+
+struct candidate {
+	struct reason reason;
+	enum rank rank;
+	int64_t modified_ns;
+};
+
+static PRINTF_LIKE(2, 3) const char *detail(const struct judge *judge, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+
+	va_end(arguments);
+	return dict_intern(&judge->why->details, text);
+}
+
+static const struct account *first_with(const account_vec *accounts, enum fact_kind kind)
+{
+	vec_for_each(account, accounts)
+		if (account_has(*account, kind))
+			return *account;
+	return NULL;
+}
+
+/* The first look at a path by the job's own commands that found it there or missing; or NULL. */
+static const struct account *first_look(const struct job *job, const char *path)
+{
+	vec_for_each(account, &job->seen)
+		if ((*account)->path == path &&
+		    (account_has(*account, FACT_EXISTED) || account_has(*account, FACT_MISSING)))
+			return *account;
+	return NULL;
+}
+
+int64_t job_old_output_ns(const struct job *job)
+{
+	const struct account *account = first_with(&job->judged, FACT_EXISTED) ?:
+						first_look(job, job_output(job));
+
+	return account ? account->old_ns : UNKNOWN;
+}
+
+static int64_t old_hash_of(const struct job *job, const char *path)
+{
+	const struct account *look = first_look(job, path);
+
+	vec_for_each(account, &job->judged)
+		if ((*account)->path == path && known((*account)->old_hash))
+			return (*account)->old_hash;
+	return look ? look->old_hash : UNKNOWN;
+}
+
+static int64_t new_hash_of(const struct job *job, const char *path)
+{
+	int64_t hash = UNKNOWN;
+
+	vec_for_each(account, &job->seen)
+		if ((*account)->path == path)
+			hash = known_or((*account)->new_hash, hash);
+	vec_for_each(account, &job->judged)
+		if ((*account)->path == path)
+			hash = known_or((*account)->new_hash, hash);
+	return hash;
+}
+
+bool job_changed_nothing(const struct job *job)
+{
+	bool compared = false;
+
+	for (size_t i = 0; i < MIN(job->outputs.count, MAX_COMPARED_OUTPUTS); i++) {
+		const char *output = job->outputs.items[i];
+		int64_t old = old_hash_of(job, output), new = new_hash_of(job, output);
+
+		if (known(old) && known(new) && old != new)
+			return false;
+		compared |= known(old) && known(new);
+	}
+	return compared && job->outputs.count <= MAX_COMPARED_OUTPUTS;
+}
+
+static bool rewrote_same_bytes(const struct judge *judge, const struct job *maker, const char *path)
+{
+	int64_t old = old_hash_of(maker, path);
+
+	if (!known(old) && judge->baseline && known(job_old_output_ns(maker)))
+		old = baseline_hash(judge->baseline, path);
+	return known(old) && old == new_hash_of(maker, path);
+}
+
+/*
+ * A generator that rewrites a file with the same bytes is a root cause of its own, since all that
+ * follows could be saved by leaving the file alone. An object file is not: no compiler does that.
+ */
+static struct candidate weigh_made_input(const struct judge *judge, uint32_t maker,
+					 const char *path)
+{
+	const struct why *why = judge->why;
+	const struct job *job = &why->jobs.list.items[maker];
+	enum cause cause = why->roots.items[why->reasons[maker].root].cause;
+
+	if (!job->compiles && cause != CAUSE_SAME_BYTES &&
+	    (file_is_source(path) || cause == CAUSE_ALWAYS) && rewrote_same_bytes(judge, job, path))
+		return (struct candidate){ { CAUSE_SAME_BYTES, path,
+					     "a step wrote it again with the same bytes", maker,
+					     .needless = true },
+					   RANK_SAME_BYTES };
+	return (struct candidate){
+		{ CAUSE_CHANGED, path, "an earlier step made it", maker, .inherits = true,
+		  .needless = why->reasons[maker].needless },
+		cause == CAUSE_UNKNOWN	  ? RANK_UNKNOWN :
+		cause == CAUSE_SAME_BYTES ? RANK_SAME_BYTES :
+					    RANK_REAL,
+	};
+}
+
+static struct candidate weigh_newer_input(const struct judge *judge, const struct input *input)
+{
+	const struct jobs *jobs = &judge->why->jobs;
+	int64_t hash = accounts_hash(&jobs->accounts, input->path);
+	int64_t old_hash = judge->baseline ? baseline_hash(judge->baseline, input->path) : UNKNOWN;
+	int64_t ahead_ns = known_or(input->modified_ns, 0) - jobs->steps->forest->end_ns;
+	struct candidate candidate = {
+		{ CAUSE_CHANGED, input->path, "newer than what was made from it" }, RANK_REAL
+	};
+	struct reason *reason = &candidate.reason;
+
+	if (ahead_ns > FUTURE_NS) {
+		*reason = (struct reason){ CAUSE_ALWAYS, input->path,
+					   detail(judge, "dated %s in the future",
+						  format_duration(ahead_ns).text),
+					   .needless = true };
+	} else if (known(hash) && hash == old_hash) {
+		*reason = (struct reason){ CAUSE_SAME_BYTES, input->path,
+					   "newer, but has the same bytes as in the baseline",
+					   .needless = true };
+		candidate.rank = RANK_SAME_BYTES;
+	} else if (known(hash) && known(old_hash)) {
+		reason->detail = "its contents differ from the baseline's";
+	} else if (known_or(input->modified_ns, 0) > 0) {
+		reason->detail = "written during the recording";
+	}
+	return candidate;
+}
+
+/* Between two builds of one recording, something else may have written the file. */
+static bool is_as_made(const struct job *maker, const struct job *job, const struct input *input)
+{
+	return maker->build_id == job->build_id ||
+	       (input->kind == FACT_NEWER &&
+		input->modified_ns <= maker->end_ns + FILE_CLOCK_TICK_NS);
+}
+
+static struct candidate weigh_input(const struct judge *judge, const struct job *job,
+				    const struct input *input)
+{
+	const union map_value *maker = map_find(&judge->makers, (uintptr_t)input->path);
+
+	if (maker && is_as_made(&judge->why->jobs.list.items[maker->number], job, input))
+		return weigh_made_input(judge, maker->number, input->path);
+	if (input->kind == FACT_NEWER)
+		return weigh_newer_input(judge, input);
+	if (file_is_source(input->path))
+		return (struct candidate){ { CAUSE_CHANGED, input->path, "it has been deleted" },
+					   RANK_REAL };
+	return (struct candidate){ { CAUSE_ALWAYS, job_output(job),
+				     detail(judge, "depends on %s, which is no file",
+					    path_base(input->path)),
+				     .needless = true },
+				   RANK_PHONY_INPUT };
+}
+
+static void keep_better(struct candidate *best, struct candidate candidate, int64_t modified_ns)
+{
+	candidate.modified_ns = modified_ns;
+	if ((COMPARE(candidate.rank, best->rank) ?: COMPARE(modified_ns, best->modified_ns)) > 0)
+		*best = candidate;
+}
+
+/* A recipe may write a file in one line and read it in the next. */
+static bool is_own_work(const struct job *job, const struct input *input)
+{
+	return input->modified_ns > job->start_ns - FILE_CLOCK_TICK_NS &&
+	       input->modified_ns <= job->end_ns + FILE_CLOCK_TICK_NS;
+}
+
+static void weigh_accounts(const struct judge *judge, const struct job *job,
+			   const account_vec *accounts, struct candidate *best)
+{
+	vec_for_each(account, accounts)
+		vec_for_each(input, &(*account)->inputs)
+			if (input->kind != FACT_ALSO_MADE &&
+			    (accounts == &job->judged || !is_own_work(job, input) ||
+			     map_find(&judge->makers, (uintptr_t)input->path)))
+				keep_better(best, weigh_input(judge, job, input),
+					    input->modified_ns);
+}
+
+/* A step has to run if it uses what an earlier step of the same build has made. */
+static void weigh_made_inputs(const struct judge *judge, const struct job *job,
+			      const path_vec *paths, struct candidate *best)
+{
+	vec_for_each(path, paths) {
+		const union map_value *maker = map_find(&judge->makers, (uintptr_t)*path);
+		const struct job *other = maker ? &judge->why->jobs.list.items[maker->number] :
+						  NULL;
+
+		if (other && other->build_id == job->build_id)
+			keep_better(best, weigh_made_input(judge, maker->number, *path),
+				    other->end_ns);
+	}
+}
+
+static struct candidate weigh_inputs(const struct judge *judge, const struct job *job)
+{
+	struct candidate best = { { CAUSE_UNKNOWN, job_output(job), "no evidence was found" } };
+	AUTO_VEC path_vec named = {};
+
+	weigh_accounts(judge, job, &job->judged, &best);
+	if (!best.rank)
+		weigh_accounts(judge, job, &job->seen, &best);
+	if (best.rank || !judge->makers.count)
+		return best;
+	job_named_inputs(&judge->why->jobs, job, &named);
+	weigh_made_inputs(judge, job, &named, &best);
+	if (judge->files_read)
+		weigh_made_inputs(judge, job, &judge->files_read[job - judge->why->jobs.list.items],
+				  &best);
+	return best;
+}
+
+/* Whether a line of the job's own recipe may have deleted the file before it was looked for. */
+static bool deleted_by_recipe(const struct judge *judge, const struct job *job, const char *path)
+{
+	const struct jobs *jobs = &judge->why->jobs;
+	const union map_value *deleter = map_find(&jobs->deleters, (uintptr_t)path);
+	const struct process_row *processes = jobs->steps->forest->processes;
+	uint32_t first_id = job->process_ids.items[0];
+
+	vec_for_each(id, &job->process_ids)
+		if (deleter && *id == deleter->number)
+			return true;
+	return deleter && !job->rule && deleter->number < first_id &&
+	       processes[deleter->number].parent_id == processes[first_id].parent_id;
+}
+
+/* The output that was not there before the job ran, or NULL. */
+static const char *missing_output(const struct judge *judge, const struct job *job)
+{
+	const struct account *missing = first_with(&job->judged, FACT_MISSING);
+
+	if (missing || first_with(&job->judged, FACT_EXISTED))
+		return missing ? missing->path : NULL;
+	missing = first_look(job, job_output(job));
+	if (account_has(missing, FACT_MISSING) && !deleted_by_recipe(judge, job, missing->path))
+		return missing->path;
+	return NULL;
+}
+
+/* An output that the job does not create, though it has succeeded; or NULL. */
+static const char *never_made_output(const struct judge *judge, const struct job *job)
+{
+	const struct jobs *jobs = &judge->why->jobs;
+	const struct account *account = first_with(&job->judged, FACT_NOT_MADE);
+	const char *compiled = db_string(jobs->steps->forest->db,
+					 jobs->steps->forest->processes[job->main_id].output_id);
+
+	if (!account || job->failed || account_has(account, FACT_EXISTED) ||
+	    string_equal(compiled, account->path) || first_look(job, account->path) ||
+	    map_find(&jobs->deleters, (uintptr_t)account->path))
+		return NULL;
+	return account->path;
+}
+
+/* Leaves the reason alone unless the job's flags differ from those of `old`, which may be NULL. */
+static void blame_flags(const struct judge *judge, const struct job *old, const struct job *job,
+			struct reason *reason)
+{
+	AUTO_FREE char *difference = old ? baseline_flags_difference(judge->baseline, old,
+								     &judge->why->jobs, job) :
+					   NULL;
+	bool has_flags_file = reason->cause == CAUSE_CHANGED || reason->cause == CAUSE_SAME_BYTES;
+
+	if (difference)
+		*reason = (struct reason){ CAUSE_COMMAND,
+					   has_flags_file ? reason->path : job_output(job),
+					   detail(judge, "%s", difference), .shared = true };
+}
+
+static struct reason judge_outputs(const struct judge *judge, const struct job *job)
+{
+	const struct account *phony = first_with(&job->judged, FACT_PHONY);
+	const struct account *unlogged = first_with(&job->judged, FACT_UNLOGGED);
+	const char *never_made = never_made_output(judge, job),
+		   *missing = missing_output(judge, job);
+
+	if (phony)
+		return (struct reason){ CAUSE_ALWAYS, phony->path, "a phony target",
+					.needless = true };
+	if (never_made)
+		return (struct reason){ CAUSE_ALWAYS, never_made,
+					"its step never creates this file", .needless = true };
+	if (missing)
+		return (struct reason){ CAUSE_MISSING, missing, "it was not there" };
+	if (job->forced)
+		return (struct reason){ CAUSE_ALWAYS, job_output(job), "make -B remakes everything",
+					.shared = true };
+	if (first_with(&job->judged, FACT_NEW_COMMAND))
+		return (struct reason){ CAUSE_COMMAND, job_output(job),
+					"ninja's log has another command for it", .shared = true };
+	if (unlogged && known(job_old_output_ns(job)))
+		return (struct reason){ CAUSE_COMMAND, unlogged->path,
+					"ninja's log has no command for it", .shared = true };
+	if (unlogged)
+		return (struct reason){ CAUSE_MISSING, unlogged->path,
+					"ninja has no record of making it" };
+	return (struct reason){ CAUSE_UNKNOWN };
+}
+
+/* make does not compare commands, so makefiles make objects depend on a file that has the flags. */
+static bool may_stand_for_flags(const struct job *job, const struct candidate *input)
+{
+	const char *path = input->reason.path;
+
+	if (input->rank == RANK_NONE)
+		return !job->rule;
+	return job->compiles && (input->rank == RANK_PHONY_INPUT ||
+				 (!file_is_source(path) && !file_is_object(path) &&
+				  !file_is_link_support(path) && !file_is_compiled(path)));
+}
+
+static bool checks_own_flags(const struct judge *judge, const struct job *job)
+{
+	const struct forest *forest = judge->why->jobs.steps->forest;
+
+	vec_for_each(id, &job->process_ids)
+		if (forest->processes[*id].parent_id == job->scheduler_id &&
+		    command_checks_own_flags(
+			    db_cmdline(forest->db, forest->processes[*id].command_id) ?: ""))
+			return true;
+	return false;
+}
+
+struct reason judge_job(const struct judge *judge, const struct job *job)
+{
+	const struct baseline *baseline = judge->baseline;
+	const struct job *old = baseline ? baseline_same_job(baseline, job) : NULL;
+	struct reason reason = judge_outputs(judge, job);
+
+	if (reason.cause == CAUSE_MISSING && baseline)
+		blame_flags(judge, baseline_renamed_job(baseline, &judge->why->jobs, job), job,
+			    &reason);
+	else if (reason.shared)
+		blame_flags(judge, old, job, &reason);
+	if (reason.cause != CAUSE_UNKNOWN)
+		return reason;
+
+	struct candidate input = weigh_inputs(judge, job);
+
+	if (input.rank == RANK_PHONY_INPUT && checks_own_flags(judge, job))
+		input.reason = (struct reason){ CAUSE_COMMAND, job_output(job),
+						"Kbuild saved another command for it",
+						.shared = true };
+	if (may_stand_for_flags(job, &input))
+		blame_flags(judge, old, job, &input.reason);
+	return input.reason;
+}

@@ -1,0 +1,19 @@
+/* Weighing the evidence about one job. */
+#pragma once
+
+#include "analyze/why/baseline.h"
+#include "analyze/why/why.h"
+
+struct judge {
+	struct why *why; /* with the reasons and roots of all earlier jobs */
+	const struct baseline *baseline; /* or NULL */
+	struct map makers; /* by an interned path: the last of those jobs that made it */
+	path_vec *files_read; /* by job, from --files; or NULL */
+};
+
+/* Fills in all of the reason but its root. */
+struct reason judge_job(const struct judge *judge, const struct job *job);
+
+/* The date that the job's output had before it ran, or UNKNOWN if it had none or that is not known.
+ */
+int64_t job_old_output_ns(const struct job *job);
