@@ -96,6 +96,7 @@ struct process_rights process_rights_read(pid_t pid)
 	    !read_file_system_id(status_line(&status, "\nUid:"), &rights.uid) ||
 	    !read_file_system_id(status_line(&status, "\nGid:"), &rights.gid))
 		return (struct process_rights){ .pid = pid };
+	rights.is_set_user_id = strtoul(status_line(&status, "\nUid:"), NULL, 10) != rights.uid;
 	read_groups(status_line(&status, "\nGroups:"), &rights);
 	if (our_users)
 		rights.capabilities = strtoull(status_line(&status, "\nCapEff:"), NULL, 16);

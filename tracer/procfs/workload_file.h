@@ -15,6 +15,7 @@ struct process_rights {
 	pid_t pid;
 	bool known; /* false if the process had gone, and then the rest is zero */
 	bool in_our_root; /* it has the recorder's mount namespace and root directory */
+	bool is_set_user_id; /* so it has rights that whoever chose its arguments may lack */
 	uid_t uid;
 	gid_t gid, groups[MAX_GROUPS];
 	int group_count;
