@@ -44,6 +44,7 @@ static void pack_event(struct packer *packer, struct event *event)
 						      event->exec.response_files_size);
 		event->exec.environment_raw = pack(packer, event->exec.environment_raw,
 						   event->exec.environment_size);
+		event->exec.facts = pack(packer, event->exec.facts, event->exec.facts_size);
 		event->exec.filename = pack_string(packer, event->exec.filename);
 		event->exec.exe = pack_string(packer, event->exec.exe);
 		event->exec.cwd = pack_string(packer, event->exec.cwd);
@@ -65,6 +66,7 @@ static void pack_event(struct packer *packer, struct event *event)
 						event->sample.kernel_count * sizeof(uint64_t));
 		break;
 	case EVENT_READING:
+	case EVENT_FACTS:
 		event->reading.bytes = pack(packer, event->reading.bytes, event->reading.size);
 		break;
 	case EVENT_ORIGIN:

@@ -39,6 +39,8 @@ enum event_type {
 	EVENT_RESUME, /* the wait that began with EVENT_BLOCK is over */
 	EVENT_READING, /* what a probe read; tracer/probe/reading.h has the layout */
 	EVENT_ORIGIN, /* the line that started the process. It may come late, or twice. */
+	EVENT_FACTS, /* why make runs a recipe, in `reading`; tracer/evidence/facts.h has the layout
+		      */
 	EVENT_FILE, /* the process has opened, renamed, linked or deleted a file */
 	/* The thread ends. If the exit is reported twice, the later known figures are kept. */
 	EVENT_THREAD_EXIT,
@@ -88,6 +90,10 @@ struct event_exec {
 	 */
 	const char *environment_raw;
 	size_t environment_size;
+
+	/* The state of its outputs as it began, or NULL; tracer/evidence/facts.h has the layout. */
+	const void *facts;
+	size_t facts_size;
 };
 
 /* Any string may be NULL. */

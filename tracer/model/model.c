@@ -230,6 +230,7 @@ struct thread *model_apply(struct model *model, const struct event *event)
 	case EVENT_LOST_TASKS:
 	case EVENT_NOTE:
 	case EVENT_READING:
+	case EVENT_FACTS:
 		return NULL;
 	case EVENT_FORK:
 		thread = lineage_fork(model, event);
