@@ -78,7 +78,6 @@ void origin_apply(struct process *process, const struct event_origin *told)
 		origin->line = told->line;
 	}
 	origin->rule = xstrdup(told->rule);
-	process->target = origin->rule;
 	origin->variable = xstrdup(told->variable);
 	origin->depth = told->depth;
 	origin->reported = process->changed = true;

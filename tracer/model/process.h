@@ -41,7 +41,6 @@ struct process {
 	struct origin *origin; /* its own, or that of the process that it helps; or NULL */
 	struct origin
 		*job; /* that of the nearest process that make forked: itself or an ancestor */
-	const char *target; /* the same as process_rule */
 	bool is_job; /* make forked it, for a recipe or for $(shell) */
 	bool job_was_reported; /* at the last flush */
 
