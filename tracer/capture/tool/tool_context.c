@@ -5,15 +5,19 @@
 
 #include "base/deadline.h"
 #include "base/path.h"
+#include "toolchain/environment.h"
 #include "toolchain/resolve.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/workload_file.h"
+
+static bool keeps_environments;
 
 /* Most tools name no file that has to be opened, so the rights are read when first needed. */
 struct opener {
 	pid_t pid;
 	bool used;
 	struct process_rights rights;
+	struct text *response_files; /* those read so far, as in struct event_exec */
 };
 
 static const struct process_rights *rights_of(struct opener *opener)
@@ -34,9 +38,16 @@ static const char *inside_root(const struct process_rights *rights, const char *
 
 static bool read_response_file(void *context, const char *path, size_t limit, struct text *out)
 {
-	const struct process_rights *rights = rights_of(context);
+	struct opener *opener = context;
+	const struct process_rights *rights = rights_of(opener);
 
-	return rights && workload_file_read(rights, inside_root(rights, path), limit, out);
+	if (!rights || !workload_file_read(rights, inside_root(rights, path), limit, out))
+		return false;
+	if (out->count < limit && strlen(text_string(out)) == out->count && !strchr(path, '\n')) {
+		text_printf(opener->response_files, "@%s\n%s", path, text_string(out));
+		text_add_char(opener->response_files, '\0');
+	}
+	return true;
 }
 
 struct directory_search {
@@ -106,30 +117,60 @@ void tool_context_deinit(struct tool_context *context)
 {
 	vec_deinit(&context->resolved);
 	vec_deinit(&context->variables);
+	vec_deinit(&context->response_files);
 	vec_deinit(&context->environment);
+	vec_deinit(&context->steering);
+}
+
+void tool_context_keep_environments(void)
+{
+	keeps_environments = true;
+}
+
+void tool_context_add_environment(struct tool_context *context, struct event_exec *exec,
+				  const char *environment, size_t size)
+{
+	const char *last_end = memrchr(environment, '\0', size);
+
+	exec->environment_raw = environment;
+	exec->environment_size = last_end ? last_end + 1 - environment : 0;
+	if (keeps_environments)
+		return;
+	environment_pick_steering(environment, exec->environment_size, &context->steering);
+	exec->environment_raw = text_string(&context->steering);
+	exec->environment_size = context->steering.count;
+}
+
+static bool lacks_environment(const struct event_exec *exec)
+{
+	return keeps_environments && !exec->environment_raw;
 }
 
 bool tool_context_wanted(const struct event_exec *exec)
 {
 	const struct invocation invocation = invocation_of(exec);
 
-	return invocation_needs_resolving(&invocation);
+	return lacks_environment(exec) || invocation_needs_resolving(&invocation);
 }
 
 void tool_context_read(struct tool_context *context, pid_t pid, struct event_exec *exec,
 		       const char *environment, size_t environment_size)
 {
 	const struct invocation invocation = invocation_of(exec);
-	struct opener opener = { pid };
+	struct opener opener = { pid, .response_files = &context->response_files };
 	const struct tool_files files = { read_response_file, real_directory, &opener };
 
-	if (!invocation_needs_resolving(&invocation))
-		return;
-	if (!environment && invocation_reads_variables(&invocation) &&
-	    procfs_read(&context->environment, pid, "environ")) {
-		environment = text_string(&context->environment);
+	/* That of a process which has ended reads as empty. */
+	if (!environment && (lacks_environment(exec) || invocation_reads_variables(&invocation)) &&
+	    procfs_read(&context->environment, pid, "environ") && context->environment.count) {
+		environment = context->environment.items;
 		environment_size = context->environment.count;
 	}
+	if (environment && !exec->environment_raw)
+		tool_context_add_environment(context, exec, environment, environment_size);
+	if (!invocation_needs_resolving(&invocation))
+		return;
+	text_truncate(&context->response_files, 0);
 	invocation_pick_variables(&invocation, environment ?: "",
 				  environment ? environment_size : 0, &context->variables);
 	if (context->variables.count) {
@@ -146,5 +187,7 @@ void tool_context_read(struct tool_context *context, pid_t pid, struct event_exe
 	    files_are_trusted(&opener)) {
 		exec->resolved_raw = context->resolved.items;
 		exec->resolved_size = context->resolved.count;
+		exec->response_files_raw = context->response_files.items;
+		exec->response_files_size = context->response_files.count;
 	}
 }

@@ -10,11 +10,23 @@
 
 /* Holds what the last call added to an event. A zeroed one is ready for use. */
 struct tool_context {
-	struct text resolved, variables, environment;
+	struct text resolved, response_files, variables;
+	struct text environment; /* as read from procfs */
+	struct text steering; /* the part of the environment that is recorded without --env */
 	struct process_rights rights;
 };
 
 void tool_context_deinit(struct tool_context *context);
+
+/* For --env. Call it before any capture starts. */
+void tool_context_keep_environments(void);
+
+/*
+ * Points the event's environment_raw at what is to be recorded of an environment, which may be
+ * `environment` itself. It makes no system call. tool_context_read does this too.
+ */
+void tool_context_add_environment(struct tool_context *context, struct event_exec *exec,
+				  const char *environment, size_t size);
 
 /* False for all but compilers, linkers and the like. It is quick, and makes no system call. */
 bool tool_context_wanted(const struct event_exec *exec);
