@@ -29,8 +29,8 @@
 static const char searches_sql[] = PLACES
 	"SELECT printf('SELECT count(%s) FROM main.\"%w\";', masked, name) FROM place"
 	" UNION ALL SELECT 'SELECT count(masked_arguments(argv_raw)) FROM main.command;'"
-	" UNION ALL SELECT 'SELECT count(add_secret(value)) FROM main.secret;'"
-	"  FROM main.sqlite_master WHERE name = 'secret'";
+	" UNION ALL SELECT 'SELECT count(add_secret(value)) FROM main.value_to_mask;'"
+	"  FROM main.sqlite_master WHERE name = 'value_to_mask'";
 
 static const char updates_sql[] = PLACES
 	"SELECT printf('UPDATE OR REPLACE main.\"%w\" SET \"%w\" = %s WHERE %s NOTNULL;',"
@@ -38,7 +38,7 @@ static const char updates_sql[] = PLACES
 	" UNION ALL SELECT 'UPDATE main.command SET argv_raw = masked_arguments(argv_raw),"
 	"  cmdline = as_cmdline(masked_arguments(argv_raw)),"
 	"  argv = as_json(masked_arguments(argv_raw)) WHERE masked_arguments(argv_raw) NOTNULL;'"
-	" UNION ALL SELECT 'DELETE FROM main.secret;' FROM main.sqlite_master WHERE name = 'secret'";
+	" UNION ALL SELECT 'DELETE FROM main.value_to_mask;' FROM main.sqlite_master WHERE name = 'value_to_mask'";
 
 int masking_columns(sqlite3 *sqlite, const char *table, uint64_t *columns)
 {
