@@ -20,7 +20,7 @@ _stackpulse_values() {
 			cache-misses context-switches cpu-migrations
 		;;
 	tree:--format | stuck:--format) echo text json ;;
-	export:--format) echo folded svg pprof perfetto perf-script compile-commands csv jsonl ;;
+	export:--format) echo folded svg pprof perfetto otlp perf-script compile-commands csv jsonl ;;
 	*:--format) echo table markdown csv json ;;
 	profile:--by) echo function module line thread ;;
 	phases:--by) echo tool source ;;

@@ -56,6 +56,14 @@ A command's *--help* says which of these it takes.
 *--failed*
 	Only processes that exited non-zero or were killed.
 
+*--redact*, *--no-redact*
+	Mask secrets, as *scrub* does, or leave them. They are masked by default in
+	*report*, *html*, and the svg, pprof, perfetto and otlp exports.
+
+*--redact-pattern* _regex_
+	Also mask what this extended regular expression matches. It may be
+	repeated, and implies *--redact*.
+
 *-?*, *--help*, *--usage*, *-V*, *--version*
 	Print the options, a short form of them, or the version.
 
@@ -261,9 +269,10 @@ read from standard input.
 
 The recording in another tool's format.
 
-*--format* folded|svg|pprof|perfetto|perf-script|compile-commands|csv|jsonl
-	Folded stacks, a flame graph, a pprof profile, a Perfetto trace, the text of
-	*perf script*, compile_commands.json, or the views as CSV or JSON Lines.
+*--format* folded|svg|pprof|perfetto|otlp|perf-script|compile-commands|csv|jsonl
+	Folded stacks, a flame graph, a pprof profile, a Perfetto trace,
+	OpenTelemetry spans, the text of *perf script*, compile_commands.json, or
+	the views as CSV or JSON Lines. The spans join the trace in *TRACEPARENT*.
 
 *-o*, *--output* _path_
 	Write to this file; for all views, to this directory.
@@ -276,6 +285,22 @@ The recording in another tool's format.
 
 *--wall*, *--off-cpu*, *--code*
 	As for *profile*.
+
+## scrub
+
+Write a copy of the recording in which secrets are masked. A secret is the value
+of an option, variable or header with a telling name, a password in a URL, a
+token in a well-known format, or the value of a variable with a telling name in
+the recorder's environment. Masking is a net, not a proof.
+
+*-o*, *--output* _file_
+	The copy. A name that ends in *.zst* is written compressed.
+
+## rerun
+
+Print a shell script that runs one command again, with its directory, arguments,
+variables and response files. By default that is the command which failed the
+build; *--pid* or another filter chooses a different one. Nothing is run.
 
 ## browse
 

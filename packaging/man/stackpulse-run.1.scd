@@ -47,6 +47,16 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 *-q*, *--quiet*
 	Print no closing summary. A line on what the recording will lack still appears.
 
+## Secrets
+
+*--redact*
+	Mask passwords, tokens and other secrets before they are stored. See
+	*scrub* in *stackpulse-analyze*(1) for what counts as one.
+
+*--redact-pattern* _regex_
+	Also mask what this extended regular expression matches. It may be
+	repeated, and implies *--redact*.
+
 ## What to record
 
 *-F*, *--frequency* _hz_
@@ -64,6 +74,11 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 *--files*
 	Record successful opens, renames, links and deletes, once for each process,
 	path and kind.
+
+*--env*
+	Also record every variable that a process sets, changes or removes, for
+	*stackpulse-analyze rerun* and *diff*. What the command only inherited is
+	not stored.
 
 *--off-cpu*
 	Also record the stacks at which threads block, and for how long.
@@ -132,8 +147,8 @@ That of the command, by the same code or signal; or else:
 # FILES
 
 Recordings have mode 0600, since command lines may hold secrets. Of the
-environment, only a few variables that steer compilers are stored, such as
-*CPATH*.
+environment, only a short list of variables that steer tools is stored, such as
+*PATH* and *CPATH*, unless *--env* is given.
 
 # EXAMPLES
 

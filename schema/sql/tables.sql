@@ -47,7 +47,7 @@ CREATE TABLE recording (
 CREATE TABLE label (name TEXT NOT NULL, value TEXT NOT NULL);
 
 -- The secrets of the recorder's environment that some other table holds, for readers to mask.
-CREATE TABLE secret (value BLOB NOT NULL);
+CREATE TABLE value_to_mask (value BLOB NOT NULL);
 
 CREATE TABLE note (id INTEGER PRIMARY KEY, time_ns INTEGER, kind TEXT, message TEXT);
 

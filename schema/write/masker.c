@@ -55,7 +55,7 @@ static void note_values(struct masker *masker, const char *text)
 
 		if (!strstr(text, value))
 			continue;
-		store_put(masker->store, TABLE_SECRET,
+		store_put(masker->store, TABLE_VALUE_TO_MASK,
 			  &(struct cell){ .bytes = value, .blob_size = strlen(value) }, 1);
 		vec_splice(&masker->unseen_values, i, 1, 0);
 	}

@@ -1,7 +1,7 @@
 /*
  * What the writer does about secrets, to each row before it is stored. Either it masks them, or it
- * keeps the row exact and notes in the table `secret` which of the known values the recording now
- * holds. A reader can then mask those, although the environment that they came from is gone.
+ * keeps the row exact and notes in the table value_to_mask which of the known values the recording
+ * now holds. A reader can then mask those, although the environment that they came from is gone.
  */
 #pragma once
 

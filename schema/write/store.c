@@ -10,7 +10,7 @@
 static const char *const table_names[TABLE_COUNT] = {
 	[TABLE_RECORDING] = "recording",
 	[TABLE_LABEL] = "label",
-	[TABLE_SECRET] = "secret",
+	[TABLE_VALUE_TO_MASK] = "value_to_mask",
 	[TABLE_NOTE] = "note",
 	[TABLE_STRING] = "string",
 	[TABLE_TOOL] = "tool",

@@ -21,6 +21,7 @@ struct stored_exec {
 	struct exec *exec;
 	unsigned int revision; /* of the exec, when these ids were taken */
 	uint32_t tool, command, resolved_command, variables, exe, cwd, source, output;
+	uint32_t response_files, environment;
 	bool superseded; /* its row was written after the next exec, and so has its CPU time */
 };
 
@@ -33,6 +34,10 @@ static struct stored_exec store_strings(struct writer *writer, struct exec *exec
 		.command = writer_command(writer, exec->argv_raw, exec->argv_size),
 		.resolved_command = writer_command(writer, exec->resolved_raw, exec->resolved_size),
 		.variables = writer_command(writer, exec->variables_raw, exec->variables_size),
+		.response_files = writer_command(writer, exec->response_files_raw,
+						 exec->response_files_size),
+		.environment = writer_command(writer, exec->environment.changes.items,
+					      exec->environment.changes.count),
 		.exe = writer_string(writer, exec->exe),
 		.cwd = writer_string(writer, exec->cwd),
 		.source = writer_string(writer, exec->paths.source),
@@ -115,6 +120,8 @@ static void put_exec(struct rows *rows, const struct process *process, size_t se
 		.command_id = ids.command,
 		.resolved_command_id = ids.resolved_command,
 		.variables_id = ids.variables,
+		.response_files_id = ids.response_files,
+		.environment_id = ids.environment,
 		.exe_id = ids.exe,
 		.cwd_id = ids.cwd,
 		.start_ns = rows_time(rows, exec->start_ns),

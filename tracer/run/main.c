@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/program.h"
+#include "tracer/capture/tool/tool_context.h"
 #include "tracer/probe/prober.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/record/output.h"
@@ -53,7 +54,8 @@ static void raise_limits(void)
 /* Returns an EVENT_EXEC, to be freed, for what the root process runs or will run. */
 static struct event *describe_root(const struct run_options *options)
 {
-	AUTO_TEXT struct text argv = {};
+	AUTO_TEXT struct text argv = {}, environment = {};
+	AUTO(tool_context_deinit) struct tool_context context = {};
 	AUTO_FREE char *cwd = getcwd(NULL, 0);
 
 	if (options->pid)
@@ -61,8 +63,13 @@ static struct event *describe_root(const struct run_options *options)
 			       event_copy(&(struct event){ EVENT_EXEC });
 	for (char **argument = options->command; *argument; argument++)
 		text_append(&argv, *argument, strlen(*argument) + 1);
-	return event_copy(&(struct event){
-		EVENT_EXEC, .exec = { argv.items, argv.count, .cwd = cwd, .cpu_ns = UNKNOWN } });
+	for (char **entry = environ; *entry; entry++)
+		text_append(&environment, *entry, strlen(*entry) + 1);
+
+	struct event_exec exec = { argv.items, argv.count, .cwd = cwd, .cpu_ns = UNKNOWN };
+
+	tool_context_add_environment(&context, &exec, text_string(&environment), environment.count);
+	return event_copy(&(struct event){ EVENT_EXEC, .exec = exec });
 }
 
 static struct error *start(struct session *session)
@@ -73,6 +80,8 @@ static struct error *start(struct session *session)
 			   workload_spawn(options->command, options->wait_all, &session->workload));
 	raise_limits();
 	TRY(symbol_options_check(&options->symbols));
+	if (options->env)
+		tool_context_keep_environments();
 
 	AUTO_FREE struct event *root = describe_root(options);
 	pid_t pid = workload_pid(session->workload);
@@ -87,6 +96,8 @@ static struct error *start(struct session *session)
 	run_info_init(&session->info, options, choice, pid, &root->exec);
 	/* Last, so that no other failure has touched an earlier recording. */
 	TRY(output_create(options->output, options->force, &session->output));
+	writer_watch_secrets(output_writer(session->output), redaction_secrets(&options->redaction),
+			     options->redaction.choice == REDACTION_ON);
 	labels_store(&options->labels, output_writer(session->output));
 	if (choice->shortfall)
 		program_note("%s", choice->shortfall);

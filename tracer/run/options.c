@@ -18,6 +18,7 @@ enum {
 	OPTION_SAMPLER,
 	OPTION_COUNTERS,
 	OPTION_FILES,
+	OPTION_ENV,
 	OPTION_OFF_CPU,
 	OPTION_NO_PROBES,
 	OPTION_STUCK_AFTER,
@@ -44,6 +45,8 @@ static const struct argp_option option_table[] = {
 	{ "counters", OPTION_COUNTERS, "LIST", 0,
 	  "Exact counts per process: instructions,cycles,page-faults..." },
 	{ "files", OPTION_FILES, NULL, 0, "Record the files that each process reads and writes" },
+	{ "env", OPTION_ENV, NULL, 0,
+	  "Also record how each process's environment differs from its parent's" },
 	{ "off-cpu", OPTION_OFF_CPU, NULL, 0, "Also record the stacks at which threads block" },
 	{ "no-probes", OPTION_NO_PROBES, NULL, 0,
 	  "Do not read from the memory of compilers and make what they are working on" },
@@ -202,6 +205,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	struct run_options *options = parse->options;
 
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->redaction;
+		break;
 	case 'o':
 		options->output = value;
 		break;
@@ -213,6 +219,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		break;
 	case OPTION_FILES:
 		options->sources.files = true;
+		break;
+	case OPTION_ENV:
+		options->env = true;
 		break;
 	case OPTION_OFF_CPU:
 		options->sources.off_cpu = true;
@@ -243,6 +252,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp argp = {
 	.options = option_table,
 	.parser = parse_option,
+	.children = (const struct argp_child[]){ { &redaction_on_request_argp, 0, "Secrets:", 5 },
+						 {} },
 	.args_doc = "[--] COMMAND [ARG...]\n--pid PID [--duration TIME]",
 	.doc = "Record every process of a command, with its command line, timings and symbolized "
 	       "stack samples, into one SQLite file.\v"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dict.h"
+#include "base/secrets/options.h"
 #include "tracer/capture/sources.h"
 #include "tracer/module/modules.h"
 #include "tracer/workload/outcome.h"
@@ -13,7 +14,8 @@ struct run_options {
 	pid_t pid;
 	int64_t duration_ns, stuck_after_ns; /* 0 if not given */
 	const char *output;
-	bool wait_all, force, quiet, no_probes;
+	bool wait_all, force, quiet, no_probes, env;
+	struct redaction redaction;
 	struct source_options sources;
 	struct symbol_options symbols;
 	VEC(const char *) debug_dirs;

@@ -107,6 +107,10 @@ static void settle(struct exec_reader *exec_reader, struct task *task, bool conf
 	AUTO_FREE struct event *expected = TAKE_PTR(task->expected);
 	struct event *exec = confirmed && reading ? reading : expected;
 
+	if (exec && expected && !exec->exec.environment_raw) {
+		exec->exec.environment_raw = expected->exec.environment_raw;
+		exec->exec.environment_size = expected->exec.environment_size;
+	}
 	if (exec) {
 		exec->time_ns = task->exec_ns;
 		inbox_post(exec_reader->inbox, exec);
