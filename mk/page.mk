@@ -28,4 +28,9 @@ lint-page: tests/page/node_modules
 format-page: tests/page/node_modules
 	$(PRETTIER) --write $(PAGE_FILES)
 
-.PHONY: lint-page format-page
+check-firefox: tests/page/node_modules ## run the tests of the HTML report in Firefox
+	@scripts/packages install build check firefox
+	$(MAKE) -s all
+	PAGE_BROWSER=firefox STACKPULSE_BUILD=$(abspath $(BUILD)) bats -f 'in a browser' tests/cli/html.bats
+
+.PHONY: check-firefox lint-page format-page

@@ -149,7 +149,10 @@ void boxes_build(struct boxes *boxes, const struct scope *scope, size_t limit)
 			add_to_fold(boxes, &boxes->all.items[box], forest, process);
 		}
 		boxes->by_process[process->id] = box;
-		boxes->all.items[box].count += selection_has(&scope->selection, process->id);
+		if (!selection_has(&scope->selection, process->id))
+			continue;
+		boxes->all.items[box].count++;
+		boxes->all.items[box].failed += process_failed(process);
 	}
 }
 

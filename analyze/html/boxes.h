@@ -8,6 +8,7 @@ struct box {
 	const struct process_row *process;
 	uint32_t parent; /* an index of the boxes */
 	uint32_t count; /* of the selected processes in it */
+	uint32_t failed; /* how many of those failed */
 };
 
 struct boxes {

@@ -4,6 +4,7 @@
 #include "analyze/advice/advice.h"
 #include "analyze/critical_path/critical_path.h"
 #include "analyze/sources/sources.h"
+#include "base/escape.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "schema/read/tables.h"
@@ -36,9 +37,22 @@ static size_t fit_commands(struct content *content)
 	}
 }
 
+static void note_thinning(string_vec *omissions, const struct page_samples *samples)
+{
+	if (samples->kept.count < (size_t)samples->seen.samples)
+		vec_push(
+			omissions,
+			xasprintf(
+				"flame graphs are drawn from %s of the %s %ss; --max-samples keeps more",
+				format_count(samples->kept.count).text,
+				format_count(samples->seen.samples).text,
+				weight_words(samples->kind)->noun));
+}
+
 static void list_omissions(struct content *content, size_t cut_commands)
 {
 	string_vec *omissions = &content->omissions;
+	int64_t grain_ns = MAX(content->cpu_pieces.grain_ns, content->memory_pieces.grain_ns);
 
 	if (content->boxes.folded)
 		vec_push(
@@ -47,13 +61,18 @@ static void list_omissions(struct content *content, size_t cut_commands)
 				"%s processes of %s or less are folded together under their parents; --max-processes keeps more",
 				format_count(content->boxes.folded).text,
 				format_duration(content->boxes.longest_folded_ns).text));
-	if (content->samples.kept.count < (size_t)content->samples.seen.samples)
+	note_thinning(omissions, &content->samples);
+	note_thinning(omissions, &content->code);
+	if (grain_ns)
 		vec_push(
 			omissions,
 			xasprintf(
-				"flame graphs and phases are drawn from %s of the %s samples; --max-samples keeps more",
-				format_count(content->samples.kept.count).text,
-				format_count(content->samples.seen.samples).text));
+				"the CPU time and memory of a span are known only to the nearest %s; --from and --to keep more",
+				format_duration(grain_ns).text));
+	if (content->scripts.left_out)
+		vec_push(omissions,
+			 xasprintf("the last %s commands have no script to copy; rerun prints one",
+				   format_count(content->scripts.left_out).text));
 	if (cut_commands)
 		vec_push(
 			omissions,
@@ -98,46 +117,110 @@ static struct error *list_notes(struct content *content)
 	return NULL;
 }
 
+static void add_word_option(struct text *out, const char *option, const char *word)
+{
+	if (!word)
+		return;
+	text_printf(out, " %s ", option);
+	escape_shell_word(out, word);
+}
+
+static void add_time_option(struct text *out, const char *option, int64_t ns)
+{
+	if (ns)
+		text_printf(out, " %s %.9gs", option, (double)ns / NS_PER_S);
+}
+
+/* Each option follows a space. */
+static void describe_filter(struct text *out, const struct filter *filter)
+{
+	if (filter->pid)
+		text_printf(out, " --pid %s", format_integer(filter->pid).text);
+	add_word_option(out, "--tool", filter->tool);
+	add_word_option(out, "--target", filter->target);
+	add_word_option(out, "--match", filter->match);
+	add_time_option(out, "--from", filter->from_ns);
+	add_time_option(out, "--to", filter->to_ns);
+	add_time_option(out, "--min-time", filter->min_time_ns);
+	if (filter->failed)
+		text_add(out, " --failed");
+}
+
+static struct error *gather_load(struct content *content)
+{
+	const struct scope *scope = content->scope;
+
+	TRY(cpu_load_read(scope, LOAD_SLICES, &content->cpu));
+	TRY(memory_load_read(scope, LOAD_SLICES, &content->memory));
+	content->cpu_pieces = pieces_of_cpu(&content->cpu, &content->boxes, scope->forest);
+	content->memory_pieces = pieces_of_memory(&content->memory, &content->boxes, scope->forest);
+	return NULL;
+}
+
 static struct error *gather_schedule(struct content *content)
 {
-	AUTO_GRAPH struct graph *graph = NULL;
+	TRY(graph_create(content->scope, &content->graph));
+	TRY(failures_find(&content->graph->steps, &content->failures));
+	content->targets = targets_collect(&content->graph->steps, TARGETS_BY_TARGET);
+	content->critical_path = critical_path_table(content->graph);
+	return advice_table(content->graph, UNKNOWN, &content->advice);
+}
 
-	TRY(cpu_load_read(content->scope, LOAD_SLICES, &content->cpu));
-	TRY(memory_load_read(content->scope, LOAD_SLICES, &content->memory));
-	TRY(graph_create(content->scope, &graph));
-	content->critical_path = critical_path_table(graph);
-	return advice_table(graph, UNKNOWN, &content->advice);
+static struct error *gather_samples(struct content *content, int64_t limit)
+{
+	struct scope *scope = content->scope;
+
+	TRY(phases_create(scope, NULL, &content->phases));
+	TRY(sources_table(scope, content->phases, SOURCES_BY_FILE, &content->sources));
+	TRY(page_samples_read(&content->samples, scope, WEIGHT_SAMPLED, content->phases,
+			      &content->boxes, limit));
+	return page_samples_read(&content->code, scope, WEIGHT_CODE, NULL, &content->boxes, limit);
 }
 
 struct error *content_gather(struct content *content, struct scope *scope,
-			     struct content_limits limits)
+			     const struct content_request *request)
 {
 	content->scope = scope;
-	boxes_build(&content->boxes, scope, limits.boxes);
+	describe_filter(&content->filter, &request->options->filter);
+	boxes_build(&content->boxes, scope, request->max_boxes);
 	if (content->boxes.all.count == 1)
 		return error_remedy(error_new("there is no process to show"), "loosen the filters");
+	if (request->comparison.baselines.count)
+		TRY(comparison_make(&content->comparison, &request->comparison, request->options,
+				    scope->db));
 	content->tools = totals_by_tool(&scope->selection);
 	TRY(db_preload_strings(scope->db));
 	TRY(db_preload_cmdlines(scope->db));
-	TRY(gather_schedule(content));
-	TRY(phases_create(scope, NULL, &content->phases));
-	TRY(sources_table(scope, content->phases, SOURCES_BY_FILE, &content->sources));
 	source_index_init(&content->source_index, scope->forest, false);
-	TRY(page_samples_read(&content->samples, scope, content->phases, &content->boxes,
-			      limits.samples));
-	list_omissions(content, fit_commands(content));
+	TRY(gather_load(content));
+	TRY(gather_schedule(content));
+	TRY(gather_samples(content, request->max_samples));
+
+	size_t cut_commands = fit_commands(content);
+
+	content->scripts = scripts_of(scope, &content->boxes, content->command_bytes);
+	list_omissions(content, cut_commands);
 	return list_notes(content);
 }
 
 void content_deinit(struct content *content)
 {
+	vec_deinit(&content->filter);
+	comparison_deinit(&content->comparison);
+	targets_deinit(&content->targets);
+	scripts_deinit(&content->scripts);
+	graph_destroy_cleanup(&content->graph);
+	failures_deinit(&content->failures);
 	phases_destroy_cleanup(&content->phases);
 	vec_deinit(&content->tools);
 	boxes_deinit(&content->boxes);
 	page_samples_deinit(&content->samples);
+	page_samples_deinit(&content->code);
 	source_index_deinit(&content->source_index);
 	cpu_load_deinit(&content->cpu);
 	memory_load_deinit(&content->memory);
+	vec_deinit(&content->cpu_pieces.all);
+	vec_deinit(&content->memory_pieces.all);
 	table_destroy_cleanup(&content->critical_path);
 	table_destroy_cleanup(&content->advice);
 	table_destroy_cleanup(&content->sources);

@@ -1,9 +1,7 @@
-/*
- * The page's data as JSON. Long lists are written column by column, in coarser units, and as
- * differences where that makes the numbers small: they compress well and parse quickly.
- */
+/* The data that page/recording.js describes, apart from the boxes. */
 #include <math.h>
 
+#include "analyze/html/columns.h"
 #include "analyze/html/content.h"
 #include "base/program.h"
 #include "base/status.h"
@@ -14,37 +12,6 @@
 #include "tree/coverage.h"
 
 #define MAX_SOURCES 2000
-
-/* Writes an array with the expression's value for each `item` of a vec. */
-#define WRITE_COLUMN(json, key, item, vec, expression) \
-	do {                                           \
-		begin_list(json, key);                 \
-		vec_for_each(item, vec)                \
-			json_int(json, expression);    \
-		json_end_array(json);                  \
-	} while (0)
-
-static void begin_list(struct json *json, const char *key)
-{
-	json_string(json, key);
-	json_begin_array(json);
-}
-
-static void begin_section(struct json *json, const char *key)
-{
-	json_string(json, key);
-	json_begin_object(json);
-}
-
-static int64_t in_units(int64_t figure, int64_t unit)
-{
-	return known(figure) ? figure / unit : UNKNOWN;
-}
-
-static int64_t difference(int64_t *previous, int64_t value)
-{
-	return value - TAKE(*previous, value);
-}
 
 static void write_coverage(const struct content *content, struct json *json)
 {
@@ -61,6 +28,24 @@ static void write_coverage(const struct content *content, struct json *json)
 	json_string_field(json, "unsampled", missed.items);
 }
 
+static void write_sampling(const struct content *content, struct json *json)
+{
+	const struct scope *scope = content->scope;
+	AUTO_ERROR struct error *none = weights_exist(scope, WEIGHT_SAMPLED) ?
+						NULL :
+						weights_explain_none(scope, WEIGHT_SAMPLED);
+	AUTO_FREE char *why = none ? xasprintf("%s. What to do: %s.", none->message, none->remedy) :
+				     NULL;
+
+	json_string_field(json, "sampler", scope->run->sampler);
+	json_string_field(json, "counted_event",
+			  scope_samples_time(scope) ? NULL : scope->run->event);
+	json_int_field(json, "frequency_hz", scope->run->frequency_hz);
+	json_int_field(json, "samples", content->samples.seen.samples);
+	json_string_field(json, "noSamples", why);
+	write_coverage(content, json);
+}
+
 static void write_run(const struct content *content, struct json *json)
 {
 	const struct run_row *run = content->scope->run;
@@ -75,18 +60,20 @@ static void write_run(const struct content *content, struct json *json)
 	json_string_field(json, "kernel", run->kernel);
 	json_string_field(json, "state", run->state);
 	json_string_field(json, "capture", run->capture);
-	json_string_field(json, "sampler", run->sampler);
-	json_string_field(json, "counted_event",
-			  scope_samples_time(content->scope) ? NULL : run->event);
 	json_real_field(json, "cpus", round(run_usable_cpus(run) * 1000) / 1000);
+	json_int_field(json, "machineCpus", run->cpus);
+	json_int_field(json, "memory", run_usable_memory_bytes(run));
 	run_describe_limits(&limits, run);
 	json_string_field(json, "limits", limits.items);
 	json_string_field(json, "status", format_status(run->exit_code, run->signal).text);
 	json_bool_field(json, "failed", known_or(run->exit_code, 0) || known_or(run->signal, 0));
-	json_int_field(json, "frequency_hz", run->frequency_hz);
+	json_int_field(json, "failedCommand",
+		       content->failures.list.count ? content->failures.list.items->process_id :
+						      UNKNOWN);
 	json_int_field(json, "processes", content->scope->selection.count);
-	json_int_field(json, "samples", content->samples.seen.samples);
-	write_coverage(content, json);
+	json_string_field(json, "filter", content->filter.items);
+	json_bool_field(json, "clipped", !selection_has_all_times(&content->scope->selection));
+	write_sampling(content, json);
 	json_end_object(json);
 
 	begin_list(json, "notes");
@@ -97,99 +84,31 @@ static void write_run(const struct content *content, struct json *json)
 	json_end_array(json);
 }
 
-static uint32_t string_number(struct dict *strings, const char *string)
+static void write_functions(const struct scope *scope, const struct page_samples *samples,
+			    struct json *json)
 {
-	return dict_at_string(strings, string ?: "")->index;
-}
+	static const char *const kinds[FRAME_KIND_COUNT] = {
+		[FRAME_KERNEL] = "kernel",     [FRAME_HEADER] = "header",
+		[FRAME_TEMPLATE] = "template", [FRAME_FUNCTION] = "function",
+		[FRAME_PASS] = "pass",	       [FRAME_MACRO] = "macro",
+		[FRAME_SCRIPT] = "script",
+	};
+	const struct stacks *stacks = scope->stacks;
 
-static uint32_t command_number(const struct content *content, struct dict *strings, uint32_t id)
-{
-	const char *command = db_cmdline(content->scope->db, id) ?: "";
+	begin_list(json, "functions");
+	vec_for_each(frame_id, &samples->frame_ids) {
+		const struct frame_row *frame = &stacks->frames.items[*frame_id];
 
-	if (strnlen(command, content->command_bytes + 1) <= content->command_bytes)
-		return string_number(strings, command);
-
-	AUTO_FREE char *cut = xasprintf("%.*s [cut]", (int)content->command_bytes, command);
-
-	return string_number(strings, cut);
-}
-
-static uint32_t status_number(struct dict *strings, const struct process_row *process)
-{
-	return string_number(strings, process_status(process).text);
-}
-
-/* A helper such as cc1 is named after the source of the compile that it belongs to. */
-static const char *subject_of(const struct content *content, const struct process_row *process)
-{
-	const struct source_index *sources = &content->source_index;
-
-	return sources_subject(source_index_name(sources, sources->by_process[process->id]),
-			       db_string(content->scope->db, process->output_id));
-}
-
-static void write_box_texts(const struct content *content, struct dict *strings, struct json *json)
-{
-	const struct boxes *boxes = &content->boxes;
-	const struct source_index *sources = &content->source_index;
-	struct db *db = content->scope->db;
-	int64_t previous = 0;
-
-	WRITE_COLUMN(json, "command", box, &boxes->all,
-		     difference(&previous,
-				command_number(content, strings, box->process->command_id)));
-	WRITE_COLUMN(json, "status", box, &boxes->all, status_number(strings, box->process));
-	WRITE_COLUMN(json, "subject", box, &boxes->all,
-		     string_number(strings, subject_of(content, box->process)));
-	WRITE_COLUMN(json, "cwd", box, &boxes->all,
-		     string_number(strings, db_string(db, box->process->cwd_id)));
-	WRITE_COLUMN(json, "output", box, &boxes->all,
-		     string_number(strings, db_string(db, box->process->output_id)));
-	WRITE_COLUMN(
-		json, "source", box, &boxes->all,
-		string_number(strings,
-			      source_index_name(sources, sources->by_process[box->process->id])));
-}
-
-static void write_box_figures(const struct content *content, struct json *json)
-{
-	const struct forest *forest = content->scope->forest;
-	const struct boxes *boxes = &content->boxes;
-	int64_t id = 0, pid = 0, start_us = 0;
-
-#define COLUMN(key, expression) WRITE_COLUMN(json, key, box, &boxes->all, expression)
-	COLUMN("id", difference(&id, box->process->id));
-	COLUMN("pid", difference(&pid, box->process->pid));
-	COLUMN("parent", box - boxes->all.items - box->parent);
-	COLUMN("count", box->count);
-	COLUMN("tool", box->process->tool_id);
-	COLUMN("start", difference(&start_us, forest_start_ns(box->process) / NS_PER_US));
-	COLUMN("end", forest_wall_ns(forest, box->process) / NS_PER_US);
-	COLUMN("cpu", in_units(box->process->cpu_ns, NS_PER_US));
-	COLUMN("user", in_units(box->process->user_ns, NS_PER_US));
-	COLUMN("queued", in_units(box->process->queued_ns, NS_PER_US));
-	COLUMN("held", in_units(box->process->held_ns, NS_PER_US));
-	COLUMN("blocked", in_units(process_blocked_ns(box->process), NS_PER_US));
-	COLUMN("rss", in_units(box->process->max_rss_bytes, KIB));
-	COLUMN("failed", process_failed(box->process));
-	COLUMN("threads", box->process->threads);
-	COLUMN("partial", box->process->partial);
-#undef COLUMN
-}
-
-static void write_boxes(const struct content *content, struct json *json)
-{
-	AUTO(dict_deinit) struct dict strings = {};
-
-	string_number(&strings, NULL);
-	begin_section(json, "boxes");
-	write_box_figures(content, json);
-	write_box_texts(content, &strings, json);
-	json_end_object(json);
-
-	begin_list(json, "strings");
-	vec_for_each(entry, &strings.entries)
-		json_string(json, (*entry)->key);
+		json_begin_object(json);
+		json_string_field(json, "name", stacks_function_name(stacks, frame->function_id));
+		json_string_field(json, "file",
+				  samples->kind == WEIGHT_CODE ?
+					  db_string(scope->db, frame->file_id) :
+					  stacks_function_module(stacks, frame->function_id));
+		json_string_field(json, "kind",
+				  frame->kind < FRAME_KIND_COUNT ? kinds[frame->kind] : NULL);
+		json_end_object(json);
+	}
 	json_end_array(json);
 }
 
@@ -214,10 +133,18 @@ static void write_samples(const struct page_samples *samples, struct json *json)
 	json_end_object(json);
 }
 
+static void write_stacks(const struct scope *scope, const char *key,
+			 const struct page_samples *samples, struct json *json)
+{
+	begin_section(json, key);
+	write_functions(scope, samples, json);
+	write_samples(samples, json);
+	json_end_object(json);
+}
+
 static void write_names(const struct content *content, struct json *json)
 {
 	const struct forest *forest = content->scope->forest;
-	const struct stacks *stacks = content->scope->stacks;
 
 	begin_list(json, "toolNames");
 	for (uint32_t id = 0; id <= forest->tool_count; id++)
@@ -227,19 +154,6 @@ static void write_names(const struct content *content, struct json *json)
 	begin_list(json, "phaseNames");
 	for (unsigned phase = 0; phase < phases_count(content->phases); phase++)
 		json_string(json, phases_name(content->phases, phase));
-	json_end_array(json);
-
-	begin_list(json, "functions");
-	vec_for_each(frame_id, &content->samples.frame_ids) {
-		const struct frame_row *frame = &stacks->frames.items[*frame_id];
-
-		json_begin_object(json);
-		json_string_field(json, "name", stacks_function_name(stacks, frame->function_id));
-		json_string_field(json, "module",
-				  stacks_function_module(stacks, frame->function_id));
-		json_bool_field(json, "kernel", frame->kind == FRAME_KERNEL);
-		json_end_object(json);
-	}
 	json_end_array(json);
 }
 
@@ -311,6 +225,27 @@ static void write_critical_path(const struct content *content, struct json *json
 	json_end_array(json);
 }
 
+static void write_failures(const struct content *content, struct json *json)
+{
+	WRITE_COLUMN(json, "fatal", failure, &content->failures.list,
+		     content->boxes.by_process[failure->cause_id]);
+}
+
+static void write_targets(const struct targets *targets, struct json *json)
+{
+	begin_list(json, "targets");
+	vec_for_each(target, &targets->rows) {
+		json_begin_object(json);
+		json_string_field(json, "name", target->name);
+		json_string_field(json, "directory", target->directory);
+		json_int_field(json, "steps", target->steps);
+		json_int_field(json, "cpu_ns", target->cpu_ns);
+		json_int_field(json, "wall_ns", target->wall_ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void write_tables(const struct content *content, struct json *json)
 {
 	begin_list(json, "tools");
@@ -335,10 +270,17 @@ void content_write_json(const struct content *content, struct json *json)
 	json_begin_object(json);
 	write_run(content, json);
 	write_names(content, json);
-	write_boxes(content, json);
-	write_samples(&content->samples, json);
+	content_write_boxes(content, json);
+	write_stacks(content->scope, "native", &content->samples, json);
+	write_stacks(content->scope, "code", &content->code, json);
 	write_load(content, json);
 	write_critical_path(content, json);
+	write_failures(content, json);
+	write_targets(&content->targets, json);
 	write_tables(content, json);
+	if (content->comparison.verdict.word) {
+		json_string(json, "comparison");
+		comparison_write_json(&content->comparison, json);
+	}
 	json_end_object(json);
 }

@@ -18,9 +18,12 @@ EMBED(page_layout_style, "analyze/html/page/layout.css");
 EMBED(page_recording, "analyze/html/page/recording.js");
 EMBED(page_words, "analyze/html/page/words.js");
 EMBED(page_dom, "analyze/html/page/dom.js");
+EMBED(page_view, "analyze/html/page/view.js");
+EMBED(page_address, "analyze/html/page/address.js");
 EMBED(page_colours, "analyze/html/page/colours.js");
 EMBED(page_surface, "analyze/html/page/surface.js");
 EMBED(page_selection, "analyze/html/page/selection.js");
+EMBED(page_usage, "analyze/html/page/usage.js");
 EMBED(page_lanes, "analyze/html/page/lanes.js");
 EMBED(page_viewport, "analyze/html/page/viewport.js");
 EMBED(page_gestures, "analyze/html/page/gestures.js");
@@ -29,20 +32,27 @@ EMBED(page_strips, "analyze/html/page/strips.js");
 EMBED(page_painter, "analyze/html/page/painter.js");
 EMBED(page_timeline, "analyze/html/page/timeline.js");
 EMBED(page_profile, "analyze/html/page/profile.js");
+EMBED(page_frames, "analyze/html/page/frames.js");
 EMBED(page_flame, "analyze/html/page/flame.js");
+EMBED(page_hottest, "analyze/html/page/hottest.js");
+EMBED(page_failures, "analyze/html/page/failures.js");
 EMBED(page_details, "analyze/html/page/details.js");
 EMBED(page_inspector, "analyze/html/page/inspector.js");
 EMBED(page_table, "analyze/html/page/table.js");
 EMBED(page_reports, "analyze/html/page/reports.js");
+EMBED(page_causes, "analyze/html/page/causes.js");
+EMBED(page_answers, "analyze/html/page/answers.js");
+EMBED(page_search, "analyze/html/page/search.js");
 EMBED(page_header, "analyze/html/page/header.js");
 EMBED(page_main, "analyze/html/page/main.js");
 
 /* They become one module, in which each comes after those that it imports. */
 static const char *const modules[] = {
-	page_recording, page_words,    page_dom,      page_colours, page_surface,   page_selection,
-	page_lanes,	page_viewport, page_gestures, page_graphs,  page_strips,    page_painter,
-	page_timeline,	page_profile,  page_flame,    page_details, page_inspector, page_table,
-	page_reports,	page_header,   page_main,
+	page_recording, page_words,	page_dom,      page_view,     page_address,   page_colours,
+	page_surface,	page_selection, page_usage,    page_lanes,    page_viewport,  page_gestures,
+	page_graphs,	page_strips,	page_painter,  page_timeline, page_profile,   page_frames,
+	page_flame,	page_hottest,	page_failures, page_details,  page_inspector, page_table,
+	page_reports,	page_causes,	page_answers,  page_search,   page_header,    page_main,
 };
 
 static void write_without_imports(const char *module, FILE *out)

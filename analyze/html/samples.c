@@ -49,7 +49,8 @@ struct merger {
 	const struct stacks *stacks;
 	struct phases *phases;
 	struct map calls; /* by parent and name */
-	uint32_t *function_numbers; /* by merged id, from 1 */
+	uint32_t *function_numbers; /* by frame id, from 1 */
+	struct dict functions; /* in the order of samples.frame_ids */
 	u32_vec path;
 };
 
@@ -64,68 +65,98 @@ static uint32_t call_at(struct merger *merger, struct page_call call)
 	return *index;
 }
 
+/* The user's functions may share a name across files, and `code` keeps them apart too. */
 static uint32_t function_index(struct merger *merger, uint32_t stack_id)
 {
-	uint32_t *number = &merger->function_numbers[stacks_function_id(merger->stacks, stack_id)];
+	uint32_t frame_id = merger->stacks->nodes.items[stack_id].frame_id;
+	const struct frame_row *frame = &merger->stacks->frames.items[frame_id];
+	uint32_t *number = &merger->function_numbers[frame_id];
 
-	if (!*number) {
-		vec_push(&merger->samples->frame_ids,
-			 merger->stacks->nodes.items[stack_id].frame_id);
-		*number = merger->samples->frame_ids.count;
-	}
+	if (*number)
+		return *number - 1;
+
+	bool by_file = frame->kind == FRAME_FUNCTION || frame->kind == FRAME_SCRIPT;
+	const uint32_t key[] = { stacks_function_id(merger->stacks, stack_id),
+				 merger->samples->kind == WEIGHT_CODE ? frame->kind : 0,
+				 by_file ? frame->file_id : 0 };
+
+	*number = dict_at(&merger->functions, key, sizeof(key))->index + 1;
+	if (*number > merger->samples->frame_ids.count)
+		vec_push(&merger->samples->frame_ids, frame_id);
 	return *number - 1;
+}
+
+static uint32_t phase_at(const struct merger *merger, uint32_t tool_id, uint32_t stack_id)
+{
+	return merger->samples->kind == WEIGHT_CODE ?
+		       PHASE_NONE :
+		       phases_classify(merger->phases, tool_id, stack_id);
 }
 
 static void merge_stack(struct merger *merger, struct page_sample *sample)
 {
 	sample->call = call_at(merger, (struct page_call){ .name = sample->tool_id });
-	sample->phase = phases_classify(merger->phases, sample->tool_id, sample->stack_id);
+	sample->phase = phase_at(merger, sample->tool_id, sample->stack_id);
 	stack_for_each(id, merger->stacks, sample->stack_id)
 		vec_push(&merger->path, id);
 	while (merger->path.count) {
 		uint32_t id = vec_pop(&merger->path);
 
-		sample->call = call_at(merger, (struct page_call){
-						       .parent = sample->call,
-						       .name = function_index(merger, id),
-						       .phase = phases_classify(
-							       merger->phases, sample->tool_id, id),
-					       });
+		sample->call = call_at(merger,
+				       (struct page_call){
+					       .parent = sample->call,
+					       .name = function_index(merger, id),
+					       .phase = phase_at(merger, sample->tool_id, id),
+				       });
 	}
 }
 
 static void merge_stacks(struct page_samples *samples, const struct stacks *stacks,
 			 struct phases *phases)
 {
-	AUTO_FREE uint32_t *numbers = xcalloc(stacks->functions.count, sizeof(*numbers));
+	AUTO_FREE uint32_t *numbers = xcalloc(stacks->frames.count, sizeof(*numbers));
 	struct merger merger = { samples, stacks, phases, .function_numbers = numbers };
 
 	vec_push(&samples->calls, (struct page_call){});
 	vec_for_each(sample, &samples->kept)
 		merge_stack(&merger, sample);
 	map_deinit(&merger.calls);
+	dict_deinit(&merger.functions);
 	vec_deinit(&merger.path);
 }
 
-static uint32_t choose_stride(const struct scope *scope, int64_t limit)
+static void count_sample(void *count, const struct sample_row *row)
+{
+	(void)row;
+	++*(double *)count;
+}
+
+static struct error *choose_stride(struct page_samples *samples, struct scope *scope, int64_t limit)
 {
 	double expected = 0;
 
-	forest_for_each(process, scope->forest) {
-		if (selection_has(&scope->selection, process->id) && process->samples > 0)
-			expected += process->samples;
+	if (samples->kind == WEIGHT_CODE) {
+		TRY(weights_scan(scope, WEIGHT_CODE, count_sample, &expected));
+	} else {
+		forest_for_each(process, scope->forest) {
+			if (selection_has(&scope->selection, process->id) && process->samples > 0)
+				expected += process->samples;
+		}
 	}
-	return MIN(MAX(expected - 1, 0) / limit + 1, UINT32_MAX);
+	samples->stride = MIN(MAX(expected - 1, 0) / limit + 1, UINT32_MAX);
+	return NULL;
 }
 
 struct error *page_samples_read(struct page_samples *samples, struct scope *scope,
-				struct phases *phases, const struct boxes *boxes, int64_t limit)
+				enum weight_kind kind, struct phases *phases,
+				const struct boxes *boxes, int64_t limit)
 {
 	struct thinner thinner = { samples, scope->forest, boxes };
 
-	*samples = (struct page_samples){ .stride = choose_stride(scope, limit) };
+	*samples = (struct page_samples){ .kind = kind };
+	TRY(choose_stride(samples, scope, limit));
 
-	struct error *error = weights_scan(scope, WEIGHT_SAMPLED, offer, &thinner);
+	struct error *error = weights_scan(scope, kind, offer, &thinner);
 
 	map_deinit(&thinner.latest);
 	TRY(error);

@@ -19,6 +19,7 @@ struct page_call {
 };
 
 struct page_samples {
+	enum weight_kind kind; /* WEIGHT_SAMPLED, or WEIGHT_CODE, which has no phases */
 	VEC(struct page_sample) kept; /* in time order */
 	VEC(struct page_call) calls; /* the first is the root */
 	u32_vec frame_ids; /* some frame of each function that is called */
@@ -28,5 +29,6 @@ struct page_samples {
 
 /* Keeps about `limit`, and every box's weight. Call page_samples_deinit even after an error. */
 struct error *page_samples_read(struct page_samples *samples, struct scope *scope,
-				struct phases *phases, const struct boxes *boxes, int64_t limit);
+				enum weight_kind kind, struct phases *phases,
+				const struct boxes *boxes, int64_t limit);
 void page_samples_deinit(struct page_samples *samples);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# stackpulse-analyze html: the file and its data here, and the page in Chromium in tests/page/.
+# stackpulse-analyze html: the file and its data here, and the page in a browser in tests/page/.
 # shellcheck disable=SC2154 # run sets stderr.
 load common
 load checked
@@ -14,15 +14,37 @@ data() {
 	page_data "$1" <page.html
 }
 
-@test "the page works in Chromium" {
-	need_command chromium
+# A build with a compile, a link, forty jobs at once, a failure that it ignores and one that ends it.
+record_build() {
+	printf '#include <%s>\n' map regex string >main.cc
+	echo 'int main() { return std::map<std::string, int>()["x"]; }' >>main.cc
+	mkfifo gate
+	cat >Makefile <<-'END'
+		NUMBERS := $(shell seq 40)
+		WAITERS = $(NUMBERS:%=waiter%)
+		all: app $(WAITERS)
+		>-false
+		>/bin/true job --password=hunter2
+		>cmp -s main.cc Makefile
+		app: main.o; g++ main.o -o app
+		main.o: ; g++ -c main.cc && for _ in $(NUMBERS); do echo; done >&3
+		$(WAITERS): ; read -r $@ <&3
+	END
+	sed -i 's/^>/\t/' Makefile
+	! record -- make -s -j42 3<>gate
+}
+
+@test "the page works in a browser" {
+	[ "${PAGE_BROWSER:-}" = firefox ] || need_command chromium
 	[ -e "$TESTS/page/node_modules/playwright-core" ] || skip "needs 'make lint-page' once"
-	stackpulse-analyze html -o page.html
-	stackpulse-analyze html -o folded.html --max-processes 2
-	sqlite3 -json run.db 'SELECT * FROM processes' >processes.json
-	sqlite3 -json run.db "SELECT time_ns FROM samples WHERE tool = 'split'" >split.json
-	make_chain 10000
-	stackpulse-analyze html -o chain.html
+	once views-build record_build
+	cp "$SHARED/views-build/run.db" build.db
+	stackpulse-analyze html -o build.html build.db
+	cp run.db short.db
+	sqlite3 short.db "INSERT INTO process (parent_id, depth, pid, start_ns, end_ns, cpu_ns, tool_id,
+		samples, execs, partial) VALUES (1, 1, 1, 1000, 2000, 1000, 1, 0, 0, 0)"
+	cp run.db chain.db
+	make_chain 10000 chain.db
 	MARKUP=$MARKUP node "$TESTS/page/report.test.js"
 }
 
@@ -50,7 +72,7 @@ data() {
 @test "the page holds every process and sample, and no text of the workload outside its data" {
 	stackpulse-analyze html -o page.html
 	equal "$(data '.boxes.count | add')" "$(query 'SELECT count(*) FROM processes')"
-	equal "$(data '.samples.weight | "\(length)|\(add)"')" \
+	equal "$(data '.native.samples.weight | "\(length)|\(add)"')" \
 		"$(query 'SELECT count(*), sum(weight) FROM samples')"
 	contains "$(data '.strings[]')" "$MARKUP"
 	run -1 grep -E 'onerror|https?:' page.html
@@ -62,9 +84,9 @@ data() {
 	contains "$(data '.notes[]')" "folded together"
 	contains "$(data '.notes[]')" "of the $(query 'SELECT printf("%,d", count(*)) FROM samples') samples"
 	between "$(data '.boxes.id | length - 1')" 3 4
-	between "$(data '.samples.weight | length')" 15 30
+	between "$(data '.native.samples.weight | length')" 15 30
 	equal "$(data '.boxes.count | add')" "$(query 'SELECT count(*) FROM processes')"
-	equal "$(data '.samples.weight | add')" "$(query 'SELECT sum(weight) FROM samples')"
+	equal "$(data '.native.samples.weight | add')" "$(query 'SELECT sum(weight) FROM samples')"
 	between $(($(query 'SELECT sum(cpu_ns) / 1000 FROM processes') - $(data '.boxes.cpu | add'))) 0 4
 }
 

@@ -28,9 +28,10 @@ page_data() {
 		jq -r "$1"
 }
 
-# Replaces the processes of run.db by a chain of COUNT, each the child of the one before.
+# make_chain COUNT [DB]: replaces the processes by a chain with no samples, each the child of the last.
 make_chain() {
-	sqlite3 run.db "DELETE FROM exec; DELETE FROM sample; DELETE FROM gauge; DELETE FROM process;
+	sqlite3 "${2:-run.db}" "UPDATE recording SET frequency_hz = 0; DELETE FROM code_sample;
+		DELETE FROM exec; DELETE FROM sample; DELETE FROM gauge; DELETE FROM process;
 		INSERT INTO process (id, parent_id, depth, pid, start_ns, end_ns, cpu_ns, user_ns,
 			tool_id, samples, execs, partial)
 		SELECT value, nullif(value - 1, 0), value - 1, value, value, 1000000000 - value, 1000,

@@ -1,18 +1,32 @@
-// Opens a file in headless Chromium, and fails on anything that it logs as an error or fetches.
+// Opens a file in a headless browser, and fails on anything that it logs as an error or fetches.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import playwright from "playwright-core";
 
 /** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
+/** @param {string} name @param {string} variable that may give its path instead */
+function findProgram(name, variable) {
+	const places = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, name));
+	const path = process.env[variable] ?? places.find(existsSync);
+	assert(path, `put ${name} on the PATH, or name a browser in ${variable}`);
+	return path;
+}
+
+/** Chromium, unless PAGE_BROWSER is firefox. A stock Firefox is driven through WebDriver BiDi. */
 export function launch() {
-	const places = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, "chromium"));
-	const executablePath = process.env.CHROMIUM ?? places.find(existsSync);
-	assert(executablePath, "put chromium on the PATH, or name a browser in CHROMIUM");
-	return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+	if (process.env.PAGE_BROWSER === "firefox")
+		return playwright._bidiFirefox.launch({
+			executablePath: findProgram("firefox-esr", "FIREFOX"),
+		});
+	const executablePath = findProgram("chromium", "CHROMIUM");
+	return playwright.chromium.launch({
+		executablePath,
+		args: ["--disable-gpu", "--disable-quic"],
+	});
 }
 
 /** Waits until what was asked for so far is on the screen. @param {Page} page */
@@ -34,7 +48,13 @@ export async function withReport(browser, path, use, options = {}) {
 	const complaints = [];
 	page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
 	page.on("pageerror", (error) => complaints.push(error.stack ?? error.message));
-	page.on("request", (request) => request.url() !== url && complaints.push(request.url()));
+	page.on(
+		"request",
+		(request) =>
+			!request.url().startsWith(url) &&
+			!request.url().startsWith("data:") &&
+			complaints.push(request.url()),
+	);
 	try {
 		await page.goto(url);
 		await page.waitForFunction(() => !document.getElementById("loading"));

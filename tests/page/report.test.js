@@ -1,93 +1,69 @@
 // Uses the HTML report as a reader would. tests/cli/html.bats runs this among the files it reads.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { drawn, launch, withReport } from "./browser.js";
+import { launch, withReport } from "./browser.js";
+import { testBuild } from "./build.js";
+import {
+	areaOf,
+	assertBetween,
+	clickHere,
+	dragGraphs,
+	factsOf,
+	firstOf,
+	outputOf,
+	pictureOf,
+	pointAt,
+	query,
+	testReadings,
+	textOf,
+	visit,
+} from "./reading.js";
 
 /** @import { Page } from "playwright-core" */
+/** @import { Process, Readings } from "./reading.js" */
 
-/**
- * The `processes` view, as the sqlite3 shell read it.
- * @type {{tool: string, pid: number, cmdline: string, start_ns: number, end_ns: number}[]}
- */
-const processes = JSON.parse(readFileSync("processes.json", "utf8"));
+/** @type {Process[]} */
+const processes = query("run.db", "SELECT * FROM processes ORDER BY id");
 const browser = await launch();
 
 /** @param {string} tool */
 function processOf(tool) {
-	const found = processes.find((process) => process.tool.startsWith(tool));
-	assert(found, tool);
-	return found;
+	return firstOf(processes, tool);
 }
 
-/** @param {Page} page @param {string} selector */
-async function textOf(page, selector) {
-	await drawn(page);
-	return (await page.textContent(selector)) ?? "";
-}
-
-/** @param {Page} page @param {string} selector */
-async function areaOf(page, selector) {
-	const area = await page.locator(`${selector} canvas`).boundingBox();
-	assert(area);
-	return area;
-}
-
-/** Where a time is while the whole run is in sight. @param {Page} page @param {number} ns */
-async function xOf(page, ns) {
-	const { x, width } = await areaOf(page, "#lanes");
-	return x + (width * ns) / processes[0].end_ns;
-}
-
-/**
- * Moves the pointer down a canvas until its tooltip has this title, and returns the tooltip.
- * @param {Page} page @param {string} selector @param {number} x @param {string} title
- */
-async function pointAt(page, selector, x, title) {
-	const { y, height } = await areaOf(page, selector);
-	for (let down = 8; down < height; down += 16) {
-		await page.mouse.move(x, y + down);
-		const tip = await page.evaluate(() => document.getElementById("tip")?.innerText ?? "");
-		if (tip.startsWith(`${title}\n`)) return tip;
-	}
-	assert.fail(`no ${title} in ${selector}`);
-}
-
-/** @param {Page} page @param {string} tool @param {string} title */
+/** While the whole run is in sight. @param {Page} page @param {string} tool @param {string} title */
 async function clickBox(page, tool, title) {
 	const { start_ns, end_ns } = processOf(tool);
-	const tip = await pointAt(page, "#lanes", await xOf(page, (start_ns + end_ns) / 2), title);
-	await page.mouse.down();
-	await page.mouse.up();
-	await drawn(page);
+	const { x, width } = await areaOf(page, "#lanes");
+	const tip = await pointAt(
+		page,
+		"#lanes",
+		x + (width * (start_ns + end_ns)) / 2 / processes[0].end_ns,
+		title,
+	);
+	await clickHere(page);
 	return tip;
 }
 
 /** The share of the flame graph under functions with this text. @param {Page} page @param {string} name */
 async function shareUnder(page, name) {
 	await page.fill("#flame-search", name);
-	return parseFloat((await textOf(page, "#flame-found")).replace("in ", ""));
+	return parseFloat((await textOf(page, "#flame-found")).split("total ")[1]);
 }
 
-/** @param {Page} page @param {string} selector */
-async function pictureOf(page, selector) {
-	await drawn(page);
-	return page.$eval(`${selector} canvas`, (canvas) =>
-		/** @type {HTMLCanvasElement} */ (canvas).toDataURL(),
-	);
+/** Makes a page of run.db, and returns its name. @param {string} name @param {(string | number)[]} options */
+function pageWith(name, ...options) {
+	outputOf("stackpulse-analyze", ["html", "-o", name, ...options]);
+	return name;
 }
 
-/** @param {number} value @param {number} low @param {number} high */
-function assertBetween(value, low, high) {
-	assert(value >= low && value <= high, `${value} is not from ${low} to ${high}`);
-}
-
-/** Opening a page is the slow part, so the tests share one. @type {Record<string, (page: Page) => Promise<void>>} */
+/** @type {Readings} */
 const readings = {
 	async "a click on a cc1 box shows its command line, phases and flame graph"(page) {
+		await visit(page, { openAll: "true", stacks: "native" });
 		assert.match(await clickBox(page, "cc1", "cc1 日本語.c"), /On the critical path/);
-		assert.equal(await textOf(page, ".command"), processOf("cc1").cmdline);
+		assert.equal(await textOf(page, "#details .command"), processOf("cc1").cmdline);
 		assert.match(
 			await textOf(page, "#details"),
 			new RegExp(`pid ${processOf("cc1").pid}, exit 0`),
@@ -118,15 +94,14 @@ const readings = {
 
 	async "a span of time shows only what ran in it"(page) {
 		/** @type {{time_ns: number}[]} */
-		const samples = JSON.parse(readFileSync("split.json", "utf8"));
+		const samples = query(
+			"run.db",
+			"SELECT time_ns FROM samples WHERE tool = 'split' ORDER BY 1",
+		);
 		const [from, to] = [0.1, 0.6].map(
 			(part) => samples[Math.floor(part * samples.length)].time_ns,
 		);
-		const { y } = await areaOf(page, "#graphs");
-		await page.mouse.move(await xOf(page, from), y + 40);
-		await page.mouse.down();
-		await page.mouse.move(await xOf(page, to), y + 40);
-		await page.mouse.up();
+		await dragGraphs(page, from / processes[0].end_ns, to / processes[0].end_ns);
 		assert.match(await textOf(page, "#details"), /Span.*Alive2 processes/);
 		assert((await shareUnder(page, "heavy")) > 90);
 		assert.equal(await shareUnder(page, "toplev"), 0);
@@ -135,9 +110,10 @@ const readings = {
 	async "markup in a command line or a tool's name stays text"(page) {
 		await page.fill("#search", "odd ONERROR");
 		assert.equal(await textOf(page, "#found"), "2 found");
-		await page.keyboard.press("Shift+Enter");
-		assert.equal(await textOf(page, ".command"), processOf("odd").cmdline);
-		assert((await textOf(page, ".command")).includes(String(process.env.MARKUP)));
+		await page.keyboard.press("Enter");
+		if ((await textOf(page, "#subject")) === "sh") await page.keyboard.press("Shift+Enter");
+		assert.equal(await textOf(page, "#details .command"), processOf("odd").cmdline);
+		assert((await textOf(page, "#details .command")).includes(String(process.env.MARKUP)));
 		assert.equal(await textOf(page, "#subject"), processOf("odd").tool);
 		assert.equal(await page.locator("img, #subject b, #tools b").count(), 0);
 		assert.equal(await page.evaluate("window.ran"), undefined);
@@ -159,7 +135,7 @@ const readings = {
 		await page.click("#summary td >> text='Failed'");
 		assert.match(await textOf(page, "#details"), /Count1 process/);
 		await page.click("#critical td >> text=split");
-		assert.equal(await textOf(page, ".command"), "split 1000");
+		assert.equal(await textOf(page, "#details .command"), "split 1000");
 	},
 
 	async "the keyboard selects, zooms and switches the theme"(page) {
@@ -172,7 +148,7 @@ const readings = {
 		await page.keyboard.press("ArrowDown");
 		assert.match(await textOf(page, "#flame-status"), /^cc1: /);
 
-		for (const key of ["Escape", "w"]) await page.keyboard.press(key);
+		for (const key of ["Escape", "Escape", "0", "w"]) await page.keyboard.press(key);
 		assert.notEqual(await pictureOf(page, "#graphs"), whole);
 		await page.keyboard.press("0");
 		assert.equal(await pictureOf(page, "#graphs"), whole);
@@ -182,23 +158,40 @@ const readings = {
 	},
 };
 
-await test("the report", async (suite) => {
-	await withReport(browser, "page.html", async (page) => {
-		for (const [name, read] of Object.entries(readings)) {
-			await suite.test(name, () => read(page));
-			await page.fill("#flame-search", "");
-			await page.press("#search", "Escape");
-			await page.keyboard.press("0");
-			await page.evaluate(() => scrollTo(0, 0));
-			await drawn(page);
-		}
+await testReadings(browser, pageWith("page.html"), readings);
+await testBuild(browser);
+
+await test("a page of a span names it, and has that span's figures", () => {
+	const { start_ns, end_ns } = processOf("split");
+	const [from, to] = [0.4, 0.6].map(
+		(part) => Math.round((start_ns + part * (end_ns - start_ns)) / 1e6) / 1e3,
+	);
+	const filter = ["--from", `${from}s`, "--to", `${to}s`];
+	const busy = outputOf("stackpulse-analyze", ["timeline", ...filter]).split(" over")[0];
+	return withReport(browser, pageWith("span.html", ...filter), async (page) => {
+		assert((await page.title()).includes(filter.join(" ")));
+		assert.equal(await textOf(page, "#subject"), `Filtered by ${filter.join(" ")}`);
+		for (const text of [(await factsOf(page)).CPU, await textOf(page, "#summary")])
+			assertBetween(
+				Number(text.match(/([\d.]+) of [\d.]+ CPU/)?.[1]) - parseFloat(busy),
+				-0.11,
+				0.11,
+			);
 	});
 });
+
+await test("a filter that leaves no sample is told from a recording with none", () =>
+	withReport(browser, pageWith("short.html", "--pid", 1, "short.db"), async (page) =>
+		assert.match(
+			await textOf(page, "#flame-empty"),
+			/has samples, but none fell in what --pid \d+ selects.*higher -F/,
+		),
+	));
 
 await test("folded processes have a box, and the page follows a dark system", () =>
 	withReport(
 		browser,
-		"folded.html",
+		pageWith("folded.html", "--max-processes", 2),
 		async (page) => {
 			assert.match(await textOf(page, "#notes"), /folded together/);
 			assert.equal(await page.getAttribute("html", "data-theme"), "dark");
@@ -210,10 +203,13 @@ await test("folded processes have a box, and the page follows a dark system", ()
 	));
 
 await test("a chain of 10,000 processes with no samples", () =>
-	withReport(browser, "chain.html", async (page) => {
+	withReport(browser, pageWith("chain.html", "chain.db"), async (page) => {
 		await page.press("#lanes", "ArrowDown");
 		assert.match(await textOf(page, "#details"), /9,999 processes/);
-		assert.match(await textOf(page, "#flame-empty"), /holds no samples/);
+		assert.match(
+			await textOf(page, "#flame-empty"),
+			/holds no samples: .*sampling off.*record again/,
+		);
 		const labelled = await pictureOf(page, "#lanes");
 		await page.click("#compact");
 		assert.notEqual(await pictureOf(page, "#lanes"), labelled);

@@ -1,15 +1,18 @@
 // The themes, and the colours of tools and phases, from two palettes made for colour-blind readers.
 
-/** @import { Recording, Step } from "./recording.js" */
+/** @import { Recording, Stacks, Step } from "./recording.js" */
 
 /** @typedef {{fill: string, text: string}} Paint */
 
 const DARK_TEXT = "#11151a";
 
-/** Okabe and Ito's. The tools that used the most CPU get them. @type {Paint[]} */
+/**
+ * Okabe and Ito's, with violet for their vermilion, since red means a failure. The tools that used
+ * the most CPU get them.
+ * @type {Paint[]} */
 const TOOL_PAINTS = [
 	{ fill: "#0072b2", text: "#ffffff" },
-	...["#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"].map((colour) => ({
+	...["#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#a58be0", "#f0e442"].map((colour) => ({
 		fill: colour,
 		text: DARK_TEXT,
 	})),
@@ -30,7 +33,16 @@ const PHASE_FILLS = [
 ];
 const OTHER_PHASE_FILL = "#ccd2da";
 const PLAIN_FUNCTION_FILLS = ["#f6c38b", "#f8d3a2", "#f3b77d", "#f9dcb4"];
-const KERNEL_FILL = "#b9b0dd";
+/** @type {Record<string, string>} */
+const KIND_FILLS = {
+	kernel: "#b9b0dd",
+	header: "#eedd88",
+	template: "#ffaabb",
+	function: "#77aadd",
+	macro: "#bbcc33",
+	script: "#44bb99",
+	pass: OTHER_PHASE_FILL,
+};
 
 const INKS = /** @type {const} */ ([
 	"text",
@@ -54,7 +66,8 @@ export class Colours {
 			this.tools[tool] = TOOL_PAINTS[rank];
 		});
 
-		const { phaseNames, samples } = recording;
+		const { phaseNames } = recording;
+		const { samples } = recording.native;
 		const weights = phaseNames.map(() => 0);
 		samples.phase.forEach((phase, sample) => (weights[phase] += samples.weight[sample]));
 		this.phases = phaseNames.map(() => OTHER_PHASE_FILL);
@@ -90,12 +103,13 @@ export class Colours {
 		return this.tools[tool[heaviest[box]]];
 	}
 
-	/** A function in a compiler has the colour of its phase. @param {number} call @returns {Paint} */
-	ofCall(call) {
-		const { calls, functions } = this.recording;
+	/** A function in a compiler has the colour of its phase.
+	 * @param {Stacks} stacks @param {number} call @returns {Paint} */
+	ofCall({ calls, functions }, call) {
 		if (!call) return { fill: this.ink.line, text: this.ink.text };
 		if (!calls.parent[call]) return this.tools[calls.name[call]];
-		if (functions[calls.name[call]].kernel) return { fill: KERNEL_FILL, text: DARK_TEXT };
+		const { kind } = functions[calls.name[call]];
+		if (kind) return { fill: KIND_FILLS[kind], text: DARK_TEXT };
 		const plain = PLAIN_FUNCTION_FILLS[calls.name[call] % PLAIN_FUNCTION_FILLS.length];
 		return {
 			fill: calls.phase[call] ? this.phases[calls.phase[call]] : plain,

@@ -2,6 +2,8 @@
 
 /** @typedef {Node | string | null | false} Content */
 
+const COPIED_MS = 1500;
+
 /** @param {string} id */
 export function byId(id) {
 	const found = document.getElementById(id);
@@ -30,6 +32,41 @@ export function button(className, action, ...contents) {
 	const made = element("button", className, ...contents);
 	made.addEventListener("click", action);
 	return made;
+}
+
+/** The clipboard's own interface is only for https and files. @param {string} text */
+function copyText(text) {
+	/** @param {ClipboardEvent} event */
+	const supply = (event) => {
+		event.clipboardData?.setData("text/plain", text);
+		event.preventDefault();
+	};
+	document.addEventListener("copy", supply);
+	const copied = document.execCommand("copy");
+	document.removeEventListener("copy", supply);
+	return copied;
+}
+
+/** @param {string} text @param {string} label */
+export function copyButton(text, label) {
+	const copy = () => {
+		made.textContent = copyText(text) ? "Copied" : "The browser refused to copy";
+		setTimeout(() => (made.textContent = label), COPIED_MS);
+	};
+	const made = button("link copy", copy, label);
+	return made;
+}
+
+/** If the work removes or hides what has the focus, its like gets it, or else the lanes. @param {() => void} work */
+export function keepingFocus(work) {
+	const focused = document.activeElement;
+	const panel = focused?.parentElement?.closest("[id]");
+	work();
+	if (!(focused instanceof HTMLElement) || (focused.isConnected && !focused.closest("[hidden]")))
+		return;
+	const buttons = focused.isConnected ? [] : [...(panel?.querySelectorAll("button") ?? [])];
+	const like = buttons.find((other) => other.textContent === focused.textContent);
+	(like ?? byId("lanes")).focus({ preventScroll: true });
 }
 
 /** @param {string} colour */
@@ -71,7 +108,8 @@ export function bindKeys(target, actions) {
 	target.addEventListener("keydown", (event) => {
 		const typing = event.target instanceof HTMLInputElement && event.target !== target;
 		if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-		if (!Object.hasOwn(actions, event.key) || document.querySelector("dialog[open]")) return;
+		const covered = (document.querySelector("dialog[open]") ?? target) !== target;
+		if (covered || !Object.hasOwn(actions, event.key)) return;
 		event.preventDefault();
 		event.stopPropagation();
 		actions[event.key]();

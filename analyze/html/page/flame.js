@@ -1,194 +1,197 @@
-// The flame graph of the selection. It hangs from its root, so callers are above what they call.
+// The flame graph of the selection. It hangs from its root, heaviest first.
 
 import { bindKeys, byId, hideTip, showTip } from "./dom.js";
-import { childrenOf, linkChildren } from "./recording.js";
+import { calleeTree, callerTree } from "./frames.js";
+import { functionWeights, weightsUnder } from "./profile.js";
 import { Surface } from "./surface.js";
-import { baseName, callName, formatShare, formatWeight } from "./words.js";
+import { callName, formatShare, formatWeight, shortPath } from "./words.js";
 
+/** @import { Frame } from "./frames.js" */
 /** @import { Page } from "./main.js" */
+/** @import { Profile } from "./profile.js" */
 
-/** @typedef {{call: number, left: number, width: number}} Frame places are from 0 to 1 */
+/** @typedef {{frame: Frame, left: number, width: number}} Place from 0 to 1 */
 
 const LEVEL_PIXELS = 17;
 const THINNEST_FRAME = 1 / 2000;
 const TRUNK_WIDTH = 0.95;
 const TRUNK_LEVELS_SHOWN = 3;
+const MARK_PIXELS = 3;
 
 export class Flame {
-	/** @param {Page} page */
-	constructor(page) {
+	/** @param {Page} page @param {Profile} profile */
+	constructor(page, profile) {
 		const host = byId("flame");
 		this.page = page;
-		this.links = linkChildren(page.recording.calls.parent);
-		/** @type {Float64Array} */
-		this.weights = new Float64Array(1);
-		/** The frames of each level, from left to right. @type {Frame[][]} */
+		this.profile = profile;
+		this.root = this.zoomed = this.cursor = calleeTree(profile);
+		this.inverted = false;
+		/** The frames of each level, from left to right. @type {Place[][]} */
 		this.levels = [];
-		this.zoomed = 0;
-		this.cursor = 0;
-		/** By function: whether to make it stand out. @type {boolean[] | null} */
-		this.wanted = null;
+		/** What "find" found, by function and by call. @type {{wanted: boolean[], under: Float64Array} | null} */
+		this.found = null;
 		this.surface = new Surface(host, () => this.paint());
 
 		const { canvas } = this.surface;
+		/** @param {Frame | null | undefined} frame */
+		const zoomTo = (frame) => frame && page.view.change({ frame: frame.path });
 		canvas.addEventListener("pointermove", (event) => this.describe(event));
-		canvas.addEventListener("click", (event) => this.zoom(this.callAt(event) ?? this.zoomed));
+		canvas.addEventListener("click", (event) => zoomTo(this.frameAt(event)));
 		for (const type of ["focus", "blur"])
 			host.addEventListener(type, () => this.surface.redraw());
-		byId("flame-reset").addEventListener("click", () => this.zoom(0));
 		bindKeys(host, {
-			ArrowUp: () => this.point(page.recording.calls.parent[this.cursor]),
-			ArrowDown: () => this.point(this.callees(this.cursor)[0]),
+			ArrowUp: () => this.point(this.cursor.parent),
+			ArrowDown: () => this.point(this.cursor.children[0]),
 			ArrowLeft: () => this.pointSideways(-1),
 			ArrowRight: () => this.pointSideways(1),
-			Enter: () => this.zoom(this.cursor),
-			Backspace: () => this.zoom(0),
+			Enter: () => zoomTo(this.cursor),
+			Backspace: () => zoomTo(this.zoomed.parent),
 		});
 	}
 
-	/** @param {Float64Array} weights by call */
-	show(weights) {
-		this.weights = weights;
-		this.zoom(0);
+	/** @param {Profile} profile */
+	show(profile) {
+		const { callers } = this.page.view.state;
+		const inverted = callers ? callerTree(profile, callers - 1) : null;
+		this.profile = profile;
+		this.inverted = Boolean(inverted?.weight);
+		this.root = inverted?.weight ? inverted : calleeTree(profile);
+		this.zoom();
+		this.find();
 
 		// Starts near the end of the trunk, which is the same in every stack: _start, main...
 		const trunk = this.levels.findIndex((level) => !(level[0]?.width > TRUNK_WIDTH));
-		this.surface.host.scrollTop = (trunk - TRUNK_LEVELS_SHOWN) * LEVEL_PIXELS;
-		this.highlight(this.wanted);
+		const skipped = this.inverted || profile.stacks.isCode ? 0 : trunk - TRUNK_LEVELS_SHOWN;
+		this.surface.host.scrollTop = skipped * LEVEL_PIXELS;
 	}
 
-	/** Heaviest first, without those too thin to draw. @param {number} call */
-	callees(call) {
-		const { weights } = this;
-		return childrenOf(this.links, call)
-			.filter((callee) => weights[callee] > weights[this.zoomed] * THINNEST_FRAME)
-			.sort((a, b) => weights[b] - weights[a]);
-	}
-
-	/** From the root down to the call. @param {number} call */
-	pathTo(call) {
-		const path = [call];
-		while (call) path.push((call = this.page.recording.calls.parent[call]));
-		return path.reverse();
-	}
-
-	/** Gives a call the whole width. @param {number} top */
-	zoom(top) {
-		this.zoomed = this.cursor = top;
-		this.levels = this.pathTo(top).map((call) => [{ call, left: 0, width: 1 }]);
-		if (!this.weights[0]) this.levels = [];
+	/** Gives the whole width to the frame that the view names. */
+	zoom() {
+		const top = (this.zoomed = this.cursor = this.root.descend(this.page.view.state.frame));
+		this.levels = top.weight
+			? top.lineage().map((frame) => [{ frame, left: 0, width: 1 }])
+			: [];
 		for (let level = this.levels.at(-1); level?.length; this.levels.push(level)) {
-			level = level.flatMap(({ call, left }) =>
-				this.callees(call).map((callee) => {
-					const frame = {
-						call: callee,
-						left,
-						width: this.weights[callee] / this.weights[top],
-					};
-					left += frame.width;
-					return frame;
-				}),
+			level = level.flatMap(({ frame, left }) =>
+				frame.children
+					.filter(({ weight }) => weight > top.weight * THINNEST_FRAME)
+					.map((child) => {
+						const place = { frame: child, left, width: child.weight / top.weight };
+						left += place.width;
+						return place;
+					}),
 			);
 		}
-		byId("flame-reset").hidden = !top;
 		this.surface.setPictureHeight(this.levels.length * LEVEL_PIXELS);
 		this.surface.redraw();
 	}
 
-	/** @param {boolean[] | null} wanted by function */
-	highlight(wanted) {
-		const { parent, name } = this.page.recording.calls;
-		const inside = new Uint8Array(wanted ? parent.length : 0);
-		let weight = 0;
-		for (let call = 1; wanted && call < parent.length; call++) {
-			inside[call] = inside[parent[call]];
-			if (inside[call] || !parent[call] || !wanted[name[call]]) continue;
-			inside[call] = 1;
-			weight += this.weights[call];
-		}
-		this.wanted = wanted;
-		byId("flame-found").textContent = wanted
-			? `in ${formatShare(weight, this.weights[0])}`
-			: "";
+	find() {
+		const { profile } = this;
+		const text = this.page.view.state.find.trim().toLowerCase();
+		this.found = null;
+		byId("flame-found").textContent = "";
 		this.surface.redraw();
+		if (!text) return;
+		const wanted = profile.stacks.functions.map(({ name }) =>
+			name.toLowerCase().includes(text),
+		);
+		const under = weightsUnder(profile, wanted);
+		const self = functionWeights(profile).self.filter((_, index) => wanted[index]);
+		const shares = [
+			Math.min(
+				self.reduce((a, b) => a + b, 0),
+				under[0],
+			),
+			under[0],
+		].map((weight) => formatShare(weight, profile.byCall[0]));
+		this.found = { wanted, under };
+		byId("flame-found").textContent = `All matches: self ${shares[0]}, total ${shares[1]}`;
 	}
 
-	/** @param {number | undefined} call */
-	point(call) {
-		if (call === undefined) return;
-		const top = (this.pathTo(call).length - 1) * LEVEL_PIXELS;
-		if (!this.levels[top / LEVEL_PIXELS]?.some((frame) => frame.call === call)) return;
-		this.cursor = call;
-		this.surface.reveal(top, top + 3 * LEVEL_PIXELS);
+	/** @param {Frame | null | undefined} frame */
+	point(frame) {
+		if (!frame || !this.levels[frame.depth]?.some((place) => place.frame === frame)) return;
+		this.cursor = frame;
+		this.surface.reveal(frame.depth * LEVEL_PIXELS, (frame.depth + 3) * LEVEL_PIXELS);
 		this.surface.redraw();
-		byId("flame-status").textContent =
-			`${callName(this.page.recording, call)}: ${this.cost(call)}`;
+		byId("flame-status").textContent = `${this.nameOf(frame)}: ${this.cost(frame)}`;
 	}
 
 	/** @param {number} step */
 	pointSideways(step) {
-		const level = this.levels[this.pathTo(this.cursor).length - 1] ?? [];
-		this.point(level[level.findIndex(({ call }) => call === this.cursor) + step]?.call);
+		const level = this.levels[this.cursor.depth] ?? [];
+		this.point(level[level.findIndex(({ frame }) => frame === this.cursor) + step]?.frame);
 	}
 
 	/** @param {MouseEvent} event */
-	callAt(event) {
+	frameAt(event) {
 		const { x, y } = this.surface.locate(event);
 		const place = x / this.surface.width;
 		const level = this.levels[Math.floor(y / LEVEL_PIXELS)];
-		return level?.find(({ left, width }) => place >= left && place < left + width)?.call;
+		return level?.find(({ left, width }) => place >= left && place < left + width)?.frame;
 	}
 
-	/** @param {number} call */
-	cost(call) {
-		const weight = this.weights[call];
-		return `${formatWeight(this.page.recording, weight)}, ${formatShare(weight, this.weights[0])}`;
+	/** @param {Frame} frame */
+	nameOf({ call }) {
+		return callName(this.page.recording, this.profile.stacks, call);
+	}
+
+	/** @param {Frame} frame */
+	cost({ weight, children }) {
+		const { stacks, byCall } = this.profile;
+		const total = `total ${formatWeight(stacks, weight)}, ${formatShare(weight, byCall[0])}`;
+		const self = children.reduce((left, child) => left - child.weight, weight);
+		return this.inverted ? total : `${total}; self ${formatWeight(stacks, self)}`;
 	}
 
 	/** @param {MouseEvent} event */
 	describe(event) {
 		const { recording } = this.page;
-		const { calls, functions, phaseNames } = recording;
-		const call = this.callAt(event);
-		this.surface.canvas.style.cursor = call === undefined ? "" : "pointer";
-		if (call === undefined) return hideTip();
-		const module = calls.parent[call] ? functions[calls.name[call]].module : null;
-		const phase = phaseNames[calls.phase[call]];
-		const self = childrenOf(this.links, call).reduce(
-			(left, callee) => left - this.weights[callee],
-			this.weights[call],
-		);
-		showTip(
-			event,
-			callName(recording, call),
-			`${this.cost(call)}; self ${formatWeight(recording, self)}`,
-			[module && `in ${baseName(module)}`, phase && `phase: ${phase}`]
-				.filter(Boolean)
-				.join(", "),
-		);
+		const { calls, functions, isCode } = this.profile.stacks;
+		const frame = this.frameAt(event);
+		this.surface.canvas.style.cursor = frame ? "pointer" : "";
+		if (!frame) return hideTip();
+		const named = calls.parent[frame.call] ? functions[calls.name[frame.call]] : null;
+		const file = named?.kind === "header" ? named.name : named?.file;
+		const phase = !this.inverted && recording.phaseNames[calls.phase[frame.call]];
+		const facts = [
+			isCode && named?.kind,
+			file && shortPath(recording, file),
+			phase && `phase: ${phase}`,
+		];
+		showTip(event, this.nameOf(frame), this.cost(frame), facts.filter(Boolean).join(", "));
 	}
 
-	/** @param {Frame} frame @param {number} top */
-	paintFrame({ call, left, width }, top) {
-		const { surface, wanted } = this;
-		const { recording, colours } = this.page;
-		const { parent, name } = recording.calls;
-		const paint = colours.ofCall(call);
+	/** @param {Place} place @param {number} top */
+	paintFrame({ frame, left, width }, top) {
+		const { surface, found } = this;
+		const { colours } = this.page;
+		const { parent, name } = this.profile.stacks.calls;
+		const { call } = frame;
+		const paint = colours.ofCall(this.profile.stacks, call);
 		const x = left * surface.width;
 		const pixels = width * surface.width;
-		const pale = wanted ? !(parent[call] && wanted[name[call]]) : call < this.zoomed;
+		const matches = parent[call] && found?.wanted[name[call]];
+		const pale = found ? !matches : frame.depth < this.zoomed.depth;
 		surface.context.globalAlpha = pale ? 0.25 : 1;
 		surface.box(paint.fill, x, top, pixels > 2 ? pixels - 0.75 : pixels, LEVEL_PIXELS - 1);
 		surface.context.globalAlpha = 1;
+
+		// A match may be too thin to draw, so every frame above one is marked for its part in it.
+		const marked = this.inverted ? Number(matches) : (found?.under[call] ?? 0) / frame.weight;
+		const markTop = top + LEVEL_PIXELS - 1 - MARK_PIXELS;
+		if (marked)
+			surface.box(colours.ink.accent, x, markTop, Math.max(marked * pixels, 2), MARK_PIXELS);
 		if (pixels > 24)
 			surface.write(
 				pale ? colours.ink.faint : paint.text,
-				callName(recording, call),
+				this.nameOf(frame),
 				x + 3,
 				top + 8.5,
 				pixels - 6,
 			);
-		if (call === this.cursor && surface.host.matches(":focus-visible"))
+		if (frame === this.cursor && surface.host.matches(":focus-visible"))
 			surface.outline(
 				colours.ink.text,
 				x + 1,
@@ -202,6 +205,6 @@ export class Flame {
 		const { host, height } = this.surface;
 		const last = Math.min((host.scrollTop + height) / LEVEL_PIXELS, this.levels.length);
 		for (let level = Math.floor(host.scrollTop / LEVEL_PIXELS); level < last; level++)
-			for (const frame of this.levels[level]) this.paintFrame(frame, level * LEVEL_PIXELS);
+			for (const place of this.levels[level]) this.paintFrame(place, level * LEVEL_PIXELS);
 	}
 }

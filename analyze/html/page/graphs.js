@@ -1,10 +1,17 @@
 // Above the timeline: the time axis, CPU and memory over time, and the critical path.
 
 import { byId, showTip } from "./dom.js";
-import { bindPointer, bindWheel } from "./gestures.js";
+import { bindGestures } from "./gestures.js";
 import { firstIndex } from "./recording.js";
 import { Surface } from "./surface.js";
-import { formatDuration, formatMoment, formatSize } from "./words.js";
+import { NO_BOX } from "./view.js";
+import {
+	formatDuration,
+	formatMoment,
+	formatSize,
+	spanResolution,
+	withoutDirectories,
+} from "./words.js";
 
 /** @import { Page } from "./main.js" */
 /** @import { Figures } from "./recording.js" */
@@ -27,11 +34,12 @@ export function axisTicks({ viewport }) {
 }
 
 /** Pales what lies outside the selected span. @param {Page} page @param {Surface} surface */
-export function shadeOutsideSpan({ selection, viewport, colours }, surface) {
-	if (!selection.span) return;
+export function shadeOutsideSpan({ view, viewport, colours }, surface) {
+	const { span } = view.state;
+	if (!span) return;
 	const top = surface.host.scrollTop;
-	const left = viewport.clampedX(selection.span.from);
-	const right = viewport.clampedX(selection.span.to);
+	const left = viewport.clampedX(span.from);
+	const right = viewport.clampedX(span.to);
 	surface.context.globalAlpha = 0.65;
 	surface.box(colours.ink.card, 0, top, left, surface.height);
 	surface.box(colours.ink.card, right, top, surface.width, surface.height);
@@ -51,17 +59,24 @@ export class Graphs {
 		this.cpuScale = Math.min(run.cpus, Math.max(Math.ceil(mostBusy) * 2, 4));
 		this.surface = new Surface(byId("graphs"), () => this.paint());
 		page.viewport.onChange(() => this.surface.redraw());
-		page.selection.onChange(() => this.surface.redraw());
-		bindWheel(this.surface, page.viewport);
-		bindPointer(this.surface, {
+		page.view.watch(["span"], () => this.surface.redraw());
+		bindGestures(this.surface, page.viewport, {
 			hover: (event) => this.describe(event),
-			click: (event) => {
-				const step = this.stepAt(event);
-				if (step) page.selection.setBox(step.box);
-				else page.selection.set(page.selection.subject, null);
-			},
+			click: (event) => this.click(event),
+			doubleClick: () => page.timeline.fitSelection(),
 			drag: (start, _, now) => dragSpan(page, this.surface, start, now),
 		});
+	}
+
+	/** A click outside the span drops it. @param {MouseEvent} event */
+	click(event) {
+		const { view, viewport } = this.page;
+		const { span } = view.state;
+		const step = this.stepAt(event);
+		const time = viewport.time(this.surface.locate(event).x);
+		if (step) view.select({ ...this.page.selecting(step.box), ...viewport.pinned });
+		else if (span && (time < span.from || time > span.to)) view.select({ span: null });
+		else if (span && view.state.box) view.select({ ...NO_BOX, ...viewport.pinned });
 	}
 
 	/** @param {MouseEvent} event */
@@ -149,7 +164,7 @@ export class Graphs {
 			if (left + width - inset > 24)
 				this.surface.write(
 					paint.text,
-					name.replace(/\S*\//g, ""),
+					withoutDirectories(name),
 					inset,
 					top + height / 2 + 0.5,
 					left + width - inset - 4,
@@ -199,11 +214,18 @@ export class Graphs {
  * a tool or a search is narrowed.
  * @param {Page} page @param {Surface} surface @param {MouseEvent} start @param {MouseEvent} now
  */
-export function dragSpan({ selection, viewport }, surface, start, now) {
+export function dragSpan({ view, viewport }, surface, start, now) {
 	const [from, to] = [start, now]
 		.map((event) =>
 			viewport.time(Math.min(Math.max(surface.locate(event).x, 0), viewport.width)),
 		)
 		.sort((a, b) => a - b);
-	if (from < to) selection.set(selection.box ? { kind: "all" } : selection.subject, { from, to });
+	// The ends are what the page says they are, so that --from and --to give the same figures.
+	const unit = spanResolution(to - from);
+	const span = {
+		from: Math.max(Math.round(from / unit) * unit, viewport.whole.from),
+		to: Math.min(Math.round(to / unit) * unit, viewport.whole.to),
+	};
+	if (span.from < span.to)
+		view.select({ ...NO_BOX, ...viewport.pinned, span }, `span ${start.timeStamp}`);
 }

@@ -1,128 +1,123 @@
-// The inside of what is selected: its facts, phases, hottest functions and flame graph.
+// The inside of what is selected: its facts, hottest functions, phases and flame graph.
 
 import { selectionDetails, selectionHeading } from "./details.js";
-import { button, byId, element, fill, swatch, withBar } from "./dom.js";
+import { button, byId, fill, keepingFocus } from "./dom.js";
 import { Flame } from "./flame.js";
-import { heaviest, profileOf } from "./profile.js";
-import { baseName, counted, formatDuration, formatShare, formatWeight } from "./words.js";
+import { hotLists, phaseBars } from "./hottest.js";
+import { profileOf } from "./profile.js";
+import { NOTHING, SELECTING } from "./view.js";
+import { counted, formatDuration, formatWeight } from "./words.js";
 
 /** @import { Content } from "./dom.js" */
 /** @import { Page } from "./main.js" */
-/** @import { Profile } from "./profile.js" */
 
-const HOT_FUNCTIONS = 12;
-const SMALLEST_LABELLED_PHASE = 0.005;
+/** The user's code is shown first if its readings cover this much of the sampled time. */
+const CODE_SHARE = 0.25;
 
 export class Inspector {
 	/** @param {Page} page */
 	constructor(page) {
+		const { view } = page;
 		this.page = page;
-		this.flame = new Flame(page);
-		this.field = /** @type {HTMLInputElement} */ (byId("flame-search"));
-		this.field.addEventListener("input", () => {
-			const text = this.field.value.toLowerCase();
-			this.highlight((name) => name.toLowerCase().includes(text));
-		});
-
-		// Dragging out a span changes the selection more often than the screen can show it.
-		let frame = 0;
-		page.selection.onChange(() => {
-			cancelAnimationFrame(frame);
-			frame = requestAnimationFrame(() => this.update());
-		});
+		this.profiles = this.addUp();
+		this.flame = new Flame(page, this.profile);
+		/** What the next frame must bring up to date. */
+		this.stale = new Set(["selection"]);
 		this.update();
+
+		// A drag changes the view more often than the screen can show it.
+		/** @param {string} stage */
+		const mark = (stage) => () => {
+			if (!this.stale.size) requestAnimationFrame(() => keepingFocus(() => this.update()));
+			this.stale.add(stage);
+		};
+		view.watch(["opened", "openAll"], mark("details"));
+		view.watch(SELECTING, mark("selection"));
+		view.watch(["stacks", "callers"], mark("stacks"));
+		view.watch(["frame"], mark("frame"));
+		view.watch(["find"], mark("find"));
+
+		const field = /** @type {HTMLInputElement} */ (byId("flame-search"));
+		field.addEventListener("input", () => view.change({ find: field.value }, "find"));
+		view.watch(["find"], () => (field.value = view.state.find));
+		for (const stacks of ["code", "native"])
+			byId(`show-${stacks}`).addEventListener("click", () => view.select({ stacks }));
+		byId("flame-reset").addEventListener("click", () => view.select({}));
 	}
 
-	/** @param {(name: string) => boolean} wanted */
-	highlight(wanted) {
-		const { functions } = this.page.recording;
-		this.flame.highlight(this.field.value ? functions.map(({ name }) => wanted(name)) : null);
-	}
-
-	/** @param {Profile} profile */
-	hotFunctions({ byFunction, byCall }) {
-		const hottest = heaviest(byFunction, HOT_FUNCTIONS);
-		const rows = hottest.map((index) => {
-			const { name, module } = this.page.recording.functions[index];
-			const find = () => {
-				this.field.value = this.field.value === name ? "" : name;
-				this.highlight((other) => other === name);
-			};
-			const share = element("span", "share", formatShare(byFunction[index], byCall[0]));
-			const file = baseName(module ?? "");
-			const row = button(
-				"hot",
-				find,
-				share,
-				name,
-				!name.startsWith(file) && element("span", "faint", ` ${file}`),
-			);
-			row.title = name;
-			return withBar(row, byFunction[index] / byFunction[hottest[0]]);
-		});
-		return rows.length ? [element("h3", "", "Hottest functions"), ...rows] : [];
-	}
-
-	/** The phases of the compilers' time, which are also the flame graph's colours.
-	 * @param {Profile} profile */
-	phases({ byPhase }) {
-		const { recording, colours } = this.page;
-		const phases = heaviest(byPhase, Infinity).filter((phase) => recording.phaseNames[phase]);
-		const whole = phases.reduce((sum, phase) => sum + byPhase[phase], 0);
-		const segments = phases.map((phase) => {
-			const segment = swatch(colours.phases[phase]);
-			segment.style.flexGrow = String((1000 * byPhase[phase]) / whole);
-			segment.title = `${recording.phaseNames[phase]}: ${formatWeight(recording, byPhase[phase])}`;
-			return segment;
-		});
-		const labels = phases
-			.filter((phase) => byPhase[phase] >= whole * SMALLEST_LABELLED_PHASE)
-			.map((phase) =>
-				element(
-					"li",
-					"",
-					swatch(colours.phases[phase]),
-					`${recording.phaseNames[phase]} `,
-					element("span", "faint", formatShare(byPhase[phase], whole)),
-				),
-			);
-		return whole ? [element("div", "stack", ...segments), element("ul", "", ...labels)] : [];
-	}
-
-	/** Why there is no flame graph, and where to look instead. @returns {Content[]} */
-	explainNoSamples() {
+	addUp() {
 		const { recording, selection } = this.page;
-		const { boxes, run } = recording;
+		return {
+			native: profileOf(selection, recording.native),
+			code: profileOf(selection, recording.code),
+		};
+	}
+
+	/** The one that the flame graph shows. */
+	get profile() {
+		const { native, code } = this.profiles;
+		const { stacks } = this.page.view.state;
+		if (!native.samples || !code.samples) return code.samples ? code : native;
+		if (stacks) return stacks === "code" ? code : native;
+		const comparable = !native.stacks.unit;
+		return comparable && code.byCall[0] >= native.byCall[0] * CODE_SHARE ? code : native;
+	}
+
+	/** Why there is no flame graph, and what to do about it. @returns {Content[]} */
+	explainNoSamples() {
+		const { recording, selection, usage, view } = this.page;
+		const { boxes, run, toolNames, native } = recording;
+		if (run.noSamples) return [run.noSamples];
+		const cpu = formatDuration(usage.cpu(selection.boxes(), selection.span) ?? 0);
+		const period = run.frequency_hz && !native.unit && formatDuration(1e9 / run.frequency_hz);
+		const facts = `It used ${cpu} of CPU${period ? `, and samples are ${period} apart` : ""}. `;
+		const remedy = "record with a higher -F.";
 		if (!run.samples)
-			return ["This recording holds no samples, so there are no functions to show."];
-		if (!selection.box) return ["No sample fell in this selection."];
-		const tool = boxes.tool[selection.box];
-		const period =
-			run.frequency_hz && !run.counted_event && formatDuration(1e9 / run.frequency_hz);
+			return [
+				`The recording has samples, but none fell in what${run.filter} selects. `,
+				`${facts}Loosen the filter, or ${remedy}`,
+			];
+		if (!view.state.box)
+			return [`No sample fell in this selection. ${facts}Widen it, or ${remedy}`];
+		const name = toolNames[boxes.tool[boxes.heaviest[view.state.box]]];
+		const showTool = () => view.select({ ...NOTHING, group: "tool", name });
 		return [
-			`No sample fell here. It used ${formatDuration(boxes.cpu[selection.box])} of CPU`,
-			period ? `, and samples are ${period} apart. ` : ". ",
-			button(
-				"link",
-				() => selection.set({ kind: "tool", tool }),
-				`Show every ${recording.toolNames[tool]} together`,
-			),
+			`No sample fell here. ${facts}`,
+			button("link", showTool, `Show every ${name} together`),
+			`, or ${remedy}`,
 		];
 	}
 
+	showStacks() {
+		const { page, profile, profiles, flame } = this;
+		const { stacks, samples, byCall } = profile;
+		flame.show(profile);
+		fill(byId("hottest"), ...hotLists(page, profile));
+		fill(byId("phases"), ...phaseBars(page, profiles.native));
+		fill(byId("flame-empty"), ...(samples ? [] : this.explainNoSamples()));
+		const amount = `${formatWeight(stacks, byCall[0])} in ${counted(samples, stacks.isCode ? "reading" : "sample")}`;
+		const callers = `Callers of ${flame.nameOf(flame.root)}: ${flame.cost(flame.root)}`;
+		fill(byId("flame-status"), !!samples && (flame.inverted ? callers : amount));
+		byId("stacks").hidden = !profiles.native.samples || !profiles.code.samples;
+		byId("show-code").ariaPressed = String(stacks.isCode);
+		byId("show-native").ariaPressed = String(!stacks.isCode);
+		byId("inspector").classList.toggle("code", stacks.isCode);
+	}
+
 	update() {
-		const { page } = this;
-		const profile = profileOf(page.selection);
-		const weight = formatWeight(page.recording, profile.byCall[0]);
-		fill(byId("subject"), ...selectionHeading(page));
-		fill(byId("details"), ...selectionDetails(page), ...this.hotFunctions(profile));
-		fill(byId("phases"), ...this.phases(profile));
-		fill(
-			byId("flame-status"),
-			!!profile.samples && `${weight} in ${counted(profile.samples, "sample")}`,
-		);
-		fill(byId("flame-empty"), ...(profile.samples ? [] : this.explainNoSamples()));
-		byId("clear").hidden = page.selection.subject.kind === "all" && !page.selection.span;
-		this.flame.show(profile.byCall);
+		const { page, stale } = this;
+		const { state } = page.view;
+		if (stale.has("selection") || stale.has("details")) {
+			fill(byId("subject"), ...selectionHeading(page));
+			fill(byId("details"), ...selectionDetails(page));
+		}
+		if (stale.has("selection")) this.profiles = this.addUp();
+		if (stale.has("selection") || stale.has("stacks")) this.showStacks();
+		else if (stale.has("frame")) this.flame.zoom();
+		if (stale.has("find")) this.flame.find();
+		if (stale.has("selection")) byId("details").scrollTop = byId("hottest").scrollTop = 0;
+		byId("clear").hidden = !SELECTING.some((field) => state[field]);
+		byId("flame-reset").hidden = !state.frame && !state.callers;
+		stale.clear();
 	}
 }

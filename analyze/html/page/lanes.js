@@ -3,6 +3,7 @@
 import { childrenOf, firstIndex, linkChildren } from "./recording.js";
 
 /** @import { Boxes } from "./recording.js" */
+/** @import { State } from "./view.js" */
 
 /** With thousands of siblings alive at once, looking at every lane for each would take minutes. */
 const MAX_LANES_TRIED = 512;
@@ -23,24 +24,41 @@ function findRoom(freeAt, first, height, time) {
 }
 
 export class Lanes {
-	/** @param {Boxes} boxes */
-	constructor(boxes) {
+	/** @param {Boxes} boxes @param {State} state */
+	constructor(boxes, state) {
 		const count = boxes.id.length;
 		this.boxes = boxes;
+		this.state = state;
 		this.links = linkChildren(boxes.parent);
 		/** By box: its lane, how many its subtree takes, and the times that the subtree spans. */
 		this.lane = new Int32Array(count);
 		this.height = new Int32Array(count);
 		this.from = Float64Array.from(boxes.start);
 		this.to = Float64Array.from(boxes.end);
-		for (let box = count - 1; box >= 0; box--) this.packChildren(box);
-
 		/** The boxes of each lane, in time order. They never overlap. @type {number[][]} */
+		this.rows = [];
+		this.layOut(state);
+	}
+
+	/** Whether it is a step that stands for its processes. @param {number} box */
+	isClosed(box) {
+		return this.boxes.step[box] > 0 && !this.state.openAll && this.state.opened !== box;
+	}
+
+	/** The processes of a closed step are in no row, and have its lane. @param {State} state */
+	layOut(state) {
+		const { boxes, lane } = this;
+		this.state = state;
+		this.height.fill(1);
+		for (let box = lane.length - 1; box >= 0; box--)
+			if (this.links.first[box] && !this.isClosed(boxes.stepOf[box])) this.packChildren(box);
+
 		this.rows = Array.from({ length: this.height[0] - 1 }, () => []);
-		this.lane[0] = -1;
-		for (let box = 1; box < count; box++) {
-			this.lane[box] += this.lane[boxes.parent[box]];
-			this.rows[this.lane[box]].push(box);
+		lane[0] = -1;
+		for (let box = 1; box < lane.length; box++) {
+			const hidden = this.isClosed(boxes.stepOf[boxes.parent[box]]);
+			lane[box] = lane[boxes.parent[box]] + (hidden ? 0 : lane[box]);
+			if (!hidden) this.rows[lane[box]].push(box);
 		}
 		for (const row of this.rows)
 			row.sort((a, b) => boxes.start[a] - boxes.start[b] || boxes.end[a] - boxes.end[b]);

@@ -1,5 +1,8 @@
 // Puts the page together, and binds the buttons and keys that work everywhere.
 
+import { bindAddress } from "./address.js";
+import { fillAnswers } from "./answers.js";
+import { fillCauses } from "./causes.js";
 import { Colours } from "./colours.js";
 import { bindKeys, byId } from "./dom.js";
 import { Graphs } from "./graphs.js";
@@ -8,59 +11,105 @@ import { Inspector } from "./inspector.js";
 import { Lanes } from "./lanes.js";
 import { decodeRecording } from "./recording.js";
 import { fillReports } from "./reports.js";
+import { bindSearch } from "./search.js";
 import { Selection } from "./selection.js";
 import { Timeline } from "./timeline.js";
-import { Viewport } from "./viewport.js";
+import { Usage } from "./usage.js";
+import { NOTHING, View } from "./view.js";
+import { spanShowing, Viewport } from "./viewport.js";
 
 /** @import { Recording } from "./recording.js" */
-/** @import { Span, Subject } from "./selection.js" */
+/** @import { State } from "./view.js" */
 
 export class Page {
-	/** @param {Recording} recording */
+	/** Each part watches the view after those that it depends on. @param {Recording} recording */
 	constructor(recording) {
 		this.recording = recording;
+		this.view = new View();
 		this.colours = new Colours(recording);
-		this.lanes = new Lanes(recording.boxes);
-		this.selection = new Selection(recording);
-		this.viewport = new Viewport(recording.load, byId("lanes"));
+		this.usage = new Usage(recording);
+		this.lanes = new Lanes(recording.boxes, this.view.state);
+		this.selection = new Selection(recording, this.view);
+		this.viewport = new Viewport(recording, this.view, byId("lanes"));
+		fillHeader(this);
+		fillAnswers(this);
+		fillCauses(this);
+		fillReports(this);
+		bindSearch(this);
 		this.graphs = new Graphs(this);
 		this.timeline = new Timeline(this);
 		this.inspector = new Inspector(this);
-		fillHeader(this);
-		fillReports(this);
 		this.bindCommands();
+		bindAddress(this.view, recording);
 	}
 
-	/** Follows a link into the timeline. @param {Subject} subject @param {Span | null} span */
-	show(subject, span = null) {
-		const { selection, viewport, timeline } = this;
-		selection.set(subject, span);
-		viewport.fit(viewport.whole);
-		if (selection.box) timeline.reveal(selection.box);
-		else if (subject.kind === "source" && selection.boxes().length)
-			timeline.reveal(selection.boxes()[0]);
-		scrollTo({ top: 0 });
+	/** 0 if the process has no box of its own. @param {number | null} processId */
+	boxOf(processId) {
+		return processId ? Math.max(this.recording.boxes.id.indexOf(processId), 0) : 0;
+	}
+
+	/**
+	 * The changes that select a box. Its step opens, and a group that it is not of is dropped.
+	 * @param {number} box @returns {Partial<State>}
+	 */
+	selecting(box, alone = false) {
+		const step = this.recording.boxes.stepOf[box];
+		const inside = step && (step !== box || alone);
+		return {
+			...(this.selection.isMember(box) ? {} : NOTHING),
+			...(inside ? { opened: step } : {}),
+			box,
+			alone: alone && this.lanes.links.first[box] > 0,
+			reveal: true,
+		};
+	}
+
+	/** Selects a box, and brings it into sight. @param {number} box */
+	goTo(box, gesture = "", alone = false) {
+		this.view.select(this.selecting(box, alone), gesture);
+	}
+
+	/** Follows a link from elsewhere on the page into the timeline. @param {Partial<State>} changes */
+	show(changes) {
+		const { view, viewport, timeline } = this;
+		const gesture = `link ${performance.now()}`;
+		view.select({ ...NOTHING, zoom: null, ...changes }, gesture);
+		const span = view.state.group && timeline.selectedSpan();
+		if (span)
+			view.change({ zoom: viewport.asZoom(spanShowing(viewport.whole, span)) }, gesture);
+		byId("timeline").scrollIntoView();
 		byId("lanes").focus({ preventScroll: true });
 	}
 
 	bindCommands() {
-		const { selection, viewport, timeline } = this;
+		const { recording, view, viewport, timeline } = this;
 		const help = /** @type {HTMLDialogElement} */ (byId("help"));
 		const selectInSight = () =>
-			selection.set({ kind: "all" }, { from: viewport.from, to: viewport.to });
+			view.select({
+				...viewport.pinned,
+				box: 0,
+				span: { from: viewport.from, to: viewport.to },
+			});
+		/** @param {"critical" | "compact" | "openAll"} field @param {string} id of its button */
+		const toggle = (field, id) => {
+			view.watch([field], () => (byId(id).ariaPressed = String(view.state[field])));
+			return () => view.change({ [field]: !view.state[field] });
+		};
 
 		/** @type {[keys: string[], button: string | null, action: () => void][]} */
 		const commands = [
-			[["w", "+", "="], "zoom-in", () => viewport.zoom(1.5)],
-			[["s", "-"], "zoom-out", () => viewport.zoom(1 / 1.5)],
+			[["w", "+", "="], "zoom-in", () => timeline.zoom(1.5)],
+			[["s", "-"], "zoom-out", () => timeline.zoom(1 / 1.5)],
 			[["a"], null, () => viewport.pan(-viewport.width / 8)],
 			[["d"], null, () => viewport.pan(viewport.width / 8)],
 			[["0"], "zoom-all", () => viewport.fit(viewport.whole)],
 			[["f"], "zoom-selection", () => timeline.fitSelection()],
 			[["r"], null, selectInSight],
-			[["c"], "critical-only", () => timeline.switchCriticalOnly()],
-			[["v"], "compact", () => timeline.switchCompact()],
-			[["Escape"], "clear", () => selection.set({ kind: "all" })],
+			[["c"], "critical-only", toggle("critical", "critical-only")],
+			[["v"], "compact", toggle("compact", "compact")],
+			[["o"], "open-all", toggle("openAll", "open-all")],
+			[["Escape"], null, () => view.goOut(recording.boxes.stepOf)],
+			[[], "clear", () => view.select(NOTHING)],
 			[["/"], null, () => byId("search").focus()],
 			[["t"], "theme", () => this.colours.switchTheme()],
 			[["?"], "show-help", () => help.showModal()],
@@ -69,7 +118,15 @@ export class Page {
 			bindKeys(document.body, Object.fromEntries(keys.map((key) => [key, action])));
 			if (id) byId(id).addEventListener("click", action);
 		}
+		byId("open-all").hidden = !recording.boxes.step.some(Boolean);
 		help.addEventListener("click", () => help.close());
+		bindKeys(help, { "?": () => help.close(), q: () => help.close() });
+		bindKeys(byId("flame-search"), {
+			Escape: () => {
+				view.change({ find: "" });
+				byId("flame").focus();
+			},
+		});
 	}
 }
 

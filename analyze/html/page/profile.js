@@ -2,55 +2,85 @@
 
 import { firstIndex } from "./recording.js";
 
+/** @import { Stacks } from "./recording.js" */
 /** @import { Selection } from "./selection.js" */
 
 /**
  * @typedef {object} Profile
+ * @property {Stacks} stacks
  * @property {number} samples
  * @property {Float64Array} byCall with all that it called; the root's is the whole weight
- * @property {Float64Array} byFunction as the leaf
- * @property {Float64Array} byPhase
+ * @property {Map<number, Float64Array>} byPhase for each tool
  */
 
-/** @param {Selection} selection @returns {Profile} */
-export function profileOf({ recording, subject, span, marks }) {
-	const { samples, calls } = recording;
+/** @param {Selection} selection @param {Stacks} stacks @returns {Profile} */
+export function profileOf({ recording, span, marks, found, tool }, stacks) {
+	const { samples, calls } = stacks;
+	/** @type {Profile} */
 	const profile = {
+		stacks,
 		samples: 0,
 		byCall: new Float64Array(calls.parent.length),
-		byFunction: new Float64Array(recording.functions.length),
-		byPhase: new Float64Array(recording.phaseNames.length),
+		byPhase: new Map(),
 	};
-
-	// A process may be several tools in turn, so a sample's tool is that at the root of its stack.
-	const ofTool = new Uint8Array(calls.parent.length);
-	if (subject.kind === "tool")
-		for (let call = 1; call < ofTool.length; call++)
-			ofTool[call] = calls.parent[call]
-				? ofTool[calls.parent[call]]
-				: Number(calls.name[call] === subject.tool);
-
 	const count = samples.time.length;
 	const first = span ? firstIndex(count, (i) => samples.time[i] >= span.from) : 0;
 	const end = span ? firstIndex(count, (i) => samples.time[i] > span.to) : count;
 	for (let sample = first; sample < end; sample++) {
-		const call = samples.call[sample];
-		if (!(subject.kind === "tool" ? ofTool[call] : marks[samples.box[sample]])) continue;
-		const weight = samples.weight[sample];
+		const [box, call] = [samples.box[sample], samples.call[sample]];
+		// A process may be several tools in turn, so a sample has a tool of its own.
+		if (tool < 0 ? !marks[box] : calls.tool[call] !== tool || !found[box]) continue;
 		profile.samples++;
-		profile.byCall[call] += weight;
-		profile.byPhase[samples.phase[sample]] += weight;
-		if (calls.parent[call]) profile.byFunction[calls.name[call]] += weight;
+		profile.byCall[call] += samples.weight[sample];
+		if (!samples.phase[sample]) continue;
+		const phases =
+			profile.byPhase.get(calls.tool[call]) ?? new Float64Array(recording.phaseNames.length);
+		phases[samples.phase[sample]] += samples.weight[sample];
+		profile.byPhase.set(calls.tool[call], phases);
 	}
 	for (let call = calls.parent.length - 1; call > 0; call--)
 		profile.byCall[calls.parent[call]] += profile.byCall[call];
 	return profile;
 }
 
-/** The indexes with the greatest weights, greatest first.
- * @param {Float64Array} weights @param {number} limit */
-export function heaviest(weights, limit) {
-	const indexes = [];
-	for (let index = 0; index < weights.length; index++) if (weights[index]) indexes.push(index);
-	return indexes.sort((a, b) => weights[b] - weights[a]).slice(0, limit);
+/**
+ * The nearest call above that is of the same kind, or 0. As in `code`, the self time of a header
+ * is what no other header inside it takes.
+ * @param {Stacks} stacks @param {number} call
+ */
+function outerCall({ calls, functions, isCode }, call) {
+	const { parent, name } = calls;
+	let outer = parent[call];
+	while (isCode && parent[outer] && functions[name[outer]].kind !== functions[name[call]].kind)
+		outer = parent[outer];
+	return parent[outer] ? outer : 0;
+}
+
+/** Each function's self and total weight. Recursion counts once. @param {Profile} profile */
+export function functionWeights({ stacks, byCall }) {
+	const { parent, name, recursive } = stacks.calls;
+	const self = new Float64Array(stacks.functions.length);
+	const total = new Float64Array(stacks.functions.length);
+	for (let call = 1; call < parent.length; call++) {
+		if (!byCall[call] || !parent[call]) continue;
+		const outer = outerCall(stacks, call);
+		self[name[call]] += byCall[call];
+		if (outer) self[name[outer]] -= byCall[call];
+		if (!recursive[call]) total[name[call]] += byCall[call];
+	}
+	return { self, total };
+}
+
+/**
+ * By call: the weight under it that is in one of the wanted functions, or in what they call.
+ * @param {Profile} profile @param {boolean[]} wanted by function
+ */
+export function weightsUnder({ stacks, byCall }, wanted) {
+	const { parent, name } = stacks.calls;
+	const under = new Float64Array(parent.length);
+	for (let call = parent.length - 1; call > 0; call--) {
+		if (parent[call] && wanted[name[call]]) under[call] = byCall[call];
+		under[parent[call]] += under[call];
+	}
+	return under;
 }

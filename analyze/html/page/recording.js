@@ -15,6 +15,12 @@
  * @property {string | null} counted_event what weights count, unless they are CPU time
  * @property {string} version
  * @property {number} cpus that the run could use
+ * @property {number | null} machineCpus
+ * @property {number | null} memory that the run could use
+ * @property {string | null} filter the options that chose what the page holds, each after a space
+ * @property {boolean} clipped by --from or --to
+ * @property {string | null} noSamples why the recording has none, and the remedy
+ * @property {number | null} failedCommand the process that `rerun` runs by default
  * @property {string | null} limits those of its container, in words
  * @property {string} status how the command ended
  * @property {boolean} failed
@@ -42,7 +48,7 @@
  * @property {Figures} held
  * @property {Figures} blocked
  * @property {Figures} rss
- * @property {number[]} failed
+ * @property {number[]} failed how many of its processes did
  * @property {Figures} threads
  * @property {number[]} partial
  * @property {number[]} status
@@ -51,16 +57,40 @@
  * @property {number[]} source
  * @property {number[]} output
  * @property {number[]} subject what it worked on
+ * @property {number[]} step the name of the step that it is the first of several processes in
+ * @property {number[]} target its row of `targets`, from 1
+ * @property {number[]} origin
+ * @property {number[]} cache 1 for a hit and 2 for a miss
+ * @property {number[]} scriptBefore of `scripts`: see scripts.h
+ * @property {number[]} scriptAfter
  * @property {number[]} heaviest the box in its subtree that used the most CPU; worked out here
+ * @property {number[]} totalCpu of its subtree; worked out here
+ * @property {number[]} stepOf the box with a `step` that it is or is under, or 0; worked out here
  */
 
 /**
  * The call tree of all samples. Call 0 is the root, and the `name` of its children is a tool. That
  * of any other is an index of `functions`.
- * @typedef {{parent: number[], name: number[], phase: number[]}} Calls
+ * @typedef {object} Calls
+ * @property {number[]} parent
+ * @property {number[]} name
+ * @property {number[]} phase
+ * @property {Int32Array} tool worked out here
+ * @property {Uint8Array} recursive 1 if a call above has the same function; worked out here
  */
 
-/** @typedef {{name: string, module: string | null, kernel: boolean}} NamedFunction */
+/**
+ * @typedef {object} Stacks
+ * @property {NamedFunction[]} functions
+ * @property {Calls} calls
+ * @property {Samples} samples in time order
+ * @property {Links} links of the calls; worked out here, like the next two
+ * @property {boolean} isCode readings of the user's code, and not samples of a program's
+ * @property {string | null} unit of the weights, unless they are CPU time
+ */
+
+/** @typedef {{name: string, file: string | null, kind: string | null}} NamedFunction */
+/** @typedef {Record<"box" | "start" | "end" | "amount", number[]>} Pieces see pieces.h */
 /** @typedef {Record<"time" | "box" | "call" | "phase" | "weight", number[]>} Samples */
 /** @typedef {{box: number, name: string, start: number, end: number}} Step */
 
@@ -89,7 +119,23 @@
  * @property {string} message
  * @property {string | null} evidence
  * @property {string | null} next_step
+ * @property {string | null} command
  * @property {number | null} process_id
+ */
+
+/**
+ * @typedef {{name: string, directory: string | null, steps: number, cpu_ns: number, wall_ns: number}} TargetRow
+ * @typedef {{kind: string, name: string, detail: string | null, before: number, after: number, process_id: number}} ChangeRow
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {string} verdict
+ * @property {boolean} grew
+ * @property {string | null} headline
+ * @property {string[]} details
+ * @property {boolean} timed or else the changes are counts
+ * @property {ChangeRow[]} changes the greatest first
  */
 
 /**
@@ -97,17 +143,22 @@
  * @property {Run} run
  * @property {string[]} notes
  * @property {string[]} strings
+ * @property {string[]} scripts
  * @property {string[]} toolNames
  * @property {(string | null)[]} phaseNames
- * @property {NamedFunction[]} functions
  * @property {Boxes} boxes
- * @property {Calls} calls
- * @property {Samples} samples in time order
+ * @property {Pieces} cpuPieces
+ * @property {Pieces} memoryPieces
+ * @property {Stacks} native
+ * @property {Stacks} code
+ * @property {number[]} fatal the boxes whose failure ended the build, earliest first
  * @property {Load} load
  * @property {Step[]} critical in time order
  * @property {ToolRow[]} tools most CPU first
  * @property {SourceRow[]} sources
+ * @property {TargetRow[]} targets
  * @property {AdviceRow[]} advice
+ * @property {Comparison} [comparison]
  */
 
 /** @param {number[]} differences */
@@ -133,12 +184,66 @@ function summarizeSubtrees(boxes) {
 	const { first, next } = linkChildren(boxes.parent);
 	const { parent, cpu, subject } = boxes;
 	const heaviest = (boxes.heaviest = [...parent.keys()]);
+	const totalCpu = (boxes.totalCpu = cpu.map((own) => own ?? 0));
 	for (let box = parent.length - 1; box > 0; box--) {
 		const above = parent[box];
 		if (first[above] === box && !next[box]) subject[above] ||= subject[box];
+		totalCpu[above] += totalCpu[box];
 		if ((cpu[heaviest[box]] ?? 0) > (cpu[heaviest[above]] ?? 0))
 			heaviest[above] = heaviest[box];
 	}
+}
+
+/** @param {Boxes} boxes */
+function decodeBoxes(boxes) {
+	[boxes.id, boxes.pid, boxes.command, boxes.start].forEach(accumulate);
+	resolveParents(boxes.parent);
+	boxes.end = boxes.end.map((wall, box) => boxes.start[box] + wall);
+	const { start, end, cpu, user, queued, held, blocked } = boxes;
+	for (const times of [start, end, cpu, user, queued, held, blocked]) scale(times, 1000);
+	scale(boxes.rss, 1024);
+	summarizeSubtrees(boxes);
+	boxes.stepOf = [0];
+	for (let box = 1; box < start.length; box++)
+		boxes.stepOf[box] = boxes.step[box] ? box : boxes.stepOf[boxes.parent[box]];
+}
+
+/** @param {Pieces} pieces @param {number} unit of the amounts */
+function decodePieces(pieces, unit) {
+	[pieces.box, pieces.start].forEach(accumulate);
+	pieces.end = pieces.end.map((length, piece) => pieces.start[piece] + length);
+	for (const times of [pieces.start, pieces.end]) scale(times, 1000);
+	scale(pieces.amount, unit);
+}
+
+/** Walks the calls depth first, counting each function on the way down. @param {Stacks} stacks */
+function findRecursion({ calls, functions, links }) {
+	const { parent, name } = calls;
+	const active = new Int32Array(functions.length);
+	const recursive = new Uint8Array(parent.length);
+	for (let call = links.first[0]; call;) {
+		if (parent[call]) recursive[call] = Number(active[name[call]]++ > 0);
+		let next = links.first[call];
+		for (; !next && call; call = parent[call]) {
+			if (parent[call]) active[name[call]]--;
+			next = links.next[call];
+		}
+		call = next;
+	}
+	return recursive;
+}
+
+/** @param {Stacks} stacks */
+function decodeStacks(stacks) {
+	const { calls, samples } = stacks;
+	accumulate(samples.time);
+	scale(samples.time, 1000);
+	resolveParents(calls.parent);
+	stacks.links = linkChildren(calls.parent);
+	calls.recursive = findRecursion(stacks);
+	calls.tool = new Int32Array(calls.parent.length);
+	for (let call = 1; call < calls.parent.length; call++)
+		calls.tool[call] = calls.parent[call] ? calls.tool[calls.parent[call]] : calls.name[call];
 }
 
 /** @param {string} base64 gzipped JSON @returns {Promise<Recording>} */
@@ -150,15 +255,12 @@ export async function decodeRecording(base64) {
 
 	/** @type {Recording} */
 	const recording = await new Response(stream).json();
-	const { boxes, calls, samples } = recording;
-	[boxes.id, boxes.pid, boxes.command, boxes.start, samples.time].forEach(accumulate);
-	[boxes.parent, calls.parent].forEach(resolveParents);
-	boxes.end = boxes.end.map((wall, box) => boxes.start[box] + wall);
-	const { start, end, cpu, user, queued, held, blocked } = boxes;
-	for (const times of [start, end, cpu, user, queued, held, blocked, samples.time])
-		scale(times, 1000);
-	scale(boxes.rss, 1024);
-	summarizeSubtrees(boxes);
+	decodeBoxes(recording.boxes);
+	decodePieces(recording.cpuPieces, 1000);
+	decodePieces(recording.memoryPieces, 1024);
+	[recording.native, recording.code].forEach(decodeStacks);
+	Object.assign(recording.native, { isCode: false, unit: recording.run.counted_event });
+	Object.assign(recording.code, { isCode: true, unit: null });
 	return recording;
 }
 

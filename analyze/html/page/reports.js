@@ -1,11 +1,12 @@
 // The tables under the timeline: advice, tools, sources, the critical path and the summary.
 
-import { element, swatch } from "./dom.js";
-import { sortableTable } from "./table.js";
+import { button, byId, copyButton, element, swatch } from "./dom.js";
+import { figureColumn, minorColumn, sortableTable, textColumn } from "./table.js";
+import { sumOf, toolsCpu } from "./usage.js";
 import {
 	baseName,
-	boxFailed,
 	counted,
+	formatBusy,
 	formatCount,
 	formatDuration,
 	formatMoment,
@@ -15,27 +16,12 @@ import {
 } from "./words.js";
 
 /** @import { Page } from "./main.js" */
-/** @import { Cost, Recording } from "./recording.js" */
+/** @import { AdviceRow, Cost, Recording } from "./recording.js" */
 /** @import { Column } from "./table.js" */
-
-/**
- * @template Row
- * @param {string} title @param {(row: Row) => number | null} key
- * @param {(value: number | null) => string} format @param {"figure" | "bar"} look
- * @returns {Column<Row>}
- */
-function figureColumn(title, key, format, look = "figure") {
-	return { title, key, look, show: (row) => format(key(row)) };
-}
-
-/** @param {Recording} recording */
-export function totalCpu({ tools }) {
-	return tools.reduce((sum, row) => sum + (row.cpu_ns ?? 0), 0);
-}
 
 /** @param {Recording} recording @returns {Column<Cost>[]} */
 function costColumns(recording) {
-	const whole = totalCpu(recording);
+	const whole = toolsCpu(recording);
 	return [
 		figureColumn("CPU", (row) => row.cpu_ns, formatDuration),
 		figureColumn(
@@ -44,40 +30,37 @@ function costColumns(recording) {
 			(cpu) => formatShare(cpu, whole),
 			"bar",
 		),
-		figureColumn("Wall", (row) => row.wall_ns, formatDuration),
-		figureColumn("Peak RSS", (row) => row.max_rss_bytes, formatSize),
+		minorColumn(figureColumn("Wall", (row) => row.wall_ns, formatDuration)),
+		minorColumn(figureColumn("Peak RSS", (row) => row.max_rss_bytes, formatSize)),
 	];
 }
 
-/** @param {Page} page */
+/** @param {AdviceRow} row */
+function showNextStep({ next_step, command }) {
+	if (!command) return [next_step];
+	const words = next_step?.endsWith(command) ? next_step.slice(0, -command.length) : next_step;
+	return [words, element("pre", "command", command), copyButton(command, "Copy")];
+}
+
+/** People select and copy its text, so only a button leads away. @param {Page} page */
 function adviceTable(page) {
-	const { advice, boxes } = page.recording;
+	/** @param {AdviceRow} row */
+	const showFinding = ({ message, evidence, process_id }) => {
+		const box = page.boxOf(process_id);
+		const link =
+			!!box && button("link", () => page.show(page.selecting(box)), "Show in the timeline");
+		return [element("b", "", message), element("div", "faint", evidence), link];
+	};
 	sortableTable(
 		"advice",
-		advice,
+		page.recording.advice,
 		[
 			figureColumn("Gain", (row) => row.gain_ns, formatDuration, "bar"),
-			{ title: "Kind", look: "word", key: (row) => row.kind, show: (row) => row.kind },
-			{
-				title: "Finding",
-				look: "wide",
-				key: (row) => row.message,
-				show: (row) => [
-					element("b", "", row.message),
-					element("div", "faint", row.evidence),
-				],
-			},
-			{
-				title: "Next step",
-				look: "wide",
-				key: (row) => row.next_step,
-				show: (row) => [row.next_step],
-			},
+			textColumn("Kind", (row) => row.kind, "word"),
+			{ title: "Finding", look: "prose", key: (row) => row.message, show: showFinding },
+			{ title: "Next step", look: "prose", key: (row) => row.next_step, show: showNextStep },
 		],
-		(row) => {
-			const box = row.process_id ? boxes.id.indexOf(row.process_id) : -1;
-			return box > 0 ? () => page.show({ kind: "process", box }) : null;
-		},
+		() => null,
 	);
 }
 
@@ -100,7 +83,7 @@ function toolsTable(page) {
 		],
 		({ tool }) =>
 			() =>
-				page.show({ kind: "tool", tool }),
+				page.show({ group: "tool", name: toolNames[tool] }),
 	);
 }
 
@@ -123,14 +106,9 @@ function sourcesTable(page) {
 				show: (row) => showPath(row.source),
 			},
 			...costColumns(recording),
-			{
-				title: "Main phase",
-				look: "word",
-				key: (row) => row.phase,
-				show: (row) => [row.phase],
-			},
+			minorColumn(textColumn("Main phase", (row) => row.phase, "word")),
 		],
-		(row) => () => page.show({ kind: "source", path: row.source }),
+		(row) => () => page.show({ group: "source", name: row.source }),
 	);
 }
 
@@ -138,9 +116,16 @@ function sourcesTable(page) {
 function criticalTable(page) {
 	const { recording, colours } = page;
 	const { load } = recording;
+	const steps = recording.critical
+		.map((step) => ({
+			...step,
+			start: Math.max(step.start, load.from),
+			end: Math.min(step.end, load.to),
+		}))
+		.filter(({ start, end }) => start <= end);
 	sortableTable(
 		"critical",
-		[...recording.critical].sort((a, b) => b.end - b.start - (a.end - a.start)),
+		steps.sort((a, b) => b.end - b.start - (a.end - a.start)),
 		[
 			{
 				title: "Step",
@@ -148,10 +133,12 @@ function criticalTable(page) {
 				key: (step) => step.name,
 				show: (step) => [swatch(colours.ofStep(step).fill), step.name],
 			},
-			figureColumn(
-				"Start",
-				(step) => step.start,
-				(start) => formatMoment(start ?? 0, 1e7),
+			minorColumn(
+				figureColumn(
+					"Start",
+					(step) => step.start,
+					(start) => formatMoment(start ?? 0, 1e7),
+				),
 			),
 			figureColumn("Wall", (step) => step.end - step.start, formatDuration),
 			figureColumn(
@@ -163,7 +150,7 @@ function criticalTable(page) {
 		],
 		({ box }) =>
 			() =>
-				page.show({ kind: "process", box }),
+				page.show(page.selecting(box)),
 	);
 }
 
@@ -172,21 +159,34 @@ function summaryTable(page) {
 	const { recording } = page;
 	const { run, load, boxes } = recording;
 	const wall = load.to - load.from;
-	const cpu = totalCpu(recording);
-	const failed = boxes.id.filter((_, box) => boxFailed(recording, box)).length;
+	const cpu = page.usage.wholeCpu();
+	const failed = sumOf([...boxes.id.keys()], boxes.failed) ?? 0;
 	const peak = load.peakTime;
-	const showAll = () => page.show({ kind: "all" });
+	const showAll = () => page.show({});
+	const showFailures = failed ? () => page.show({ group: "failed" }) : null;
+	const around = Math.ceil(wall / 200);
 	const showPeak =
 		peak === null
 			? null
-			: () => page.show({ kind: "all" }, { from: peak - wall / 200, to: peak + wall / 200 });
+			: () =>
+					page.show({
+						span: {
+							from: Math.max(peak - around, load.from),
+							to: Math.min(peak + around, load.to),
+						},
+					});
 
 	/** @type {[name: string, value: string, link: (() => void) | null][]} */
 	const rows = [
-		["Result", `${run.status}, ${counted(run.processes, "process")}`, showAll],
+		[
+			"Result",
+			`${run.status}, ${counted(run.processes, "process")}`,
+			run.failed ? showFailures : showAll,
+		],
+		["Filter", run.filter ?? "", null],
 		[
 			"Time",
-			`${formatDuration(wall)} wall, ${formatDuration(cpu)} CPU, ${(cpu / (wall || 1)).toFixed(run.cpus < 1 ? 2 : 1)} of ${run.cpus} CPUs busy`,
+			`${formatDuration(wall)} wall, ${formatDuration(cpu)} CPU, ${formatBusy(run, cpu, load)}`,
 			showAll,
 		],
 		[
@@ -194,7 +194,7 @@ function summaryTable(page) {
 			`${formatSize(load.peakRss)}${peak === null ? "" : ` at ${formatMoment(peak, 1e7)}`}`,
 			showPeak,
 		],
-		["Failed", counted(failed, "process"), failed ? () => page.show({ kind: "failed" }) : null],
+		["Failed", counted(failed, "process"), showFailures],
 		["Limits", run.limits ?? "", null],
 		["Coverage", run.coverage, null],
 		["Not sampled", run.unsampled ?? "", null],
@@ -207,8 +207,8 @@ function summaryTable(page) {
 		"summary",
 		rows.filter((row) => row[1]),
 		[
-			{ title: "Figure", look: "word", key: (row) => row[0], show: (row) => row[0] },
-			{ title: "Value", look: "wide", key: (row) => row[1], show: (row) => row[1] },
+			textColumn("Figure", (row) => row[0], "word"),
+			textColumn("Value", (row) => row[1], "wide"),
 		],
 		(row) => row[2],
 	);
@@ -218,4 +218,8 @@ function summaryTable(page) {
 export function fillReports(page) {
 	for (const table of [adviceTable, toolsTable, sourcesTable, criticalTable, summaryTable])
 		table(page);
+	for (const id of page.recording.run.clipped ? ["targets", "tools", "sources"] : [])
+		byId(id).append(
+			element("p", "none", "A process that is alive in the span counts whole here."),
+		);
 }

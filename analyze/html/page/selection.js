@@ -1,98 +1,120 @@
-// What the reader has picked: some processes, and perhaps a span of time. Every panel follows it.
+// The boxes and the span of time that the view selects.
 
-import { boxFailed } from "./words.js";
+import { SELECTING } from "./view.js";
 
 /** @import { Recording } from "./recording.js" */
-
-/**
- * @typedef {{kind: "all" | "failed"}
- * 	| {kind: "process", box: number, alone?: boolean}
- * 	| {kind: "tool", tool: number}
- * 	| {kind: "source", path: string}
- * 	| {kind: "search", text: string}} Subject
- * @typedef {{from: number, to: number}} Span
- */
+/** @import { Span, View } from "./view.js" */
 
 export class Selection {
-	/** @param {Recording} recording */
-	constructor(recording) {
+	/** @param {Recording} recording @param {View} view */
+	constructor(recording, view) {
 		this.recording = recording;
-		/** @type {Subject} */
-		this.subject = { kind: "all" };
-		/** @type {Span | null} */
-		this.span = null;
-		/** By box: 1 if it is of the subject, whatever the span. */
-		this.marks = new Uint8Array(recording.boxes.id.length).fill(1);
-		/** @type {(() => void)[]} */
-		this.listeners = [];
+		this.view = view;
+		/** By box, whatever the span: 1 if the search finds it, or there is none. */
+		this.found = new Uint8Array(recording.boxes.id.length).fill(1);
+		/** 1 if it is of the group too. */
+		this.members = this.found.slice();
+		/** 1 if it is selected: the box and its descendants if there is one, or else the members. */
+		this.marks = this.found.slice();
 		/** @type {string[] | null} */
 		this.lowerCaseStrings = null;
+		view.watch(["search"], () => this.search());
+		view.watch(["search", "group", "name"], () => this.gather());
+		view.watch(
+			SELECTING.filter((field) => field !== "span"),
+			() => this.mark(),
+		);
 	}
 
-	/** The one box that is selected, or 0. */
-	get box() {
-		return this.subject.kind === "process" ? this.subject.box : 0;
+	/** The span that the reader chose, or else that of --from and --to, or else null. */
+	get groupSpan() {
+		return this.view.state.span ?? this.filterSpan;
 	}
 
-	/** @param {() => void} listener */
-	onChange(listener) {
-		this.listeners.push(listener);
+	get filterSpan() {
+		return this.recording.run.clipped ? this.recording.load : null;
 	}
 
-	/** @param {Subject} subject @param {Span | null} span */
-	set(subject, span = null) {
-		if (subject !== this.subject) {
-			const belongs = this.test(subject);
-			for (let box = 1; box < this.marks.length; box++)
-				this.marks[box] = Number(belongs(box));
-			this.marks[0] = Number(subject.kind === "all");
-		}
-		this.subject = subject;
-		this.span = span;
-		for (const listener of this.listeners) listener();
+	/** The span that figures are for. A box is shown whole, even if it was found in a span. */
+	get span() {
+		return this.view.state.box ? this.filterSpan : this.groupSpan;
+	}
+
+	/** The tool that is selected, or -1. */
+	get tool() {
+		const { group, name, box } = this.view.state;
+		return group === "tool" && !box ? this.recording.toolNames.indexOf(name) : -1;
 	}
 
 	/** @param {number} box */
-	setBox(box) {
-		this.set(box ? { kind: "process", box } : { kind: "all" });
+	isMember(box) {
+		return Boolean(this.members[box]) && this.isAlive(box, this.groupSpan);
 	}
 
-	/** The selected boxes that are alive in the span. */
-	boxes() {
-		const { start, end, count } = this.recording.boxes;
-		const { from, to } = this.span ?? { from: -Infinity, to: Infinity };
-		const found = [];
-		for (let box = 1; box < this.marks.length; box++)
-			if (this.marks[box] && count[box] && start[box] <= to && end[box] >= from)
-				found.push(box);
-		return found;
+	/** @param {number} box @param {Span | null} span */
+	isAlive(box, span) {
+		const { start, end } = this.recording.boxes;
+		return !span || (start[box] <= span.to && end[box] >= span.from);
 	}
 
-	/** Parents are tested first. @param {Subject} subject @returns {(box: number) => boolean} */
-	test(subject) {
-		const { boxes, strings } = this.recording;
-		switch (subject.kind) {
-			case "all":
-				return () => true;
+	/** The marked boxes that are alive in the span, without those that the filters leave out. */
+	boxes(marks = this.marks, span = this.span) {
+		const { count } = this.recording.boxes;
+		const boxes = [];
+		for (let box = 1; box < marks.length; box++)
+			if (marks[box] && count[box] && this.isAlive(box, span)) boxes.push(box);
+		return boxes;
+	}
+
+	/** Every word must be in a box's command line, or in what the page calls it. */
+	search() {
+		const { boxes, strings, toolNames } = this.recording;
+		const texts = (this.lowerCaseStrings ??= strings.map((text) => text.toLowerCase()));
+		const tools = toolNames.map((name) => name.toLowerCase());
+		const targets = ["", ...this.recording.targets.map(({ name }) => name.toLowerCase())];
+		const words = this.view.state.search.toLowerCase().split(/\s+/).filter(Boolean);
+		const columns = [boxes.command, boxes.step, boxes.subject];
+		/** @param {number} box @param {string} word */
+		const holds = (box, word) =>
+			tools[boxes.tool[box]].includes(word) ||
+			targets[boxes.target[box]].includes(word) ||
+			columns.some((column) => texts[column[box]].includes(word));
+		for (let box = 1; box < this.found.length; box++)
+			this.found[box] = Number(words.every((word) => holds(box, word)));
+	}
+
+	/** @returns {(box: number) => boolean} */
+	groupTest() {
+		const { boxes, strings, toolNames } = this.recording;
+		const { group, name } = this.view.state;
+		switch (group) {
 			case "failed":
-				return (box) => boxFailed(this.recording, box);
-			case "process":
-				return (box) =>
-					box === subject.box ||
-					(!subject.alone &&
-						boxes.parent[box] >= subject.box &&
-						!!this.marks[boxes.parent[box]]);
+				return (box) => boxes.failed[box] > 0;
 			case "tool":
-				return (box) => boxes.tool[box] === subject.tool;
+				return (box) => toolNames[boxes.tool[box]] === name;
 			case "source":
-				return (box) => strings[boxes.source[box]] === subject.path;
-			case "search": {
-				const commands = (this.lowerCaseStrings ??= strings.map((text) =>
-					text.toLowerCase(),
-				));
-				const words = subject.text.toLowerCase().split(/\s+/);
-				return (box) => words.every((word) => commands[boxes.command[box]].includes(word));
-			}
+				return (box) => strings[boxes.source[box]] === name;
+			case "target":
+				return (box) => boxes[group][box] === Number(name);
+			default:
+				return () => true;
 		}
+	}
+
+	gather() {
+		const belongs = this.groupTest();
+		for (let box = 1; box < this.members.length; box++)
+			this.members[box] = this.found[box] && Number(belongs(box));
+	}
+
+	mark() {
+		const { marks } = this;
+		const { parent } = this.recording.boxes;
+		const { box, alone } = this.view.state;
+		if (!box) return marks.set(this.members);
+		marks.fill(0);
+		marks[box] = 1;
+		for (let other = box + 1; !alone && other < marks.length; other++)
+			marks[other] = marks[parent[other]];
 	}
 }

@@ -7,6 +7,8 @@ export class Strips {
 		this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
 		this.image = new ImageData(1, 1);
 		this.pixels = new Uint32Array(1);
+		/** The rows that have anything to draw. */
+		this.used = new Set();
 	}
 
 	/** Makes every row transparent. @param {number} width @param {number} rows */
@@ -17,6 +19,7 @@ export class Strips {
 			Object.assign(this.canvas, { width, height: rows });
 		}
 		this.pixels.fill(0);
+		this.used.clear();
 	}
 
 	/** @param {string} colour #rrggbb @param {number} opacity */
@@ -28,6 +31,7 @@ export class Strips {
 	/** @param {number} row @param {number} left @param {number} right @param {number} pixel */
 	fill(row, left, right, pixel) {
 		const { width } = this.image;
+		this.used.add(row);
 		const end = row * width + Math.min(right, width);
 		for (let at = row * width + Math.max(left, 0); at < end; at++) this.pixels[at] = pixel;
 	}
@@ -40,8 +44,10 @@ export class Strips {
 		const { width } = this.image;
 		this.context.putImageData(this.image, 0, 0);
 		target.imageSmoothingEnabled = false;
-		places.forEach(({ top, height }, row) =>
-			target.drawImage(this.canvas, 0, row, width, 1, 0, top, width, height),
+		places.forEach(
+			({ top, height }, row) =>
+				this.used.has(row) &&
+				target.drawImage(this.canvas, 0, row, width, 1, 0, top, width, height),
 		);
 	}
 }

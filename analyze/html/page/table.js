@@ -1,6 +1,6 @@
 // A table that sorts by any column, and whose rows link into the timeline.
 
-import { button, byId, element, fill, withBar } from "./dom.js";
+import { button, byId, element, fill, keepingFocus, withBar } from "./dom.js";
 import { formatCount } from "./words.js";
 
 /** @import { Content } from "./dom.js" */
@@ -11,7 +11,8 @@ import { formatCount } from "./words.js";
  * @property {string} title
  * @property {(row: Row) => string | number | null} key what it sorts by
  * @property {(row: Row) => Content[] | string} show
- * @property {"figure" | "bar" | "wide" | "word"} look the first two sort from the greatest down
+ * @property {"figure" | "bar" | "wide" | "word" | "prose"} look the first two sort from the greatest down
+ * @property {boolean} [minor] left out of a narrow table
  */
 
 const FIRST_ROWS = 10;
@@ -25,7 +26,38 @@ function compareKeys(a, b) {
 		: String(a).localeCompare(String(b));
 }
 
+/** A drag that selects text ends with a click too. @param {Element} line */
+function isSelectingText(line) {
+	const selected = getSelection();
+	return Boolean(selected?.toString()) && line.contains(selected?.anchorNode ?? null);
+}
+
 /**
+ * @template Row
+ * @param {string} title @param {(row: Row) => number | null} key
+ * @param {(value: number | null) => string} format @param {"figure" | "bar"} look
+ * @returns {Column<Row>}
+ */
+export function figureColumn(title, key, format, look = "figure") {
+	return { title, key, look, show: (row) => format(key(row)) };
+}
+
+/**
+ * @template Row
+ * @param {string} title @param {(row: Row) => string | null} key @param {Column<Row>["look"]} look
+ * @returns {Column<Row>}
+ */
+export function textColumn(title, key, look) {
+	return { title, key, look, show: (row) => [key(row)] };
+}
+
+/** @template Row @param {Column<Row>} column */
+export function minorColumn(column) {
+	return { ...column, minor: true };
+}
+
+/**
+ * A section with no rows says so, or stays hidden if it has nothing to say.
  * @template Row
  * @param {string} id of the section
  * @param {Row[]} rows
@@ -35,8 +67,8 @@ function compareKeys(a, b) {
 export function sortableTable(id, rows, columns, linkOf) {
 	const sorted = [...rows];
 	const body = element("tbody", "");
-	const more = button("link more", () => render((shown += MORE_ROWS)), "");
-	const greatest = columns.map(({ key }) =>
+	const more = button("link more", () => keepingFocus(() => render((shown += MORE_ROWS))), "");
+	const maxima = columns.map(({ key }) =>
 		rows.reduce((most, row) => Math.max(most, Number(key(row))), 0),
 	);
 	const linked = Math.max(
@@ -48,20 +80,20 @@ export function sortableTable(id, rows, columns, linkOf) {
 	/** @param {Row} row */
 	function renderRow(row) {
 		const follow = linkOf(row);
-		const cells = columns.map(({ show, key, look }, index) => {
+		const cells = columns.map(({ show, key, look, minor }, index) => {
 			const contents = [show(row)].flat();
 			// The button is for the keyboard: its click reaches the row.
 			const cell = element(
 				"td",
-				look,
+				minor ? `${look} minor` : look,
 				...(follow && index === linked
 					? [element("button", "link", ...contents)]
 					: contents),
 			);
-			return look === "bar" ? withBar(cell, Number(key(row)) / greatest[index]) : cell;
+			return look === "bar" ? withBar(cell, Number(key(row)) / maxima[index]) : cell;
 		});
 		const line = element("tr", follow ? "linked" : "", ...cells);
-		if (follow) line.addEventListener("click", follow);
+		if (follow) line.addEventListener("click", () => isSelectingText(line) || follow());
 		return line;
 	}
 
@@ -72,7 +104,7 @@ export function sortableTable(id, rows, columns, linkOf) {
 		more.textContent = `Show more (${formatCount(rows.length - count)} left)`;
 	}
 
-	const headings = columns.map(({ title, key, look }) => {
+	const headings = columns.map(({ title, key, look, minor }) => {
 		const sort = () => {
 			const numeric = look === "figure" || look === "bar";
 			const falling = heading.ariaSort ? heading.ariaSort === "ascending" : numeric;
@@ -83,9 +115,13 @@ export function sortableTable(id, rows, columns, linkOf) {
 		};
 		/** @type {HTMLTableCellElement} */
 		const heading = element("th", look === "bar" ? "figure" : look, button("", sort, title));
+		heading.classList.toggle("minor", !!minor);
 		return heading;
 	});
 	render(shown);
 	const table = element("table", "", element("thead", "", element("tr", "", ...headings)), body);
-	if (rows.length) byId(id).querySelector(".none")?.replaceWith(table, more);
+	if (!rows.length) return;
+	byId(id).querySelector(".none")?.remove();
+	byId(id).append(table, more);
+	byId(id).hidden = false;
 }

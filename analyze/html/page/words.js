@@ -1,6 +1,6 @@
 // Figures and processes in words, as the reports in the terminal put them.
 
-/** @import { Recording } from "./recording.js" */
+/** @import { NamedFunction, Recording, Run, Stacks } from "./recording.js" */
 
 const NOT_KNOWN = "–";
 
@@ -21,10 +21,21 @@ export function formatMoment(ns, resolution) {
 	return `${(ns / 1e9).toFixed(digits)} s`;
 }
 
+/** The power of ten to which the ends of a span are given. @param {number} length */
+export function spanResolution(length) {
+	return 10 ** Math.floor(Math.log10(Math.min(Math.max(length / 50, 1e3), 1e7)));
+}
+
 /** @param {number} from @param {number} to */
 export function formatSpan(from, to) {
-	const resolution = Math.min((to - from) / 10, 1e7);
+	const resolution = spanResolution(to - from);
 	return `${formatMoment(from, resolution)} to ${formatMoment(to, resolution)}`;
+}
+
+/** @param {Run} run @param {number} cpu @param {{from: number, to: number}} span */
+export function formatBusy({ cpus }, cpu, { from, to }) {
+	const busy = (cpu / (to - from || 1)).toFixed(cpus < 1 ? 2 : 1);
+	return `${busy} of ${cpus} CPU${cpus === 1 ? "" : "s"} busy`;
 }
 
 /** @param {number | null} bytes */
@@ -46,16 +57,19 @@ export function formatShare(part, whole) {
 	return part === null || !whole ? NOT_KNOWN : `${((100 * part) / whole).toFixed(1)}%`;
 }
 
+/** @param {number} delta @param {(figure: number) => string} format */
+export function formatChange(delta, format) {
+	return `${delta < 0 ? "-" : "+"}${format(Math.abs(delta))}`;
+}
+
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
 	return `${formatCount(count)} ${noun}${count === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
 }
 
-/** @param {Recording} recording @param {number} weight */
-export function formatWeight({ run }, weight) {
-	return run.counted_event
-		? `${formatCount(weight)} ${run.counted_event}`
-		: formatDuration(weight);
+/** @param {Stacks} stacks @param {number} weight */
+export function formatWeight({ unit }, weight) {
+	return unit ? `${formatCount(weight)} ${unit}` : formatDuration(weight);
 }
 
 /** @param {string} path */
@@ -66,11 +80,6 @@ export function baseName(path) {
 /** Without the directory of the run. @param {Recording} recording @param {string} path */
 export function shortPath({ run }, path) {
 	return run.cwd && path.startsWith(`${run.cwd}/`) ? path.slice(run.cwd.length + 1) : path;
-}
-
-/** @param {Recording} recording @param {number} box */
-export function boxFailed({ boxes }, box) {
-	return Boolean(boxes.failed[box]);
 }
 
 /** A tool and what it worked on: "cc1 main.c". @param {Recording} recording @param {number} box */
@@ -85,8 +94,43 @@ export function boxName({ boxes, strings, toolNames }, box) {
 	return subject && subject !== tool ? `${tool} ${subject}` : tool;
 }
 
-/** @param {Recording} recording @param {number} call */
-export function callName({ calls, functions, toolNames }, call) {
+/** @param {string} name of a step */
+export function withoutDirectories(name) {
+	return name.replace(/[^\s'"=]*\//g, "");
+}
+
+/** As boxName, but the first process of a step stands for all of it. @param {Recording} recording @param {number} box */
+export function stepName(recording, box) {
+	return (
+		withoutDirectories(recording.strings[recording.boxes.step[box]]) || boxName(recording, box)
+	);
+}
+
+/** What `rerun` prints for a process, or "". @param {Recording} recording @param {number} box */
+export function rerunScript({ boxes, strings, scripts }, box) {
+	const after = scripts[boxes.scriptAfter[box]];
+	return scripts[boxes.scriptBefore[box]] + (after && strings[boxes.command[box]] + after);
+}
+
+/** "all in lib". @param {Recording} recording @param {number} number of its row, from 1 */
+export function targetName(recording, number) {
+	const { name = "", directory = null } = recording.targets[number - 1] ?? {};
+	const place =
+		directory && directory !== recording.run.cwd
+			? ` in ${shortPath(recording, directory)}`
+			: "";
+	return shortPath(recording, name) + place;
+}
+
+/** @param {NamedFunction} named */
+export function functionName({ name, kind }) {
+	return kind === "header" ? baseName(name) : name;
+}
+
+/** @param {Recording} recording @param {Stacks} stacks @param {number} call */
+export function callName({ toolNames }, { calls, functions }, call) {
 	if (!call) return "all";
-	return calls.parent[call] ? functions[calls.name[call]].name : toolNames[calls.name[call]];
+	return calls.parent[call]
+		? functionName(functions[calls.name[call]])
+		: toolNames[calls.name[call]];
 }
