@@ -21,6 +21,7 @@ static const struct {
 	{ "cache", check_cache },
 	{ "long-pole", check_long_pole },
 	{ "oversubscribed", check_oversubscribed },
+	{ "shell-call", check_shell_call },
 	{ "repeated", check_repeated },
 	{ "spawn-storm", check_spawn_storm },
 	{ "idle", check_idle },

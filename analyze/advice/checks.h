@@ -53,6 +53,7 @@ struct error *check_cache(struct review *review);
 struct error *check_long_pole(struct review *review);
 struct error *check_oversubscribed(struct review *review);
 struct error *check_rebuild(struct review *review);
+struct error *check_shell_call(struct review *review);
 struct error *check_repeated(struct review *review);
 struct error *check_spawn_storm(struct review *review);
 struct error *check_idle(struct review *review);

@@ -28,7 +28,7 @@ static void add_command(const struct review *review, struct repeats *commands,
 	repeats_add(commands, &key, process->id, review->steps->places[process->id].cpu_ns);
 }
 
-/* Among the steps that compile nothing. */
+/* Among the steps that compile nothing. The calls that a variable makes are shell-call's. */
 static struct repeats repeats_of_commands(const struct review *review)
 {
 	const struct steps *steps = review->steps;
@@ -41,7 +41,7 @@ static struct repeats repeats_of_commands(const struct review *review)
 		const struct place *place = &steps->places[process->id];
 
 		if (place->role == ROLE_STEP && place->selected && place->cpu_ns >= MIN_CPU_NS &&
-		    process->execs && !compiles[process->id])
+		    process->execs && !compiles[process->id] && !process->origin_variable_id)
 			add_command(review, &commands, process);
 	}
 	repeats_finish(&commands);
