@@ -116,6 +116,16 @@ bool command_is_configure_check(const char *text)
 	return strstr(text, "conftest") || file_is_configure_check(text);
 }
 
+size_t file_summarized_length(const char *path)
+{
+	size_t directory = path_base(path) - path, suffix = strlen(MESON_PRIVATE_SUFFIX);
+
+	if (!ends_with(path, ".symbols") || directory <= suffix ||
+	    !starts_with(path + directory - suffix, MESON_PRIVATE_SUFFIX))
+		return 0;
+	return directory - suffix;
+}
+
 /* Cargo uses what rustc made under two more names. */
 char *file_alias(const char *output)
 {

@@ -3,6 +3,9 @@
 
 #include "base/macros.h"
 
+/* After the file of a Meson target, the directory of its objects. */
+#define MESON_PRIVATE_SUFFIX ".p/"
+
 bool file_is_header(const char *path);
 
 /* An object file or a library. */
@@ -31,6 +34,12 @@ bool file_is_configure_check(const char *path);
 
 /* The same for a command line in one string, which may also run or delete the check's files. */
 bool command_is_configure_check(const char *text);
+
+/*
+ * Meson lists a library's symbols in LIBRARY.p/NAME.symbols, and has the library's users depend on
+ * that list. For such a path, returns the length of LIBRARY; otherwise 0.
+ */
+size_t file_summarized_length(const char *path);
 
 /* Another name under which a build uses a tool's output, or NULL. The caller frees it. */
 char *file_alias(const char *output);

@@ -6,9 +6,9 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "toolchain/command_line.h"
+#include "toolchain/files.h"
 
 #define CMAKE_FILES "CMakeFiles/"
-#define MESON_PRIVATE_SUFFIX ".p/" /* after a target's file, the directory of its objects */
 #define MESON_RUN_PREFIX "meson-internal__"
 
 /* What follows the first directory of that name, or NULL. */

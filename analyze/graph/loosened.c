@@ -219,6 +219,17 @@ static uint32_t unit_or_driver(const struct loosened *loosened, uint32_t id)
 	return loosened->unit_ids[id] ?: id;
 }
 
+/* Those who use a library wait for the summary of it too. */
+static uint32_t changed_file(const struct accesses *accesses, uint32_t file)
+{
+	const char *path = accesses_path(accesses, file);
+	size_t length = file_summarized_length(path);
+	const struct dict_entry *library = length ? dict_find(&accesses->paths, path, length) :
+						    NULL;
+
+	return library ? library->index : file;
+}
+
 static struct error *order_by_accesses(struct orderer *orderer)
 {
 	AUTO_ACCESSES struct accesses accesses = {};
@@ -235,10 +246,15 @@ static struct error *order_by_accesses(struct orderer *orderer)
 		matters[i] = matters[i] && !file_is_bookkeeping(accesses_path(&accesses, i));
 	vec_for_each(access, &accesses.list) {
 		start_children_until(orderer, access->time_ns);
-		if (matters[access->file])
-			(access->kind == FILE_READ ? see_read : see_change)(
-				orderer, &files[access->file],
-				unit_or_driver(orderer->loosened, access->process_id));
+		if (!matters[access->file])
+			continue;
+
+		uint32_t id = unit_or_driver(orderer->loosened, access->process_id);
+
+		if (access->kind == FILE_READ)
+			see_read(orderer, &files[access->file], id);
+		else
+			see_change(orderer, &files[changed_file(&accesses, access->file)], id);
 	}
 	start_children_until(orderer, INT64_MAX);
 	for (size_t i = 0; i < count; i++)

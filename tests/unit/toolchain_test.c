@@ -159,10 +159,12 @@ TEST(rust_go_and_java)
 		      "/w/src/lib.rs", "/t/libx-1f.rlib" },
 		    { "rustc x.rs --crate-type=lib --emit=metadata", "/w/x.rs", "/w/libx.rmeta" },
 		    { "rustc --crate-type=lib --emit=metadata -", NULL, "/w/librust_out.rmeta" },
-		    { "rustc -vV", NULL, NULL }, { "go build -o p a.go b.go", "/w/a.go", "/w/p" },
+		    { "rustc -vV", NULL, NULL }, { "go build -o p a.go b.go", "/w/", "/w/p" },
 		    { "/go/pkg/tool/linux_amd64/compile -o p.a -p x.go a.go", "/w/a.go", "/w/p.a" },
 		    { "link a.a -o b", NULL, NULL },
-		    { "javac -cp lib -d out A.java B.java", "/w/A.java", "/w/out" });
+		    { "javac -cp lib -d out src/ab/A.java src/ac/B.java", "/w/src/", "/w/out" },
+		    { "/go/pkg/tool/linux_amd64/compile -o p.a /tmp/go-build12345/b001/c.go p/a.go",
+		      "/w/p/", "/w/p.a" });
 }
 
 TEST(interpreters)
