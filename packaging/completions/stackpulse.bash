@@ -25,12 +25,14 @@ _stackpulse_values() {
 	profile:--by) echo function module line thread ;;
 	phases:--by) echo tool source ;;
 	code:--by) echo header template function pass ;;
+	targets:--by) echo target origin directory ;;
 	sources:--by) echo file directory ;;
 	diff:--by) echo tool target source phase function code ;;
 	*:--metric) echo cpu wall ;;
 	*:--sort) echo self total ;;
 	run:--pid) cd /proc && echo [0-9]* ;;
 	*:--tool) _stackpulse_names "SELECT tool FROM tools" ;;
+	*:--target) _stackpulse_names "SELECT DISTINCT target FROM processes" ;;
 	*:--view) _stackpulse_names "SELECT name FROM sqlite_master WHERE type = 'view'" ;;
 	esac
 }

@@ -44,6 +44,10 @@ A command's *--help* says which of these it takes.
 *--tool* _name_
 	Only processes of this tool, such as *cc1plus*.
 
+*--target* _name_
+	Only the work for this target, with the builds nested in it. _name_ may be a shell
+	pattern, or the file that a rule of make's or ninja's makes.
+
 *--match* _regex_
 	Only processes whose command line matches this extended regular expression.
 
@@ -121,6 +125,15 @@ on. GCC 9 to 16 need no flag, and clang needs *-ftime-trace*.
 *--header* _name_
 	List the chains of includes that bring this header in, dearest first. _name_
 	is the end of its path.
+
+## targets
+
+What each target of make, ninja, CMake, Meson, Cargo or Go cost. *wall* is the
+time in which any of its processes ran.
+
+*--by* target|origin|directory
+	What a row is. An origin is the line of a makefile or script that started a
+	command.
 
 ## sources
 
@@ -258,8 +271,9 @@ which the time stayed at a new level. *--limit* keeps the latest runs.
 
 ## sql
 
-A read-only query over the views of *stackpulse*(5) and a *phases* view, in one
-or several recordings. With no _query_ it lists the views. A _query_ of *-* is
+A read-only query over the views of *stackpulse*(5) and the views *phases*,
+*steps* and *targets*, in one or several recordings. It adds *REGEXP* and
+*median* to the functions of SQLite. With no _query_ it lists the views. A _query_ of *-* is
 read from standard input.
 
 *--rules* _file_

@@ -12,7 +12,8 @@ stackpulse-tree - show the process tree of a recording
 
 Shows the processes that *stackpulse-run*(1) recorded, children in start order,
 and what each tool cost. Times are seconds since the command started. A figure
-that is not known is shown as *-*.
+that is not known is shown as *-*. A line ends with *target=* where the work for
+a target begins.
 
 _db_ defaults to *run.db*. It may be compressed with zstd, lie on read-only
 media, or still be recording. It may also be the text log that wspy's
@@ -38,8 +39,8 @@ media, or still be recording. It may also be the text log that wspy's
 	of *stackpulse*(5).
 
 *-v*, *--verbose*
-	Show earlier execs, the binary, directory, source and output under each
-	process, and cut nothing to fit a terminal.
+	Show earlier execs, the binary, directory, source, output and origin under
+	each process, and cut nothing to fit a terminal.
 
 ## On each line
 
@@ -96,6 +97,10 @@ in the summary. A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 
 *--tool* _name_
 	Processes of this tool, such as *cc1plus*.
+
+*--target* _name_
+	The work for this target, with the builds nested in it. _name_ may be a shell
+	pattern, or the file that a rule of make's or ninja's makes.
 
 *--match* _regex_
 	Processes whose command line matches this extended regular expression.
