@@ -9,6 +9,7 @@
 struct sums {
 	const struct steps *steps;
 	wait_total_vec *totals;
+	bool by_process;
 	struct dict keys; /* an entry's index is that of its total */
 	i64_vec covered_until_ns; /* by total */
 	struct map counted; /* pairs of a total and a process */
@@ -74,7 +75,7 @@ static uint32_t find_total(struct sums *sums, uint32_t process_id, const struct 
 	const char *object = cause->object ?: "";
 	AUTO_TEXT struct text key = {};
 
-	text_printf(&key, "%d ", cause->kind);
+	text_printf(&key, "%u %d ", sums->by_process ? process_id : 0, cause->kind);
 	if (cause_object_is_holder(cause))
 		text_printf(&key, "%s\n%s", steps_title(steps, process_id),
 			    cause->holder_name ?: "");
@@ -136,7 +137,7 @@ struct error *waits_find(const struct steps *steps, struct waits_request request
 			 wait_total_vec *totals)
 {
 	AUTO_VEC wait_cause_row_vec rows = {};
-	struct sums sums = { steps, totals };
+	struct sums sums = { steps, totals, request.by_process };
 
 	TRY(wait_causes_load(steps->scope->db, &rows));
 	vec_sort(&rows, compare_starts);

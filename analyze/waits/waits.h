@@ -26,6 +26,7 @@ struct waits_request {
 	bool all;
 	/* By process id, or NULL for all: the steps and drivers whose waits count. */
 	const bool *steps;
+	bool by_process; /* give each process totals of its own */
 };
 
 /* Adds the selection's totals, longest first. The caller frees the list, even after an error. */
