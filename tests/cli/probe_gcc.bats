@@ -9,10 +9,6 @@ NAMES=$TESTS/workloads/dear_names.cc
 FUNCTIONS=(shop::Till::Till 'shop::Till::operator<' shop::Till::take
 	'shop::(anonymous namespace)::sweep' 'shop::open::{lambda}::operator()')
 
-line_of() {
-	grep -nF -- "$1" "$2" | head -n 1 | cut -d: -f1
-}
-
 @test "the release's row is what its own headers give" {
 	[ -e "$("$GCC" -print-file-name=plugin)/include/gcc-plugin.h" ] ||
 		skip "needs the plugin headers of $GCC"

@@ -24,9 +24,10 @@
 /*
  * A build compiles each header many times, but runs a script once, for a few seconds. To rank its
  * functions takes hundreds of readings, so each recording may spend this much on reading finely.
+ * The period grows from the finest to MIN_PERIOD_NS as it is spent.
  */
 #define SCRIPT_ALLOWANCE_NS (150 * NS_PER_MS)
-#define FINE_PERIOD_NS (4 * NS_PER_MS)
+#define FINEST_PERIOD_NS (2 * NS_PER_MS)
 
 /* So that a script that runs for half a second is not missed. */
 #define MAX_SCRIPT_PERIOD_NS (100 * NS_PER_MS)
@@ -78,8 +79,9 @@ void pace_adjust(struct pace *pace, const struct round *round)
 	if (was_idle(pace, round)) {
 		pace->pause_ns = round->processes ? IDLE_PAUSE_NS : pace->period_ns;
 	} else if (pace->allowance_ns > 0) {
+		pace->pause_ns = MIN_PERIOD_NS - (MIN_PERIOD_NS - FINEST_PERIOD_NS) *
+							 pace->allowance_ns / SCRIPT_ALLOWANCE_NS;
 		pace->allowance_ns -= cost_ns;
-		pace->pause_ns = FINE_PERIOD_NS;
 	} else {
 		pace->pause_ns = pace->period_ns = affordable_period_ns(pace, cost_ns, cpus);
 	}

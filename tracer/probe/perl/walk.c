@@ -95,9 +95,17 @@ static bool has_place(const struct walk *walk)
 	return walk->is_innermost || !is_compiling(walk, walk->statement);
 }
 
+/*
+ * Perl changes the pad and the statement one after the other, so the file is checked too, if the
+ * frame has one. Equal paths are one string.
+ */
 static void take_place(const struct walk *walk, struct reading_frame *frame)
 {
-	frame->file = perl_statement_file(walk->perl, walk->statement);
+	const char *file = perl_statement_file(walk->perl, walk->statement);
+
+	if (walk->is_innermost && frame->file && frame->file != file)
+		return;
+	frame->file = file;
 	frame->line = walk->is_innermost ? innermost_line(walk) : line_of(walk, walk->statement);
 }
 
@@ -107,16 +115,15 @@ static bool add_frame(struct walk *walk, struct reading_frame frame)
 	return !walk->memory->failed && script_add_frame(walk->reading, &walk->depth, frame);
 }
 
-static bool add_top_level(struct walk *walk, uint64_t pad)
+/* `file` may be NULL, and `pad` 0, if they are not known. */
+static bool add_top_level(struct walk *walk, const char *file, uint64_t pad)
 {
-	struct reading_frame frame = { FRAME_SCRIPT, SCRIPT_TOP_LEVEL };
+	struct reading_frame frame = { FRAME_SCRIPT, SCRIPT_TOP_LEVEL, file };
 
 	if (!has_place(walk))
 		return true;
 	if (!has_moved_on(walk, pad))
 		take_place(walk, &frame);
-	else if (pad == walk->perl->main_pad)
-		frame.file = walk->perl->main_file;
 	return add_frame(walk, frame);
 }
 
@@ -163,7 +170,7 @@ static bool add_context(struct walk *walk, uint64_t context)
 	bool goes_on;
 
 	if (code) {
-		goes_on = add_top_level(walk, pad_of(walk, memory_pointer(memory, code), 0));
+		goes_on = add_top_level(walk, NULL, pad_of(walk, memory_pointer(memory, code), 0));
 		walk->outermost_caller_pad = 0;
 	} else {
 		goes_on = add_sub(walk, context, caller);
@@ -205,7 +212,7 @@ void perl_walk(struct perl *perl, struct text *reading)
 			return;
 		stack = memory_pointer(memory, stack + walk.at->stack_outer);
 	}
-	if (!add_top_level(&walk, perl->main_pad) || !walk.outermost_caller_pad ||
+	if (!add_top_level(&walk, perl->main_file, perl->main_pad) || !walk.outermost_caller_pad ||
 	    is_compiling(&walk, walk.statement))
 		return;
 	perl->main_pad = walk.outermost_caller_pad;
