@@ -101,8 +101,8 @@ The functions that used the most time.
 	with *--off-cpu*.
 
 *--code*
-	The headers, templates, functions and passes that compilers worked on, as
-	in *code*, in place of the compilers' own functions.
+	Your own code, as in *code*, in place of the functions of the compilers and
+	interpreters that worked on it.
 
 ## phases
 
@@ -116,11 +116,13 @@ The time of GCC, clang and rustc by phase, from their stacks alone.
 
 ## code
 
-Which of your headers, templates and functions the compilers spent their time
-on. GCC 9 to 16 need no flag, and clang needs *-ftime-trace*.
+Which of your code took the time: the headers, templates and functions that were
+compiled, make's macros, and the functions and lines of Python, Perl and bash.
+Only clang needs a flag, *-ftime-trace*.
 
-*--by* header|template|function|pass
-	What a row is. By default, the top rows of each are shown.
+*--by* header|template|function|pass|macro|script|line
+	What a row is. A *script* is a function of one, and a *line* is a line of
+	one. By default, the top rows of each are shown.
 
 *--header* _name_
 	List the chains of includes that bring this header in, dearest first. _name_
