@@ -119,20 +119,20 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 {
 	const struct why *why = judge->why;
 	const struct job *job = &why->jobs.list.items[maker];
-	enum cause cause = why->roots.items[why->reasons[maker].root].cause;
+	enum why_cause cause = why->roots.items[why->reasons[maker].root].cause;
 
-	if (!job->compiles && cause != CAUSE_SAME_BYTES &&
-	    (file_is_source(path) || cause == CAUSE_ALWAYS) && rewrote_same_bytes(judge, job, path))
-		return (struct candidate){ { CAUSE_SAME_BYTES, path,
+	if (!job->compiles && cause != WHY_SAME_BYTES &&
+	    (file_is_source(path) || cause == WHY_ALWAYS) && rewrote_same_bytes(judge, job, path))
+		return (struct candidate){ { WHY_SAME_BYTES, path,
 					     "a step wrote it again with the same bytes", maker,
 					     .needless = true },
 					   RANK_SAME_BYTES };
 	return (struct candidate){
-		{ CAUSE_CHANGED, path, "an earlier step made it", maker, .inherits = true,
+		{ WHY_CHANGED, path, "an earlier step made it", maker, .inherits = true,
 		  .needless = why->reasons[maker].needless },
-		cause == CAUSE_UNKNOWN	  ? RANK_UNKNOWN :
-		cause == CAUSE_SAME_BYTES ? RANK_SAME_BYTES :
-					    RANK_REAL,
+		cause == WHY_UNKNOWN	? RANK_UNKNOWN :
+		cause == WHY_SAME_BYTES ? RANK_SAME_BYTES :
+					  RANK_REAL,
 	};
 }
 
@@ -143,17 +143,17 @@ static struct candidate weigh_newer_input(const struct judge *judge, const struc
 	int64_t old_hash = judge->baseline ? baseline_hash(judge->baseline, input->path) : UNKNOWN;
 	int64_t ahead_ns = known_or(input->modified_ns, 0) - jobs->steps->forest->end_ns;
 	struct candidate candidate = {
-		{ CAUSE_CHANGED, input->path, "newer than what was made from it" }, RANK_REAL
+		{ WHY_CHANGED, input->path, "newer than what was made from it" }, RANK_REAL
 	};
 	struct reason *reason = &candidate.reason;
 
 	if (ahead_ns > FUTURE_NS) {
-		*reason = (struct reason){ CAUSE_ALWAYS, input->path,
+		*reason = (struct reason){ WHY_ALWAYS, input->path,
 					   detail(judge, "dated %s in the future",
 						  format_duration(ahead_ns).text),
 					   .needless = true };
 	} else if (known(hash) && hash == old_hash) {
-		*reason = (struct reason){ CAUSE_SAME_BYTES, input->path,
+		*reason = (struct reason){ WHY_SAME_BYTES, input->path,
 					   "newer, but has the same bytes as in the baseline",
 					   .needless = true };
 		candidate.rank = RANK_SAME_BYTES;
@@ -183,9 +183,9 @@ static struct candidate weigh_input(const struct judge *judge, const struct job 
 	if (input->kind == FACT_NEWER)
 		return weigh_newer_input(judge, input);
 	if (file_is_source(input->path))
-		return (struct candidate){ { CAUSE_CHANGED, input->path, "it has been deleted" },
+		return (struct candidate){ { WHY_CHANGED, input->path, "it has been deleted" },
 					   RANK_REAL };
-	return (struct candidate){ { CAUSE_ALWAYS, job_output(job),
+	return (struct candidate){ { WHY_ALWAYS, job_output(job),
 				     detail(judge, "depends on %s, which is no file",
 					    path_base(input->path)),
 				     .needless = true },
@@ -235,7 +235,7 @@ static void weigh_made_inputs(const struct judge *judge, const struct job *job,
 
 static struct candidate weigh_inputs(const struct judge *judge, const struct job *job)
 {
-	struct candidate best = { { CAUSE_UNKNOWN, job_output(job), "no evidence was found" } };
+	struct candidate best = { { WHY_UNKNOWN, job_output(job), "no evidence was found" } };
 	AUTO_VEC path_vec named = {};
 
 	weigh_accounts(judge, job, &job->judged, &best);
@@ -301,10 +301,10 @@ static void blame_flags(const struct judge *judge, const struct job *old, const 
 	AUTO_FREE char *difference = old ? baseline_flags_difference(judge->baseline, old,
 								     &judge->why->jobs, job) :
 					   NULL;
-	bool has_flags_file = reason->cause == CAUSE_CHANGED || reason->cause == CAUSE_SAME_BYTES;
+	bool has_flags_file = reason->cause == WHY_CHANGED || reason->cause == WHY_SAME_BYTES;
 
 	if (difference)
-		*reason = (struct reason){ CAUSE_COMMAND,
+		*reason = (struct reason){ WHY_COMMAND,
 					   has_flags_file ? reason->path : job_output(job),
 					   detail(judge, "%s", difference), .shared = true };
 }
@@ -317,26 +317,26 @@ static struct reason judge_outputs(const struct judge *judge, const struct job *
 		   *missing = missing_output(judge, job);
 
 	if (phony)
-		return (struct reason){ CAUSE_ALWAYS, phony->path, "a phony target",
+		return (struct reason){ WHY_ALWAYS, phony->path, "a phony target",
 					.needless = true };
 	if (never_made)
-		return (struct reason){ CAUSE_ALWAYS, never_made,
-					"its step never creates this file", .needless = true };
+		return (struct reason){ WHY_ALWAYS, never_made, "its step never creates this file",
+					.needless = true };
 	if (missing)
-		return (struct reason){ CAUSE_MISSING, missing, "it was not there" };
+		return (struct reason){ WHY_MISSING, missing, "it was not there" };
 	if (job->forced)
-		return (struct reason){ CAUSE_ALWAYS, job_output(job), "make -B remakes everything",
+		return (struct reason){ WHY_ALWAYS, job_output(job), "make -B remakes everything",
 					.shared = true };
 	if (first_with(&job->judged, FACT_NEW_COMMAND))
-		return (struct reason){ CAUSE_COMMAND, job_output(job),
+		return (struct reason){ WHY_COMMAND, job_output(job),
 					"ninja's log has another command for it", .shared = true };
 	if (unlogged && known(job_old_output_ns(job)))
-		return (struct reason){ CAUSE_COMMAND, unlogged->path,
+		return (struct reason){ WHY_COMMAND, unlogged->path,
 					"ninja's log has no command for it", .shared = true };
 	if (unlogged)
-		return (struct reason){ CAUSE_MISSING, unlogged->path,
+		return (struct reason){ WHY_MISSING, unlogged->path,
 					"ninja has no record of making it" };
-	return (struct reason){ CAUSE_UNKNOWN };
+	return (struct reason){ WHY_UNKNOWN };
 }
 
 /* make does not compare commands, so makefiles make objects depend on a file that has the flags. */
@@ -369,18 +369,18 @@ struct reason judge_job(const struct judge *judge, const struct job *job)
 	const struct job *old = baseline ? baseline_same_job(baseline, job) : NULL;
 	struct reason reason = judge_outputs(judge, job);
 
-	if (reason.cause == CAUSE_MISSING && baseline)
+	if (reason.cause == WHY_MISSING && baseline)
 		blame_flags(judge, baseline_renamed_job(baseline, &judge->why->jobs, job), job,
 			    &reason);
 	else if (reason.shared)
 		blame_flags(judge, old, job, &reason);
-	if (reason.cause != CAUSE_UNKNOWN)
+	if (reason.cause != WHY_UNKNOWN)
 		return reason;
 
 	struct candidate input = weigh_inputs(judge, job);
 
 	if (input.rank == RANK_PHONY_INPUT && checks_own_flags(judge, job))
-		input.reason = (struct reason){ CAUSE_COMMAND, job_output(job),
+		input.reason = (struct reason){ WHY_COMMAND, job_output(job),
 						"Kbuild saved another command for it",
 						.shared = true };
 	if (may_stand_for_flags(job, &input))

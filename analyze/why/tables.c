@@ -62,9 +62,9 @@ struct table *why_table(const struct why *why)
 			continue;
 		table_int(table, root->cpu_ns);
 		table_int(table, root->steps);
-		table_text(table, cause_name(root->cause));
+		table_text(table, why_cause_name(root->cause));
 		table_text(table, root->path);
-		if (root->unchanged_steps && root->cause != CAUSE_SAME_BYTES)
+		if (root->unchanged_steps && root->cause != WHY_SAME_BYTES)
 			table_printf(table, "%s; %s changed nothing", root->detail,
 				     root->steps == 1 ? "the step" :
 							format_count(root->unchanged_steps).text);
@@ -111,7 +111,7 @@ struct table *why_chain_table(const struct why *why, const char *path)
 
 		table_int(table, job->cpu_ns);
 		table_int(table, 1);
-		table_text(table, cause_name(reason->cause));
+		table_text(table, why_cause_name(reason->cause));
 		table_text(table, reason->path);
 		table_text(table,
 			   chain.count ? why->reasons[vec_last(&chain)].path : job_output(job));

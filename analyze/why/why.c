@@ -12,12 +12,12 @@ struct finder {
 	path_vec *files_written; /* by job, from --files; or NULL */
 };
 
-const char *cause_name(enum cause cause)
+const char *why_cause_name(enum why_cause cause)
 {
 	static const char *const names[] = {
-		[CAUSE_UNKNOWN] = "unknown", [CAUSE_SAME_BYTES] = "same-bytes",
-		[CAUSE_ALWAYS] = "always",   [CAUSE_MISSING] = "missing",
-		[CAUSE_COMMAND] = "command", [CAUSE_CHANGED] = "changed",
+		[WHY_UNKNOWN] = "unknown", [WHY_SAME_BYTES] = "same-bytes",
+		[WHY_ALWAYS] = "always",   [WHY_MISSING] = "missing",
+		[WHY_COMMAND] = "command", [WHY_CHANGED] = "changed",
 	};
 
 	return names[cause];
@@ -105,7 +105,7 @@ static bool began_clean(const struct why *why)
 		if (was_there && job->compiles)
 			return false;
 		old_outputs += was_there;
-		new_outputs += why->roots.items[why->reasons[index].root].cause == CAUSE_MISSING;
+		new_outputs += why->roots.items[why->reasons[index].root].cause == WHY_MISSING;
 	}
 	return new_outputs > 1 && new_outputs >= old_outputs * NEW_OUTPUTS_FOR_EACH_OLD &&
 	       !why->jobs.accounts.has_old_objects;
@@ -114,7 +114,7 @@ static bool began_clean(const struct why *why)
 static void join_clean_build(struct why *why)
 {
 	vec_push(&why->roots,
-		 (struct root){ CAUSE_MISSING, NULL, "a clean build", 1, .clean = true });
+		 (struct root){ WHY_MISSING, NULL, "a clean build", 1, .clean = true });
 	for (size_t index = 1; index < why->jobs.list.count; index++)
 		if (!why->repeats[index]) {
 			why->reasons[index].root = why->roots.count - 1;

@@ -6,20 +6,20 @@
 
 #define WHY_FOREST_PARTS JOBS_FOREST_PARTS
 
-enum cause {
-	CAUSE_UNKNOWN,
-	CAUSE_SAME_BYTES,
-	CAUSE_ALWAYS,
-	CAUSE_MISSING,
-	CAUSE_COMMAND,
-	CAUSE_CHANGED,
+enum why_cause {
+	WHY_UNKNOWN,
+	WHY_SAME_BYTES,
+	WHY_ALWAYS,
+	WHY_MISSING,
+	WHY_COMMAND,
+	WHY_CHANGED,
 };
 
-const char *cause_name(enum cause cause);
+const char *why_cause_name(enum why_cause cause);
 
 /* Why one job ran. The strings last as long as the `struct why`. */
 struct reason {
-	enum cause cause;
+	enum why_cause cause;
 	const char *path; /* the input, or else the output; NULL if neither is known */
 	const char *detail; /* a phrase for people */
 	uint32_t maker; /* the job that made that input, or 0 */
@@ -31,7 +31,7 @@ struct reason {
 };
 
 struct root {
-	enum cause cause;
+	enum why_cause cause;
 	const char *path, *detail;
 	uint32_t job; /* the first that it caused, whose reason this is */
 	bool clean; /* it stands for all the steps of a clean build, and has no path */

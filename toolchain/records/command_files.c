@@ -284,3 +284,14 @@ bool flag_is_cargos_own(const char *option, const char *value)
 		(starts_with(value, "metadata=") || starts_with(value, "extra-filename="))) ||
 	       (!strcmp(option, "-L") && starts_with(value, "native="));
 }
+
+char *cmake_build_directory(const struct invocation *invocation)
+{
+	AUTO(command_line_deinit) struct command_line line = command_line_parse(invocation);
+	const char **words = line.words.items;
+
+	if (line.words.count < 3 || strcmp(path_base(words[0]), "cmake") ||
+	    strcmp(words[1], "--build"))
+		return NULL;
+	return path_absolute(invocation->cwd, words[2]);
+}

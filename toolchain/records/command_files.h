@@ -60,3 +60,6 @@ char *cargo_output_without_hash(const char *path);
 
 /* Whether a flag of rustc only repeats such a hash, or says how to print. `value` may be NULL. */
 bool flag_is_cargos_own(const char *option, const char *value);
+
+/* The DIRECTORY of `cmake --build DIRECTORY`, to be freed; or NULL for another command. */
+char *cmake_build_directory(const struct invocation *invocation);
