@@ -20,7 +20,7 @@ $(BUILD)/tracer/capture/bpf/capture.o: $(BPF_OBJECT)
 endif
 
 $(BPF_OBJECT): $(BPF_SOURCE) $(wildcard tracer/capture/bpf/kernel/*.h) tracer/capture/bpf/records.h \
-		$(wildcard tracer/probe/origin/*site.h)
+		$(wildcard tracer/probe/origin/*site.h) tracer/probe/make_file.h
 	@mkdir -p $(@D)
 	$(BPF_CC) $(BPF_FLAGS) $(if $(WERROR),-Werror) -O2 -g -fdebug-prefix-map=$(CURDIR)=. -c -o $@ $<
 

@@ -12,6 +12,7 @@ void intake_init(struct intake *intake, pid_t root)
 	*intake = (struct intake){ .activity.rows = &intake->rows,
 				   .limits.cgroup = cgroup_open(root),
 				   .namer = namer_create(),
+				   .evidence = evidence_create(),
 				   .no_mappings = address_space_create() };
 }
 
@@ -20,6 +21,7 @@ void intake_deinit(struct intake *intake)
 	activity_deinit(&intake->activity);
 	rows_deinit(&intake->rows);
 	namer_destroy(intake->namer);
+	evidence_destroy(intake->evidence);
 	origins_deinit(&intake->origins);
 	model_deinit(&intake->model);
 	cgroup_close(intake->limits.cgroup);
@@ -95,8 +97,10 @@ static void store_thread_event(struct intake *intake, struct thread *thread,
 	case EVENT_FORK:
 	case EVENT_EXEC:
 		name_step(intake, process, event);
+		evidence_see(intake->evidence, &intake->model, process, event);
 		break;
 	case EVENT_FILE:
+		evidence_see(intake->evidence, &intake->model, process, event);
 		activity_add_file(&intake->activity, process, event);
 		break;
 	case EVENT_GAUGE:
@@ -154,6 +158,9 @@ void intake_consume(void *context, const struct event *event)
 		event_discard(event);
 	else if (event->type == EVENT_READING)
 		take_reading(intake, event);
+	else if (event->type == EVENT_FACTS)
+		evidence_see(intake->evidence, &intake->model,
+			     map_get(&intake->model.by_pid, event->pid), event);
 	else if (event->type == EVENT_ORIGIN)
 		origins_take(&intake->origins, &intake->model, event);
 	else if (event->type == EVENT_PROCESS_EXIT)
@@ -189,6 +196,7 @@ static void on_process_retired(void *context, const struct process *process)
 	struct intake *intake = context;
 
 	rows_put_counters(&intake->rows, process);
+	evidence_retire(intake->evidence, process);
 	namer_retire(intake->namer, process);
 	servers_check_names(intake->poller->servers, process);
 	activity_forget_process(&intake->activity, process);
@@ -203,6 +211,8 @@ void intake_flush(struct intake *intake, int64_t horizon_ns)
 		    &(struct model_sink){ intake, on_thread_changed, on_process_changed,
 					  on_process_retired, on_thread_retired });
 	rows_release_samples(&intake->rows, horizon_ns - DESCRIBE_NS);
+	evidence_flush(intake->evidence, intake->rows.writer, intake->rows.start_ns,
+		       horizon_ns == MODEL_END);
 	namer_tidy(intake->namer);
 	rows_forget_unused_execs(&intake->rows);
 }

@@ -1,6 +1,7 @@
 /* What each event does to the model and to the recording. */
 #pragma once
 
+#include "tracer/evidence/evidence.h"
 #include "tracer/record/activity.h"
 #include "tracer/record/limits.h"
 #include "tracer/record/origins.h"
@@ -15,6 +16,7 @@ struct intake {
 
 	struct model model;
 	struct namer *namer;
+	struct evidence *evidence;
 	struct rows rows;
 	struct activity activity;
 	struct limits limits;

@@ -149,6 +149,8 @@ struct error *recorder_create(const struct recorder_config *config, struct recor
 	recorder->config = *config;
 	sem_init(&recorder->looked, 0, 0);
 	intake_init(&recorder->intake, config->root);
+	evidence_begin(recorder->intake.evidence, choice->capture == CAPTURE_PTRACE, config->root,
+		       config->command);
 	recorder->intake.run = config->run;
 	recorder->intake.poller = &recorder->poller;
 	recorder->intake.resolver = resolver_create(config->symbols, config->writer);

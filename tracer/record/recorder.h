@@ -16,6 +16,8 @@ struct recorder_config {
 	struct run_row *run; /* which the recorder keeps up to date */
 	pid_t root;
 	bool read_memory; /* of the workload, to tell what it waits for */
+	const struct event_exec
+		*command; /* or NULL when attaching; only recorder_create reads it */
 };
 
 struct recorder;

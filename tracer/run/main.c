@@ -102,10 +102,10 @@ static struct error *start(struct session *session)
 	if (choice->shortfall)
 		program_note("%s", choice->shortfall);
 
-	struct recorder_config config = { session->inbox,     output_writer(session->output),
-					  &options->symbols,  choice,
-					  &session->info.row, pid,
-					  !options->no_probes };
+	struct recorder_config config = { session->inbox,      output_writer(session->output),
+					  &options->symbols,   choice,
+					  &session->info.row,  pid,
+					  !options->no_probes, options->pid ? NULL : &root->exec };
 
 	return recorder_create(&config, &session->recorder);
 }
