@@ -67,6 +67,8 @@ static void describe(struct new_program *program)
 		exec->argv_raw = program->stack.arguments;
 		exec->argv_size = program->stack.arguments_size;
 		exec->filename = program->stack.filename;
+		tool_context_add_environment(&program->context, exec, program->stack.environment,
+					     program->stack.environment_size);
 	} else if (procfs_read(&program->memory, program->pid, "cmdline") &&
 		   program->memory.count) {
 		exec->argv_raw = program->memory.items;
