@@ -24,12 +24,8 @@ _stackpulse_values() {
 	*:--format) echo table markdown csv json ;;
 	profile:--by) echo function module line thread ;;
 	phases:--by) echo tool source ;;
-<<<<<<< Updated upstream
-	code:--by) echo header template function pass ;;
-	targets:--by) echo target origin directory ;;
-=======
 	code:--by) echo header template function pass macro script line ;;
->>>>>>> Stashed changes
+	targets:--by) echo target origin directory ;;
 	sources:--by) echo file directory ;;
 	diff:--by) echo tool target source phase function code ;;
 	*:--metric) echo cpu wall ;;
