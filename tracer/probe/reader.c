@@ -21,6 +21,7 @@ void reader_deinit(struct reader *reader)
 {
 	map_deinit(&reader->symbol_cache);
 	vec_deinit(&reader->reading);
+	make_verdicts_deinit(&reader->verdicts);
 }
 
 struct error *reader_open(struct reader *reader, const struct probe *probe,

@@ -1,6 +1,7 @@
 /* Running a probe on a process, and trying again when a walk is torn. */
 #pragma once
 
+#include "tracer/probe/make_verdict.h"
 #include "tracer/probe/probe.h"
 
 /* It serves any number of processes, one at a time. A zeroed one is ready. */
@@ -8,6 +9,7 @@ struct reader {
 	struct memory memory; /* `failed` tells how the last call ended */
 	struct map symbol_cache;
 	struct text reading;
+	struct make_verdicts verdicts;
 };
 
 void reader_deinit(struct reader *reader);
