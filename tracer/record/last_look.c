@@ -123,10 +123,10 @@ static void explain(struct text *out, const struct member *member)
 
 	text_printf(&raw, "%s (%d) had ", name_of(member->process), member->process->pid);
 	if (wait) {
+		struct cause cause = found_cause_view(&wait->cause);
+
 		text_printf(&raw, "waited %s for ", format_duration(member->doing_ns).text);
-		cause_describe(&raw,
-			       &(struct cause){ wait->cause.kind, wait->cause.object,
-						wait->cause.holder_pid, wait->cause.holder_name });
+		cause_describe(&raw, &cause);
 	} else {
 		text_printf(&raw, "been running for %s", format_duration(member->doing_ns).text);
 	}

@@ -6,19 +6,11 @@
 #pragma once
 
 #include "tracer/record/rows.h"
-#include "tracer/wait/cause.h"
-
-/* A wait that was still going on at the last look. Its times are those of events. */
-struct open_wait {
-	uint32_t row_id, thread_id, holder_id;
-	uint64_t key; /* of its sighting */
-	struct found_cause cause;
-	int64_t start_ns;
-};
+#include "tracer/record/wait_finder.h"
 
 struct waits;
 
-/* Both must outlive it. Without `read_memory`, a wait for one of several descriptors is vague. */
+/* Both must outlive it. `read_memory` is as for wait_finder_create. */
 struct waits *waits_create(const struct model *model, struct rows *rows, bool read_memory);
 void waits_destroy(struct waits *waits);
 

@@ -3,6 +3,12 @@
 
 #include "tracer/procfs/sockets.h"
 
+struct search {
+	struct peers *peers;
+	enum reach reach;
+	struct found_cause cause;
+};
+
 void found_cause_set_holder(struct found_cause *cause, pid_t pid, const char *name)
 {
 	cause->holder_pid = pid;
@@ -46,9 +52,17 @@ static pid_t listed_other_end(const struct descriptor *pipe, const struct peers 
 	return holders.count ? pipe->pid : 0;
 }
 
-/* The other end is nearly always in the family, which saves a search of all processes. */
-static pid_t find_other_end(const struct descriptor *pipe, struct peers *peers)
+/* Says whether the search may go that far, and notes that it wanted to. */
+static bool may_reach(struct search *search, enum reach reach)
 {
+	search->cause.needed = MAX(search->cause.needed, reach);
+	return reach <= search->reach;
+}
+
+/* The other end is nearly always in the family, which saves a search of all processes. */
+static pid_t find_other_end(struct search *search, const struct descriptor *pipe)
+{
+	struct peers *peers = search->peers;
 	struct proc_stat stat;
 	pid_t holder;
 
@@ -60,54 +74,60 @@ static pid_t find_other_end(const struct descriptor *pipe, struct peers *peers)
 		list_children(peers, (pid_t)stat.parent_pid);
 		peers_list(peers, (pid_t)stat.parent_pid);
 	}
-	if ((holder = listed_other_end(pipe, peers)))
+	if ((holder = listed_other_end(pipe, peers)) || !may_reach(search, REACH_ALL))
 		return holder;
 	peers_list_all(peers);
 	return listed_other_end(pipe, peers);
 }
 
-/* Leaves the cause alone if only the process itself has the other end. */
-static void identify_pipe(const struct descriptor *pipe, struct peers *peers,
-			  struct found_cause *cause)
+/* Returns false, and leaves the cause alone, if only the process itself has the other end. */
+static bool identify_pipe(struct search *search, const struct descriptor *pipe)
 {
 	bool named = *pipe->target == '/';
-	pid_t holder = find_other_end(pipe, peers);
+	pid_t holder = find_other_end(search, pipe);
 
 	if (holder == pipe->pid && !named)
-		return;
-	*cause = (struct found_cause){ CAUSE_PIPE, named ? xstrdup(pipe->target) : NULL };
-	name_holder(cause, holder == pipe->pid ? 0 : holder);
+		return false;
+	search->cause.kind = CAUSE_PIPE;
+	search->cause.object = named ? xstrdup(pipe->target) : NULL;
+	name_holder(&search->cause, holder == pipe->pid ? 0 : holder);
+	return true;
 }
 
-static void identify_socket(const struct descriptor *descriptor, struct found_cause *cause)
+/* Returns false, and leaves the cause alone, if the socket has no address that we can find. */
+static bool identify_socket(struct search *search, const struct descriptor *descriptor)
 {
 	AUTO_TEXT struct text address = {};
-	struct net_socket socket = {};
+	struct net_socket socket;
 
-	if (descriptor_find_socket(descriptor, &socket)) {
-		text_add(&address, socket.listens ? "clients of " : "");
-		net_socket_add_address(&address, &socket);
-	}
-	*cause = (struct found_cause){ CAUSE_SOCKET, address.count ? text_take(&address) : NULL };
+	if (!may_reach(search, REACH_SOCKETS) || !descriptor_find_socket(descriptor, &socket) ||
+	    (socket.is_unix && !*socket.path))
+		return false;
+	text_add(&address, socket.listens ? "clients of " : "");
+	net_socket_add_address(&address, &socket);
+	search->cause.kind = CAUSE_SOCKET;
+	search->cause.object = text_take(&address);
 
-	/* Of a pair of sockets, the kernel tells only who made it. */
-	pid_t peer = cause->object ? socket_peer(descriptor->pid, descriptor->fd) : 0;
+	/* The server's name is welcome, but not worth a second try. */
+	pid_t server = socket.is_unix || search->reach == REACH_ALL ?
+			       socket_peer(descriptor->pid, descriptor->fd) :
+			       0;
 
-	name_holder(cause, peer == descriptor->pid ? 0 : peer);
+	name_holder(&search->cause, server == descriptor->pid ? 0 : server);
+	return true;
 }
 
-static struct found_cause identify_descriptor(const struct descriptor *descriptor,
-					      struct peers *peers)
+static void identify_lock(struct search *search, const struct descriptor *file)
 {
-	struct found_cause cause = {};
+	pid_t holder = descriptor_find_lock_taker(file);
 
-	if (descriptor->type == DESCRIPTOR_PIPE)
-		identify_pipe(descriptor, peers, &cause);
-	else if (descriptor->type == DESCRIPTOR_SOCKET)
-		identify_socket(descriptor, &cause);
-	return cause;
+	if (!holder && may_reach(search, REACH_ALL))
+		holder = descriptor_find_lock_holder(file, search->peers);
+	search->cause.object = xstrdup(file->target);
+	name_holder(&search->cause, holder);
 }
 
+/* The caller may not have heard of a child yet. */
 static bool has_children(const struct waiter *waiter)
 {
 	AUTO_VEC pid_vec children = {};
@@ -121,45 +141,46 @@ static bool has_children(const struct waiter *waiter)
  * An event loop also watches pipes and unnamed sockets by which it wakes itself and hears its
  * children. So this looks for a socket with an address first, and then for a pipe to someone else.
  */
-static struct found_cause identify_one_of_several(const struct sighting *sighting,
-						  struct peers *peers)
+static void identify_event(struct search *search, const struct sighting *sighting)
 {
-	struct found_cause cause = {};
+	struct found_cause *cause = &search->cause;
 
-	vec_for_each(descriptor, &sighting->descriptors) {
-		if (descriptor->type == DESCRIPTOR_SOCKET)
-			identify_socket(descriptor, &cause);
-		if (cause.object)
-			return cause;
+	vec_for_each(descriptor, &sighting->descriptors)
+		if (descriptor->type == DESCRIPTOR_SOCKET && identify_socket(search, descriptor))
+			return;
+	if (has_children(&sighting->waiter)) {
+		cause->kind = CAUSE_CHILD;
+		return;
 	}
-	if (has_children(&sighting->waiter))
-		return (struct found_cause){ CAUSE_CHILD };
-	if (sighting->descriptors.count == 1)
-		return identify_descriptor(sighting->descriptors.items, peers);
-	vec_for_each(descriptor, &sighting->descriptors) {
-		if (descriptor->type == DESCRIPTOR_PIPE)
-			identify_pipe(descriptor, peers, &cause);
-		if (cause.kind == CAUSE_PIPE)
-			return cause;
-	}
-	return (struct found_cause){ CAUSE_OTHER, xstrdup("an event or its timeout") };
+	if (cause->kind == CAUSE_SOCKET &&
+	    (sighting->descriptors.count == 1 || search->reach < REACH_SOCKETS))
+		return;
+	vec_for_each(descriptor, &sighting->descriptors)
+		if (descriptor->type == DESCRIPTOR_PIPE && identify_pipe(search, descriptor))
+			return;
+	cause->kind = CAUSE_OTHER;
+	cause->object = xstrdup("an event or its timeout");
 }
 
-struct found_cause cause_identify(const struct sighting *sighting, struct peers *peers)
+struct found_cause cause_identify(const struct sighting *sighting, struct peers *peers,
+				  enum reach reach)
 {
 	const struct descriptor *first = sighting->descriptors.items;
-	bool has_other_end = sighting->kind == CAUSE_PIPE || sighting->kind == CAUSE_SOCKET;
+	enum cause_kind kind = sighting->kind;
+	struct search search = { peers, reach, { kind } };
 
-	if (first && has_other_end)
-		return sighting->call.kind == WAIT_EVENT ?
-			       identify_one_of_several(sighting, peers) :
-			       identify_descriptor(first, peers);
-	if (sighting->kind == CAUSE_CHILD)
-		return (struct found_cause){ CAUSE_CHILD };
-
-	struct found_cause cause = { sighting->kind, xstrdup(sighting->object) };
-
-	if (first && sighting->kind == CAUSE_LOCK)
-		name_holder(&cause, descriptor_find_lock_holder(first, peers));
-	return cause;
+	if (kind == CAUSE_OTHER && sighting->call.kind == WAIT_EVENT && !sighting->stopped &&
+	    has_children(&sighting->waiter))
+		search.cause.kind = CAUSE_CHILD;
+	else if (!first || (kind != CAUSE_LOCK && kind != CAUSE_PIPE && kind != CAUSE_SOCKET))
+		search.cause.object = kind == CAUSE_CHILD ? NULL : xstrdup(sighting->object);
+	else if (kind == CAUSE_LOCK)
+		identify_lock(&search, first);
+	else if (sighting->call.kind == WAIT_EVENT)
+		identify_event(&search, sighting);
+	else if (kind == CAUSE_SOCKET)
+		identify_socket(&search, first);
+	else if (!identify_pipe(&search, first))
+		search.cause = (struct found_cause){ CAUSE_OTHER, xstrdup("a pipe to itself") };
+	return search.cause;
 }

@@ -74,18 +74,23 @@ void descriptor_find_other_ends(const struct descriptor *descriptor, const struc
 	}
 }
 
+pid_t descriptor_find_lock_taker(const struct descriptor *descriptor)
+{
+	pid_t taker = procfs_lock_holder(descriptor->pid);
+
+	return taker > 0 && known(process_cpu_ns(taker)) ? taker : 0;
+}
+
 /*
  * /proc/locks names no process for a lock that belongs to an open file. It names one that has ended
  * if that only took the lock for its parent, as `flock 9` does for a shell.
  */
 pid_t descriptor_find_lock_holder(const struct descriptor *descriptor, struct peers *peers)
 {
-	pid_t taker = procfs_lock_holder(descriptor->pid);
+	pid_t taker = descriptor_find_lock_taker(descriptor);
 
-	if (taker > 0 && known(process_cpu_ns(taker)))
+	if (taker || !descriptor->target)
 		return taker;
-	if (!descriptor->target)
-		return 0;
 	peers_list_all(peers);
 	vec_for_each(peer, peers_of(peers, descriptor->target))
 		if (peer->pid != descriptor->pid && procfs_descriptor_has_lock(peer->pid, peer->fd))

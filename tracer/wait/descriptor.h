@@ -29,5 +29,8 @@ bool descriptor_find_socket(const struct descriptor *descriptor, struct net_sock
 void descriptor_find_other_ends(const struct descriptor *descriptor, const struct peers *peers,
 				size_t limit, pid_vec *holders);
 
-/* The process that holds the lock on the file for which this one is waiting, or 0. */
+/* The live process that took the lock on the file for which this one is waiting, or 0. */
+pid_t descriptor_find_lock_taker(const struct descriptor *descriptor);
+
+/* The same, or failing that any other that holds a lock on the file. It may list all processes. */
 pid_t descriptor_find_lock_holder(const struct descriptor *descriptor, struct peers *peers);

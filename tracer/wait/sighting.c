@@ -122,7 +122,7 @@ struct sighting sighting_take(const struct waiter *waiter)
 		sighting.state = SIGHTING_GONE;
 	else if (stat.state == 'R' || (stat.state == 't' && !waiter->long_still))
 		sighting.state = SIGHTING_RUNNING;
-	else if (strchr("Tt", stat.state))
+	else if ((sighting.stopped = strchr("Tt", stat.state)))
 		sighting.object = xstrdup("SIGCONT");
 	else if (sighting.call.kind == WAIT_CHILD)
 		sighting.kind = CAUSE_CHILD;
@@ -154,8 +154,8 @@ static uint64_t add_to_key(uint64_t key, const char *string)
 
 uint64_t sighting_key(const struct sighting *sighting)
 {
-	uint64_t key = add_to_key(map_pair(sighting->kind, sighting->waiter.has_children),
-				  sighting->object);
+	bool may_be_for_child = sighting->call.kind == WAIT_EVENT && sighting->waiter.has_children;
+	uint64_t key = add_to_key(map_pair(sighting->kind, may_be_for_child), sighting->object);
 
 	vec_for_each(descriptor, &sighting->descriptors)
 		key = add_to_key(key, descriptor->target);

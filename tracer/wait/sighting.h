@@ -18,6 +18,7 @@ enum sighting_state { SIGHTING_GONE, SIGHTING_RUNNING, SIGHTING_BLOCKED };
 struct sighting {
 	struct waiter waiter;
 	enum sighting_state state;
+	bool stopped; /* by a signal or a debugger */
 	enum cause_kind kind; /* which cause_identify may still correct */
 	struct blocked_call call;
 	VEC(struct descriptor) descriptors;
