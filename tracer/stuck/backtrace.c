@@ -26,6 +26,7 @@ struct unwinder {
 	struct modules *modules;
 	void *stack;
 	int64_t download_deadline_ns;
+	bool probes;
 
 	pid_t reader; /* a live thread of the current process, through which it is read */
 	struct address_space *space;
@@ -203,6 +204,8 @@ static void take_process(backtraces *out, struct unwinder *unwinder,
 
 		unwind_thread(unwinder, &trace);
 		name_frames(unwinder, &trace);
+		if (unwinder->probes)
+			trace.script = script_stack_read(process->pid, thread->tid);
 		vec_push(out, trace);
 	}
 	address_space_destroy(unwinder->space);
@@ -211,14 +214,18 @@ static void take_process(backtraces *out, struct unwinder *unwinder,
 }
 
 void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
-		     const struct symbol_options *symbols, struct tracing *tracing)
+		     const struct symbol_options *symbols, struct tracing *tracing, bool probes)
 {
 	AUTO_PTR(file_pins_destroy) struct file_pins *pins = file_pins_create();
 	AUTO_PTR(modules_destroy) struct modules *modules = modules_create(symbols);
 	AUTO_FREE void *stack = xmalloc(MAX_COPY_BYTES);
-	struct unwinder unwinder = { tracing, pins, modules, stack,
+	struct unwinder unwinder = { tracing,
+				     pins,
+				     modules,
+				     stack,
 				     clock_now_ns() + (tracing ? DOWNLOAD_WAIT_WHILE_RECORDING_NS :
-								 DOWNLOAD_WAIT_NS) };
+								 DOWNLOAD_WAIT_NS),
+				     probes };
 
 	vec_for_each(finding, &diagnosis->findings)
 		if (!finding->waiting && finding->process->threads.count)
@@ -234,6 +241,7 @@ void backtraces_deinit(backtraces *traces)
 			source_frames_deinit(&frame->calls);
 		}
 		vec_deinit(&trace->frames);
+		script_stack_deinit(&trace->script);
 	}
 	vec_deinit(traces);
 }

@@ -69,6 +69,10 @@ void explain_finding(struct text *out, const struct diagnosis *diagnosis,
 	const struct process_snapshot *process = finding->process;
 
 	text_printf(out, "%s (%d) ", process->name, process->pid);
+	if (finding->verdict == VERDICT_LOOPING) {
+		text_add(out, diagnosis->loop);
+		return;
+	}
 	if (finding->verdict == VERDICT_PROGRESSING) {
 		explain_signs(out, finding);
 		return;

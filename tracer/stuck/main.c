@@ -7,6 +7,7 @@
 #include "tracer/stuck/progress_log.h"
 #include "tracer/stuck/report.h"
 #include "tracer/stuck/target.h"
+#include "tracer/wait/command_line.h"
 
 #define DEFAULT_INTERVAL_NS (2 * NS_PER_S)
 #define MIN_INTERVAL_NS (10 * NS_PER_MS)
@@ -101,10 +102,13 @@ static struct error *find_target(const char *name, pid_t *pid)
 	struct error *error = target_find(name, pid, &matches);
 
 	vec_for_each(match, &matches) {
-		AUTO_FREE char *cmdline = target_cmdline(*match);
-		AUTO_TEXT struct text line = {};
+		AUTO_TEXT struct text argv = {}, line = {};
 
-		terminal_fit(&line, cmdline ?: name, LISTED_COMMAND_COLUMNS);
+		procfs_read(&argv, *match, "cmdline");
+
+		AUTO_FREE char *cmdline = command_line_abridge(text_string(&argv), argv.count);
+
+		terminal_fit(&line, *cmdline ? cmdline : name, LISTED_COMMAND_COLUMNS);
 		fprintf(stderr, "%7d  %s\n", *match, text_string(&line));
 	}
 	return error;
@@ -169,7 +173,7 @@ static void keep_watch(const struct settings *settings, const struct symbol_opti
 
 		if (settings->stacks &&
 		    (!overdue || (overdue > 0 && watch.diagnosis.verdict != previous)))
-			backtraces_take(&traces, &watch.diagnosis, symbols, NULL);
+			backtraces_take(&traces, &watch.diagnosis, symbols, NULL, true);
 		previous = watch.diagnosis.verdict;
 		print_report(settings, &watch, &traces);
 	}

@@ -89,6 +89,20 @@ static void write_frame(struct json *json, const struct backtrace_frame *frame)
 	}
 }
 
+static void write_script(struct json *json, const script_stack *script)
+{
+	json_string(json, "script");
+	json_begin_array(json);
+	vec_for_each(frame, script) {
+		json_begin_object(json);
+		json_string_field(json, "function", frame->function);
+		json_string_field(json, "file", frame->file);
+		json_int_field(json, "line", frame->line ?: UNKNOWN);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void write_backtrace(struct json *json, const struct backtrace *trace)
 {
 	json_begin_object(json);
@@ -101,6 +115,7 @@ static void write_backtrace(struct json *json, const struct backtrace *trace)
 	vec_for_each(frame, &trace->frames)
 		write_frame(json, frame);
 	json_end_array(json);
+	write_script(json, &trace->script);
 	json_end_object(json);
 }
 

@@ -5,12 +5,14 @@
 #include "base/path.h"
 #include "base/table.h"
 #include "base/units.h"
+#include "schema/causes.h"
 #include "tracer/stuck/explain.h"
 
 #define MIN_COMMAND_COLUMNS 24
 #define DEFAULT_COLUMNS 160
 #define MAX_INDENTED_DEPTH 12
 #define MAX_OTHER_CULPRITS 4
+#define MAX_SCRIPT_FRAMES 32
 
 struct page {
 	struct text *out;
@@ -70,7 +72,7 @@ static void add_process(struct table *table, const struct finding *finding)
 			      finding->thread  ? verdict_name(finding->verdict) :
 						 "ended";
 
-	table_text(table, finding->culprit ? ">" : "");
+	table_text(table, finding->culprit ? CULPRIT_MARK : "");
 	if (finding->culprit)
 		table_stress_row(table);
 	table_int(table, process->pid);
@@ -79,7 +81,7 @@ static void add_process(struct table *table, const struct finding *finding)
 	table_int(table, process->rss_bytes);
 	table_int(table, snapshot_stack_bytes(process));
 	table_text(table, verdict);
-	table_printf(table, "%*s%s", indent, "", process->cmdline ?: process->name);
+	table_printf(table, "%*s%s", indent, "", process->short_cmdline ?: process->name);
 }
 
 static void print_processes(const struct page *page, const struct diagnosis *diagnosis)
@@ -96,12 +98,10 @@ static void print_processes(const struct page *page, const struct diagnosis *dia
 		{},
 	};
 	AUTO_TABLE struct table *table = table_create(columns);
-	struct terminal terminal = *page->terminal;
 
-	terminal.columns = page->columns;
 	vec_for_each(finding, &diagnosis->findings)
 		add_process(table, finding);
-	table_to_text(table, &terminal, page->out);
+	table_to_text(table, page->terminal, page->out);
 }
 
 static void print_frame(const struct page *page, const struct backtrace_frame *frame)
@@ -128,8 +128,31 @@ static void print_frame(const struct page *page, const struct backtrace_frame *f
 			    format_count((int64_t)frame->repeats).text);
 }
 
+static void print_script(const struct page *page, const script_stack *script)
+{
+	for (size_t i = 0; i < MIN(script->count, MAX_SCRIPT_FRAMES); i++) {
+		const struct script_frame *frame = &script->items[i];
+
+		text_add(page->out, "    in   ");
+		escape_terminal(page->out, frame->function);
+		set_style(page, STYLE_DIM);
+		if (frame->file) {
+			text_add(page->out, " at ");
+			escape_terminal(page->out, frame->file);
+		}
+		if (frame->file && frame->line)
+			text_printf(page->out, ":%u", frame->line);
+		set_style(page, STYLE_PLAIN);
+		text_add_char(page->out, '\n');
+	}
+	if (script->count > MAX_SCRIPT_FRAMES)
+		text_printf(page->out, "         ... and %zu more of the script\n",
+			    script->count - MAX_SCRIPT_FRAMES);
+}
+
 static void print_frames(const struct page *page, const struct backtrace *trace)
 {
+	print_script(page, &trace->script);
 	vec_for_each(frame, &trace->frames)
 		print_frame(page, frame);
 	if (trace->omitted)

@@ -2,8 +2,9 @@
 #include "tracer/stuck/snapshot.h"
 
 #include "base/clock.h"
+#include "base/escape.h"
 #include "tracer/stuck/memory.h"
-#include "tracer/stuck/target.h"
+#include "tracer/wait/command_line.h"
 
 static void add_thread(struct process_snapshot *process, pid_t tid)
 {
@@ -25,10 +26,23 @@ static void add_thread(struct process_snapshot *process, pid_t tid)
 	vec_push(&process->threads, thread);
 }
 
+/* Once the main thread has exited, only the others still have the process's memory. */
+static void read_command(struct process_snapshot *process)
+{
+	AUTO_TEXT struct text argv = {}, quoted = {};
+
+	if (!process->threads.count ||
+	    !procfs_read(&argv, process->threads.items->tid, "cmdline") || !argv.count)
+		return;
+	escape_shell_command(&quoted, argv.items, argv.count);
+	process->cmdline = text_take(&quoted);
+	process->short_cmdline = command_line_abridge(argv.items, argv.count);
+}
+
 static bool read_process(pid_t pid, uint32_t depth, struct peers *peers,
 			 struct process_snapshot *process)
 {
-	int64_t read_bytes, write_bytes;
+	int64_t read_bytes;
 	AUTO_VEC pid_vec tids = {};
 	struct proc_stat stat;
 
@@ -42,17 +56,16 @@ static bool read_process(pid_t pid, uint32_t depth, struct peers *peers,
 		.name = xstrdup(stat.name),
 		.cpu_ns = process_cpu_ns(pid),
 		.io_bytes = UNKNOWN,
+		.written_bytes = UNKNOWN,
 		.reaped_faults = stat.reaped_faults,
 	};
 	procfs_threads(pid, &tids);
 	vec_for_each(tid, &tids)
 		add_thread(process, *tid);
 
-	/* Once the main thread has exited, only the others still have the process's memory. */
-	process->cmdline = target_cmdline(process->threads.count ? process->threads.items->tid :
-								   pid);
-	if (procfs_io(pid, &read_bytes, &write_bytes))
-		process->io_bytes = known_sum(read_bytes, write_bytes);
+	read_command(process);
+	if (procfs_io(pid, &read_bytes, &process->written_bytes))
+		process->io_bytes = known_sum(read_bytes, process->written_bytes);
 	memory_measure(process);
 	vec_for_each(thread, &process->threads)
 		wait_read(process, thread, peers);
@@ -97,6 +110,7 @@ void snapshot_deinit(struct snapshot *snapshot)
 		vec_deinit(&process->threads);
 		free(process->name);
 		free(process->cmdline);
+		free(process->short_cmdline);
 	}
 	vec_deinit(&snapshot->processes);
 	map_deinit(&snapshot->index_by_pid);

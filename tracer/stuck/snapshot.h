@@ -19,10 +19,12 @@ struct process_snapshot {
 	pid_t pid, parent_pid;
 	int64_t start_ticks; /* with the pid, this identifies it */
 	uint32_t depth;
-	char *name, *cmdline;
+	char *name;
+	char *cmdline, *short_cmdline; /* NULL for a zombie */
 	int64_t cpu_ns, rss_bytes;
 	int64_t data_bytes; /* its memory apart from stacks */
 	int64_t io_bytes; /* read and written, by it and by the children that it has reaped */
+	int64_t written_bytes; /* likewise */
 	int64_t reaped_faults; /* grows whenever it reaps a child */
 	VEC(struct thread_snapshot) threads; /* the live ones, so none for a zombie */
 };

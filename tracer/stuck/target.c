@@ -94,13 +94,3 @@ void target_describe(struct text *out, pid_t pid)
 	else
 		text_printf(out, "process %d", pid);
 }
-
-char *target_cmdline(pid_t pid)
-{
-	AUTO_TEXT struct text argv = {}, quoted = {};
-
-	if (!procfs_read(&argv, pid, "cmdline") || !argv.count)
-		return NULL;
-	escape_shell_command(&quoted, argv.items, argv.count);
-	return text_take(&quoted);
-}

@@ -12,6 +12,3 @@ struct error *target_find(const char *pid_or_name, pid_t *pid, pid_vec *matches)
 
 /* Appends "make (4119)". */
 void target_describe(struct text *out, pid_t pid);
-
-/* Quoted for a shell; NULL for a zombie or a kernel thread. The caller frees it. */
-char *target_cmdline(pid_t pid);

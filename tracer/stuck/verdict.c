@@ -236,9 +236,8 @@ void diagnosis_deinit(struct diagnosis *diagnosis)
 const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[] = {
-		[VERDICT_BLOCKED] = "blocked",
-		[VERDICT_SPINNING] = "spinning",
-		[VERDICT_RECURSING] = "recursing",
+		[VERDICT_BLOCKED] = "blocked",	       [VERDICT_SPINNING] = "spinning",
+		[VERDICT_RECURSING] = "recursing",     [VERDICT_LOOPING] = "looping",
 		[VERDICT_PROGRESSING] = "progressing",
 	};
 

@@ -7,7 +7,13 @@
 #define VERDICT_HISTORY 9
 
 /* In rising order of precedence: a tree has the last of its processes' verdicts. */
-enum verdict { VERDICT_BLOCKED, VERDICT_SPINNING, VERDICT_RECURSING, VERDICT_PROGRESSING };
+enum verdict {
+	VERDICT_BLOCKED,
+	VERDICT_SPINNING,
+	VERDICT_RECURSING,
+	VERDICT_LOOPING, /* only loop.h gives this one */
+	VERDICT_PROGRESSING,
+};
 
 /* What suggests work, where no log says so. */
 enum sign {
@@ -41,6 +47,7 @@ struct diagnosis {
 	enum verdict verdict;
 	bool likely;
 	bool log_changed;
+	const char *loop; /* for VERDICT_LOOPING: "has run the same commands..." */
 };
 
 /*

@@ -13,11 +13,12 @@ struct watchdog_config {
 	int64_t after_ns; /* how long nothing must move */
 	struct inbox *inbox;
 	const struct symbol_options *symbols;
+	bool no_probes; /* leave out the stacks of scripts */
 };
 
 struct watchdog;
 
-/* Call it after workload_release, and destroy the watchdog after workload_wait. */
+/* Call it just before workload_release, and destroy the watchdog after workload_wait. */
 struct error *watchdog_create(const struct watchdog_config *config, struct watchdog **out);
 void watchdog_destroy(struct watchdog *watchdog);
 DEFINE_AUTO_PTR(struct watchdog, watchdog_destroy)
