@@ -132,17 +132,18 @@ static struct workload_outcome watch(struct session *session)
 	const struct run_options *options = &session->options;
 	struct tracing *tracing = sources_choice(session->sources)->tracing;
 	AUTO_PTR(watchdog_destroy) struct watchdog *watchdog = NULL;
-	struct watchdog_config config = { session->workload, tracing, options->stuck_after_ns,
-					  session->inbox, &options->symbols };
+	struct watchdog_config config = { session->workload,	   tracing,
+					  options->stuck_after_ns, session->inbox,
+					  &options->symbols,	   options->no_probes };
 	struct workload_outcome outcome = OUTCOME_UNKNOWN;
 	enum workload_state state;
 
 	if (tracing)
 		tracing_begin(tracing);
 	workload_on_sigterm(session->workload, recorder_take_last_look, session->recorder);
-	workload_release(session->workload, tracing);
 	if (options->stuck_after_ns)
 		report(watchdog_create(&config, &watchdog));
+	workload_release(session->workload, tracing);
 	do
 		state = workload_wait(session->workload, TRACING_CHECK_NS, &outcome);
 	while (state == WORKLOAD_RUNNING && (!tracing || tracing_check(tracing)));
