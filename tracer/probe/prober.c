@@ -219,9 +219,10 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t pau
 {
 	int64_t now_ns = clock_now_ns(), cpu_ns = process_cpu_ns(watch->process.pid);
 
-	if (cpu_ns < watch->cpu_ns)
+	if (cpu_ns == UNKNOWN || (watch->was_read && cpu_ns < watch->cpu_ns))
 		return false; /* it is gone, or its pid is another's */
-	if (cpu_ns == watch->cpu_ns)
+	/* BPF estimates the CPU time at an exec, and may be a little ahead of the clock. */
+	if (cpu_ns <= watch->cpu_ns)
 		return true;
 
 	struct reading_times times = { now_ns, cpu_ns - watch->cpu_ns, now_ns - watch->read_ns };
