@@ -1,6 +1,8 @@
 /* Reading facts into accounts. */
 #include "analyze/why/accounts.h"
 
+#include <xxhash.h>
+
 #include "toolchain/records/command_files.h"
 
 static struct account *account_at(struct accounts *accounts, uint32_t process_id,
@@ -45,6 +47,20 @@ static struct dict_entry *path_of(struct accounts *accounts, struct db *db, uint
 	return path ? dict_at_string(&accounts->paths, path) : NULL;
 }
 
+static uint64_t version_key(const struct dict_entry *path, int64_t modified_ns)
+{
+	return XXH3_64bits_withSeed(&modified_ns, sizeof(modified_ns), path->index);
+}
+
+static void add_version(struct accounts *accounts, const struct dict_entry *path,
+			const struct fact_row *fact)
+{
+	map_at(&accounts->hashes, path->index)->number = fact->hash;
+	if (known(fact->hash))
+		map_at(&accounts->versions, version_key(path, fact->modified_ns))->number =
+			fact->hash;
+}
+
 struct error *accounts_read(struct db *db, struct accounts *out)
 {
 	AUTO_VEC fact_row_vec facts = {};
@@ -62,8 +78,8 @@ struct error *accounts_read(struct db *db, struct accounts *out)
 		if (output)
 			add_to_account(account_at(out, fact->process_id, output), fact,
 				       input ? input->key : NULL);
-		if (hashed && known(fact->hash))
-			map_at(&out->hashes, hashed->index)->number = fact->hash;
+		if (hashed && (fact->kind == FACT_MADE || fact->kind == FACT_CONTENTS))
+			add_version(out, hashed, fact);
 		if (input && known_or(fact->modified_ns, 0) < -FILE_CLOCK_TICK_NS)
 			out->has_old_objects |= file_is_compiled(input->key);
 	}
@@ -79,6 +95,7 @@ void accounts_deinit(struct accounts *accounts)
 	map_deinit(&accounts->by_output);
 	map_deinit(&accounts->first_of_process);
 	map_deinit(&accounts->hashes);
+	map_deinit(&accounts->versions);
 }
 
 static const struct account *account_in(const struct accounts *accounts, const struct map *map,
@@ -113,6 +130,15 @@ int64_t accounts_hash(const struct accounts *accounts, const char *path)
 {
 	const struct dict_entry *entry = dict_find_string(&accounts->paths, path);
 	const union map_value *hash = entry ? map_find(&accounts->hashes, entry->index) : NULL;
+
+	return hash ? hash->number : UNKNOWN;
+}
+
+int64_t accounts_hash_at(const struct accounts *accounts, const char *path, int64_t modified_ns)
+{
+	const struct dict_entry *entry = dict_find_string(&accounts->paths, path);
+	const union map_value *hash =
+		entry ? map_find(&accounts->versions, version_key(entry, modified_ns)) : NULL;
 
 	return hash ? hash->number : UNKNOWN;
 }

@@ -26,6 +26,7 @@ struct accounts {
 	struct map by_output; /* from a process and a path's index */
 	struct map first_of_process;
 	struct map hashes; /* by a path's index: that of its last known contents */
+	struct map versions; /* the same by a hash of that index and of a date of the file */
 	bool has_old_objects; /* an input was compiled before the recording began */
 };
 
@@ -41,6 +42,9 @@ const struct account *accounts_next(const struct accounts *accounts, const struc
 
 /* The hash of what a file last held, or UNKNOWN. The path need not be interned. */
 int64_t accounts_hash(const struct accounts *accounts, const char *path);
+
+/* The same for the version of the file that had this date. */
+int64_t accounts_hash_at(const struct accounts *accounts, const char *path, int64_t modified_ns);
 
 static inline bool account_has(const struct account *account, enum fact_kind kind)
 {

@@ -4,7 +4,7 @@
 #include "analyze/diff/flags.h"
 #include "base/escape.h"
 #include "toolchain/flags.h"
-#include "toolchain/records/command_files.h"
+#include "toolchain/records/builds.h"
 #include "toolchain/temporary.h"
 
 static void find_moves(struct baseline *baseline, const struct jobs *later)

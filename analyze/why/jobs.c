@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "toolchain/files.h"
 #include "toolchain/mentions.h"
-#include "toolchain/records/command_files.h"
+#include "toolchain/records/builds.h"
 #include "toolchain/temporary.h"
 
 /* What a process takes from those above it. */

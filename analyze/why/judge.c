@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "toolchain/files.h"
+#include "toolchain/records/builds.h"
 #include "toolchain/records/command_files.h"
 
 /* A date that is this far past the end of the recording is in the future. */
@@ -101,32 +102,57 @@ bool job_changed_nothing(const struct job *job)
 	return compared && job->outputs.count <= MAX_COMPARED_OUTPUTS;
 }
 
-static bool rewrote_same_bytes(const struct judge *judge, const struct job *maker, const char *path)
+static bool rewrote_same_bytes(const struct judge *judge, const struct job *maker,
+			       const struct input *input)
 {
-	int64_t old = old_hash_of(maker, path);
+	const struct accounts *accounts = &judge->why->jobs.accounts;
+	int64_t old_ns = job_old_output_ns(maker), old = old_hash_of(maker, input->path);
+	int64_t new = known_or(new_hash_of(maker, input->path),
+			       accounts_hash_at(accounts, input->path, input->modified_ns));
 
-	if (!known(old) && judge->baseline && known(job_old_output_ns(maker)))
-		old = baseline_hash(judge->baseline, path);
-	return known(old) && old == new_hash_of(maker, path);
+	old = known_or(old, accounts_hash_at(accounts, input->path, old_ns));
+	if (!known(old) && judge->baseline && known(old_ns))
+		old = baseline_hash(judge->baseline, input->path);
+	return known(old) && old == new;
+}
+
+/* Whether a line of the job's recipe passes a test of its command line. */
+static bool has_line(const struct judge *judge, const struct job *job,
+		     bool (*test)(const char *cmdline))
+{
+	const struct forest *forest = judge->why->jobs.steps->forest;
+
+	vec_for_each(id, &job->process_ids)
+		if (forest->processes[*id].parent_id == job->scheduler_id &&
+		    test(db_cmdline(forest->db, forest->processes[*id].command_id) ?: ""))
+			return true;
+	return false;
 }
 
 /*
  * A generator that rewrites a file with the same bytes is a root cause of its own, since all that
  * follows could be saved by leaving the file alone. An object file is not: no compiler does that.
+ * Nor is a step to blame for running every time if it only replaces a file that has to change.
  */
 static struct candidate weigh_made_input(const struct judge *judge, uint32_t maker,
-					 const char *path)
+					 const struct input *input)
 {
+	const char *path = input->path;
 	const struct why *why = judge->why;
 	const struct job *job = &why->jobs.list.items[maker];
 	enum why_cause cause = why->roots.items[why->reasons[maker].root].cause;
 
 	if (!job->compiles && cause != WHY_SAME_BYTES &&
-	    (file_is_source(path) || cause == WHY_ALWAYS) && rewrote_same_bytes(judge, job, path))
+	    (file_is_source(path) || cause == WHY_ALWAYS) && rewrote_same_bytes(judge, job, input))
 		return (struct candidate){ { WHY_SAME_BYTES, path,
 					     "a step wrote it again with the same bytes", maker,
 					     .needless = true },
 					   RANK_SAME_BYTES };
+	if (cause == WHY_ALWAYS && !job->compiles && !job->forced && input->kind == FACT_NEWER &&
+	    !job_changed_nothing(job) && has_line(judge, job, command_compares_contents))
+		return (struct candidate){ { WHY_CHANGED, path,
+					     "a step found that it had to change", maker },
+					   RANK_REAL };
 	return (struct candidate){
 		{ WHY_CHANGED, path, "an earlier step made it", maker, .inherits = true,
 		  .needless = why->reasons[maker].needless },
@@ -139,7 +165,7 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 static struct candidate weigh_newer_input(const struct judge *judge, const struct input *input)
 {
 	const struct jobs *jobs = &judge->why->jobs;
-	int64_t hash = accounts_hash(&jobs->accounts, input->path);
+	int64_t hash = accounts_hash_at(&jobs->accounts, input->path, input->modified_ns);
 	int64_t old_hash = judge->baseline ? baseline_hash(judge->baseline, input->path) : UNKNOWN;
 	int64_t ahead_ns = known_or(input->modified_ns, 0) - jobs->steps->forest->end_ns;
 	struct candidate candidate = {
@@ -179,7 +205,7 @@ static struct candidate weigh_input(const struct judge *judge, const struct job 
 	const union map_value *maker = map_find(&judge->makers, (uintptr_t)input->path);
 
 	if (maker && is_as_made(&judge->why->jobs.list.items[maker->number], job, input))
-		return weigh_made_input(judge, maker->number, input->path);
+		return weigh_made_input(judge, maker->number, input);
 	if (input->kind == FACT_NEWER)
 		return weigh_newer_input(judge, input);
 	if (file_is_source(input->path))
@@ -228,7 +254,9 @@ static void weigh_made_inputs(const struct judge *judge, const struct job *job,
 						  NULL;
 
 		if (other && other->build_id == job->build_id)
-			keep_better(best, weigh_made_input(judge, maker->number, *path),
+			keep_better(best,
+				    weigh_made_input(judge, maker->number,
+						     &(struct input){ *path, FACT_NEWER, UNKNOWN }),
 				    other->end_ns);
 	}
 }
@@ -351,18 +379,6 @@ static bool may_stand_for_flags(const struct job *job, const struct candidate *i
 				  !file_is_link_support(path) && !file_is_compiled(path)));
 }
 
-static bool checks_own_flags(const struct judge *judge, const struct job *job)
-{
-	const struct forest *forest = judge->why->jobs.steps->forest;
-
-	vec_for_each(id, &job->process_ids)
-		if (forest->processes[*id].parent_id == job->scheduler_id &&
-		    command_checks_own_flags(
-			    db_cmdline(forest->db, forest->processes[*id].command_id) ?: ""))
-			return true;
-	return false;
-}
-
 struct reason judge_job(const struct judge *judge, const struct job *job)
 {
 	const struct baseline *baseline = judge->baseline;
@@ -379,7 +395,7 @@ struct reason judge_job(const struct judge *judge, const struct job *job)
 
 	struct candidate input = weigh_inputs(judge, job);
 
-	if (input.rank == RANK_PHONY_INPUT && checks_own_flags(judge, job))
+	if (input.rank == RANK_PHONY_INPUT && has_line(judge, job, command_checks_own_flags))
 		input.reason = (struct reason){ WHY_COMMAND, job_output(job),
 						"Kbuild saved another command for it",
 						.shared = true };

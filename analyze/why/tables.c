@@ -65,9 +65,9 @@ struct table *why_table(const struct why *why)
 		table_text(table, why_cause_name(root->cause));
 		table_text(table, root->path);
 		if (root->unchanged_steps && root->cause != WHY_SAME_BYTES)
-			table_printf(table, "%s; %s changed nothing", root->detail,
-				     root->steps == 1 ? "the step" :
-							format_count(root->unchanged_steps).text);
+			table_printf(table, "%s; %s step%s changed nothing", root->detail,
+				     format_count(root->unchanged_steps).text,
+				     root->unchanged_steps == 1 ? "" : "s");
 		else
 			table_text(table, root->detail);
 		table_int(table, root->unchanged_steps);

@@ -10,16 +10,9 @@
 #include "toolchain/toolchain.h"
 
 #define MAX_OUTPUTS 16 /* of one command; `touch` may have thousands */
-#define CARGO_HASH_DIGITS 16
 #define SHELL_SEPARATORS " \t\n;&|()<>`'\"="
 #define COMPILED_SUFFIXES ".o .lo .obj .rlib .rmeta"
 #define OTHER_SOURCE_SUFFIXES ".rs .java"
-#define HOUSEKEEPING_TOOLS "echo printf true : test [ mkdir"
-
-static const char *const cmake_housekeeping[] = {
-	" -E cmake_echo_color ",  " -E cmake_progress_", " -E cmake_depends ",
-	" --check-build-system ", "/VerifyGlobs.cmake",
-};
 
 struct finder {
 	const struct invocation *invocation;
@@ -37,40 +30,6 @@ bool file_is_source(const char *path)
 bool file_is_compiled(const char *path)
 {
 	return words_include_suffix(COMPILED_SUFFIXES, path) && !file_is_system(path);
-}
-
-bool command_is_housekeeping(const char *tool, const char *cmdline, bool alone)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(cmake_housekeeping); i++)
-		if (strstr(cmdline, cmake_housekeeping[i]))
-			return true;
-	if (alone && tool_is_shell(tool) && strstr(cmdline, " -c ") && !strchr(cmdline, '>'))
-		return true;
-	return words_include(HOUSEKEEPING_TOOLS, tool);
-}
-
-bool command_checks_own_flags(const char *cmdline)
-{
-	return strstr(cmdline, ".cmd") && (strstr(cmdline, "/fixdep ") || strstr(cmdline, "cmd_"));
-}
-
-bool command_remakes_everything(const char *tool, const char *argv_raw, size_t size)
-{
-	const struct tool *make = tool_find("make");
-
-	if (tool_find(tool) == make)
-		argv_for_each(argument, argv_raw, size)
-			if (!strcmp(argument, "--always-make") ||
-			    (*argument == '-' &&
-			     memchr(argument, 'B',
-				    1 + strspn(argument + 1, make->scheduler.flags))))
-				return true;
-	return false;
-}
-
-bool tool_deletes_files(const char *tool)
-{
-	return words_include("rm unlink", tool);
 }
 
 static bool is_builder(const struct tool *tool)
@@ -255,43 +214,4 @@ void command_files_deinit(struct command_files *files)
 	string_vec_deinit(&files->inputs);
 	free(files->depfile);
 	free(files->stamp);
-}
-
-char *cargo_output_without_hash(const char *path)
-{
-	struct text plain = {};
-	bool has_hash = false;
-
-	for (const char *at = path; *at; at++) {
-		if (*at == '-' && strspn(at + 1, "0123456789abcdef") == CARGO_HASH_DIGITS) {
-			at += CARGO_HASH_DIGITS;
-			has_hash = true;
-		} else {
-			text_add_char(&plain, *at);
-		}
-	}
-	if (!has_hash)
-		vec_deinit(&plain);
-	return plain.items;
-}
-
-bool flag_is_cargos_own(const char *option, const char *value)
-{
-	if (!value)
-		return starts_with(option, "--diagnostic-width=") || starts_with(option, "--json=");
-	return !strcmp(option, "--extern") ||
-	       (!strcmp(option, "-C") &&
-		(starts_with(value, "metadata=") || starts_with(value, "extra-filename="))) ||
-	       (!strcmp(option, "-L") && starts_with(value, "native="));
-}
-
-char *cmake_build_directory(const struct invocation *invocation)
-{
-	AUTO(command_line_deinit) struct command_line line = command_line_parse(invocation);
-	const char **words = line.words.items;
-
-	if (line.words.count < 3 || strcmp(path_base(words[0]), "cmake") ||
-	    strcmp(words[1], "--build"))
-		return NULL;
-	return path_absolute(invocation->cwd, words[2]);
 }

@@ -36,30 +36,3 @@ bool file_is_source(const char *path);
 
 /* Whether a compiler made it for a later step, so that a clean build cannot begin with it. */
 bool file_is_compiled(const char *path);
-
-/*
- * Whether a build system runs it to keep its own books or to print, and not to build anything.
- * `alone` says that it started no other process.
- */
-bool command_is_housekeeping(const char *tool, const char *cmdline, bool alone);
-
-/* Whether it is Kbuild's recipe, which runs only if an input is newer or its command has changed.
- */
-bool command_checks_own_flags(const char *cmdline);
-
-/* Whether it is make -B. */
-bool command_remakes_everything(const char *tool, const char *argv_raw, size_t size);
-
-bool tool_deletes_files(const char *tool);
-
-/*
- * Cargo puts a hash of a crate's flags in the name of its output. This is the path without it, to
- * be freed; or NULL if it has none.
- */
-char *cargo_output_without_hash(const char *path);
-
-/* Whether a flag of rustc only repeats such a hash, or says how to print. `value` may be NULL. */
-bool flag_is_cargos_own(const char *option, const char *value);
-
-/* The DIRECTORY of `cmake --build DIRECTORY`, to be freed; or NULL for another command. */
-char *cmake_build_directory(const struct invocation *invocation);

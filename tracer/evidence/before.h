@@ -12,20 +12,19 @@ struct invocation exec_event_invocation(const struct event_exec *exec);
 bool before_is_wanted(const struct invocation *invocation);
 
 /*
- * Replaces `out` by the bytes for event_exec.facts, which may be none. For a ninja, the outputs are
- * all those in its log. A file system that hangs delays it by about a second.
+ * Replaces `out` by the bytes for event_exec.facts, which may be none. For ninja and Cargo, they
+ * are about the outputs of the whole build. A file system that hangs delays it by about a second.
  */
 void before_read(const struct process_rights *rights, const struct invocation *invocation,
 		 struct text *out);
 
-/*
- * The same for the ninja that a command is, or that `cmake --build` will start, before the command
- * has begun. Returns the directory of that ninja, to be freed; or NULL.
- */
-char *before_read_ahead(pid_t pid, const struct event_exec *command, struct text *out);
+/* What was seen for the recorded command before it began. A zeroed one is empty. */
+struct look_ahead {
+	struct text make_facts;
+	struct text ninja_facts;
+	char *ninja_directory; /* of the ninja that the command is, or will start; or NULL */
+};
 
-bool invocation_is_ninja(const struct invocation *invocation);
-
-/* The directory that a ninja works in, and the path of its manifest. The caller frees each. */
-char *ninja_directory(const struct invocation *invocation);
-char *ninja_manifest(const struct invocation *invocation);
+/* A capture that `holds_execs` sees any ninja in time, so it needs no look ahead for that. */
+struct look_ahead look_ahead_read(pid_t pid, const struct event_exec *command, bool holds_execs);
+void look_ahead_deinit(struct look_ahead *ahead);

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "toolchain/files.h"
+#include "toolchain/records/builds.h"
 #include "toolchain/records/command_files.h"
-#include "tracer/evidence/before.h"
 #include "tracer/evidence/inquiry.h"
 
 /* How long the end of a recording waits for one answer from the file system. */
@@ -22,9 +22,7 @@ struct evidence {
 	int64_t epoch_ns; /* adds to an event's time to give a file's */
 	struct map waiting; /* by process id, a task_vec */
 	task_vec due;
-	/* What was seen before the command began, for the first ninja in this directory. */
-	char *early_directory;
-	struct text early_facts;
+	struct look_ahead ahead;
 
 	pthread_mutex_t lock;
 	pthread_cond_t done;
@@ -52,9 +50,8 @@ void evidence_begin(struct evidence *evidence, bool holds_execs, pid_t root,
 		    const struct event_exec *command)
 {
 	evidence->holds_execs = holds_execs;
-	if (!holds_execs && command)
-		evidence->early_directory = before_read_ahead(root, command,
-							      &evidence->early_facts);
+	if (command)
+		evidence->ahead = look_ahead_read(root, command, holds_execs);
 }
 
 static void task_destroy(struct task *task)
@@ -81,8 +78,7 @@ static void release(struct evidence *evidence)
 	map_deinit(&evidence->waiting);
 	tasks_deinit(&evidence->due);
 	tasks_deinit(&evidence->batch);
-	free(evidence->early_directory);
-	vec_deinit(&evidence->early_facts);
+	look_ahead_deinit(&evidence->ahead);
 	inquiry_deinit(&evidence->inquiry);
 	pthread_cond_destroy(&evidence->done);
 	pthread_mutex_destroy(&evidence->lock);
@@ -186,27 +182,35 @@ static void see_read(struct evidence *evidence, const struct model *model,
 
 static void see_exec(struct evidence *evidence, const struct process *process, struct event event)
 {
-	if (!event.exec.facts && !evidence->early_directory)
+	struct look_ahead *ahead = &evidence->ahead;
+	const struct text *early = ahead->make_facts.count ? &ahead->make_facts : NULL;
+
+	if (!event.exec.facts && !early && !ahead->ninja_directory)
 		return;
 
 	const struct invocation invocation = exec_event_invocation(&event.exec);
-	bool is_ninja = invocation_is_ninja(&invocation) && before_is_wanted(&invocation);
-	AUTO_FREE char *directory = is_ninja ? ninja_directory(&invocation) : NULL;
-	bool is_early = directory && string_equal(directory, evidence->early_directory);
+	AUTO(build_place_deinit) struct build_place build = build_place_find(&invocation);
 
-	if (is_early) {
-		event.exec.facts = evidence->early_facts.items;
-		event.exec.facts_size = evidence->early_facts.count;
-		free(TAKE_PTR(evidence->early_directory));
+	if (build.system == BUILD_BY_NINJA && string_equal(build.directory, ahead->ninja_directory))
+		early = &ahead->ninja_facts;
+	else if (build.system != BUILD_BY_MAKE)
+		early = NULL;
+	if (early) {
+		event.exec.facts = early->items;
+		event.exec.facts_size = early->count;
 	}
 	if (!event.exec.facts)
 		return;
 
 	struct task *task = task_create(evidence, process, &event,
-					is_ninja ? inquire_into_ninja : inquire_into_command);
+					build.system ? inquire_into_survey : inquire_into_command);
 
-	task->held |= is_early;
-	add_waiting(evidence, task);
+	if (build.system == BUILD_BY_NINJA)
+		task->run = inquire_into_ninja;
+	task->held |= !!early;
+	(task->run == inquire_into_survey ? add_due : add_waiting)(evidence, task);
+	if (early)
+		look_ahead_deinit(ahead);
 }
 
 void evidence_see(struct evidence *evidence, const struct model *model,

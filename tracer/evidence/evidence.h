@@ -12,8 +12,7 @@ void evidence_destroy(struct evidence *evidence);
 
 /*
  * Call it before the command runs. `holds_execs` says that the capture keeps a process stopped
- * until its exec has been described. If it does not, and the command is or will start a ninja, this
- * looks at its outputs now. `command` is NULL when attaching.
+ * until its exec has been described. `command` is NULL when attaching.
  */
 void evidence_begin(struct evidence *evidence, bool holds_execs, pid_t root,
 		    const struct event_exec *command);

@@ -11,7 +11,7 @@ struct fact {
 	enum fact_kind kind;
 	const char *output, *input; /* either may be NULL */
 	int64_t modified_ns, hash;
-	int64_t changed_ns; /* as in struct file_state; it is not stored */
+	int64_t changed_ns; /* the ctime of the file, or of a missing one's directory; not stored */
 };
 
 /* A fact that has no figures. */

@@ -95,7 +95,8 @@ void file_state_hash(const struct process_rights *rights, const char *path,
 		state->hash = (int64_t)hash;
 }
 
-int64_t file_missing_since_ns(const struct process_rights *rights, const char *path)
+/* The last time at which a missing file may have been deleted, or UNKNOWN. */
+static int64_t missing_since_ns(const struct process_rights *rights, const char *path)
 {
 	AUTO_FREE char *directory = xstrdup(path);
 
@@ -108,6 +109,17 @@ int64_t file_missing_since_ns(const struct process_rights *rights, const char *p
 			return state.changed_ns;
 	}
 	return UNKNOWN;
+}
+
+void file_state_add_fact(const struct process_rights *rights, const char *path,
+			 const struct file_state *state, const char *output, struct text *facts)
+{
+	if (file_exists(state))
+		facts_add(facts, (struct fact){ FACT_EXISTED, output, NULL, state->modified_ns,
+						state->hash, state->changed_ns });
+	else if (state->presence == PRESENCE_MISSING)
+		facts_add(facts, (struct fact){ FACT_MISSING, output, NULL, UNKNOWN, UNKNOWN,
+						missing_since_ns(rights, path) });
 }
 
 bool file_read(const struct process_rights *rights, const char *path, size_t limit,

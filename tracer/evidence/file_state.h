@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "base/units.h"
-#include "tracer/procfs/workload_file.h"
+#include "tracer/evidence/facts.h"
 
 /* A larger file is not hashed. Nor is an empty one, whose date is all that it has to say. */
 #define MAX_HASHED_BYTES (4 * MIB)
@@ -32,8 +31,9 @@ struct file_state file_state_read(const struct process_rights *rights, const cha
 void file_state_hash(const struct process_rights *rights, const char *path,
 		     struct file_state *state);
 
-/* For a missing file, the last time at which it may have been deleted; or UNKNOWN. */
-int64_t file_missing_since_ns(const struct process_rights *rights, const char *path);
+/* Adds a FACT_EXISTED or a FACT_MISSING about `output`, from the state of the file at `path`. */
+void file_state_add_fact(const struct process_rights *rights, const char *path,
+			 const struct file_state *state, const char *output, struct text *facts);
 
 /* Replaces `out` by the first `limit` bytes of a regular file, or returns false. */
 bool file_read(const struct process_rights *rights, const char *path, size_t limit,

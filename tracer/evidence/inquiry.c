@@ -85,3 +85,13 @@ void inquiry_add_result(struct inquiry *inquiry, struct task *task, const char *
 	facts_add(&task->found,
 		  (struct fact){ FACT_MADE, output, NULL, state.modified_ns, state.hash });
 }
+
+void inquire_into_survey(struct inquiry *inquiry, struct task *task)
+{
+	struct cursor facts = task->posted.facts;
+
+	(void)inquiry;
+	for (struct fact fact; facts_next(&facts, &fact);)
+		if (task_trusts(task, &fact))
+			facts_add(&task->found, fact);
+}

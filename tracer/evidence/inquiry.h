@@ -55,6 +55,7 @@ static inline bool task_trusts(const struct task *task, const struct fact *fact)
 
 /* The kinds of task. */
 void inquire_into_command(struct inquiry *inquiry, struct task *task);
+void inquire_into_survey(struct inquiry *inquiry, struct task *task);
 void inquire_into_ninja(struct inquiry *inquiry, struct task *task);
 void inquire_into_make_inputs(struct inquiry *inquiry, struct task *task);
 void inquire_into_make_outputs(struct inquiry *inquiry, struct task *task);

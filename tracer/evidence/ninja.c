@@ -4,9 +4,9 @@
  */
 #include "base/path.h"
 #include "toolchain/ninja_file.h"
+#include "toolchain/records/builds.h"
 #include "toolchain/records/command_files.h"
 #include "toolchain/records/ninja_logs.h"
-#include "tracer/evidence/before.h"
 #include "tracer/evidence/inquiry.h"
 
 /* A file that the log or the manifest names. */
@@ -27,7 +27,7 @@ struct edge {
 struct ninja {
 	struct inquiry *inquiry;
 	struct task *task;
-	char *directory;
+	struct build_place build;
 	struct dict paths; /* absolute, in the order of `nodes` */
 	VEC(struct node) nodes;
 	u32_vec inputs;
@@ -42,7 +42,7 @@ struct ninja {
 
 static uint32_t node_index(struct ninja *ninja, const char *name)
 {
-	AUTO_FREE char *path = path_absolute(ninja->directory, name);
+	AUTO_FREE char *path = path_absolute(ninja->build.directory, name);
 	uint32_t index = dict_at_string(&ninja->paths, path)->index;
 
 	vec_resize(&ninja->nodes, ninja->paths.entries.count);
@@ -280,22 +280,21 @@ static void ninja_deinit(struct ninja *ninja)
 	vec_deinit(&ninja->node_of_dep);
 	ninja_deps_deinit(&ninja->deps);
 	dict_deinit(&ninja->paths);
-	free(ninja->directory);
+	build_place_deinit(&ninja->build);
 }
 
 void inquire_into_ninja(struct inquiry *inquiry, struct task *task)
 {
 	const struct invocation invocation = exec_event_invocation(&task->event->exec);
 	const struct tool_files files = { read_manifest_file, .context = &task->posted.rights };
-	AUTO(ninja_deinit) struct ninja ninja = { inquiry, task, ninja_directory(&invocation) };
-	AUTO_FREE char *manifest = ninja_manifest(&invocation);
+	AUTO(ninja_deinit) struct ninja ninja = { inquiry, task, build_place_find(&invocation) };
 	AUTO_TEXT struct text deps = {};
 
 	read_logs(&ninja);
 	if (!ninja.ran_anything)
 		return;
 	ninja_file_read(&(struct ninja_reader){ &files, add_edge, &ninja, .whole_graph = true },
-			ninja.directory, manifest);
+			ninja.build.directory, ninja.build.manifest);
 	if (read_log_file(&ninja, NINJA_DEPS, NINJA_DEPS_MAX_BYTES, &deps))
 		read_deps(&ninja, &deps);
 	inquire_into_edges(&ninja);
