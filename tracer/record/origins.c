@@ -148,10 +148,10 @@ static char *find_makefile(const struct lookup *lookup)
 static char *find_script(const struct lookup *lookup)
 {
 	const struct exec *exec = lookup->exec;
-	const char *name = lookup->told->file;
+	AUTO_FREE char *as_given = path_absolute(exec->cwd, lookup->told->file);
 
-	if (is_argument(exec, name))
-		return path_absolute(exec->cwd, name);
+	if (!exec->found_running && string_equal(as_given, exec->paths.source))
+		return TAKE_PTR(as_given);
 
 	AUTO_FREE char *home = exec->paths.source ? path_absolute(exec->paths.source, "..") : NULL;
 	const char *directories[] = { exec->cwd, lookup->told->directory, home };

@@ -276,19 +276,36 @@ static void report_losses(struct bpf_capture *capture)
 
 DEFINE_AUTO_PTR(struct bpf_capture, bpf_capture_destroy)
 
-struct error *bpf_capture_create(const struct bpf_config *config, struct bpf_capture **capture)
+static struct error *create(const struct bpf_config *config, struct bpf_capture **capture)
 {
 	AUTO_PTR(bpf_capture_destroy) struct bpf_capture *created = NEW(struct bpf_capture);
 
 	created->decoder = (struct bpf_decoder){ config->inbox, procfs_clock_offset_ns(),
 						 !config->describe, geteuid() };
-	if (!getenv("STACKPULSE_BPF_LOG"))
-		libbpf_set_print(NULL);
-	TRY(check_permission());
 	TRY(load(created, config));
 	TRY(share_maps(created));
 	TRY(attach(created));
 	*capture = TAKE_PTR(created);
+	return NULL;
+}
+
+/* A kernel that refuses only the programs for origins is still worth using. */
+struct error *bpf_capture_create(const struct bpf_config *config, struct bpf_capture **capture)
+{
+	if (!getenv("STACKPULSE_BPF_LOG"))
+		libbpf_set_print(NULL);
+	TRY(check_permission());
+
+	AUTO_ERROR struct error *error = create(config, capture);
+	struct bpf_config plain = *config;
+
+	if (!error || !TAKE(plain.origins, false))
+		return TAKE_PTR(error);
+	TRY(create(&plain, capture));
+	inbox_post_note(
+		config->inbox, "origins",
+		"most processes lack the line that started them (%s); --capture ptrace has it",
+		error->message);
 	return NULL;
 }
 

@@ -7,7 +7,7 @@
 
 struct bash {
 	const struct probed_process *process;
-	struct site_program program;
+	struct site_process site;
 	uint64_t waiting_for_child; /* the variable's address, or 0 before bash 5.1 */
 };
 
@@ -33,8 +33,8 @@ static struct error *open_bash(const struct probed_process *process, void **stat
 	struct bash *bash = *state = NEW(struct bash);
 
 	bash->process = process;
-	TRY(site_open(&process->exports, SITE_BASH, &bash->program));
-	if (bash->program.tool)
+	TRY(site_open(process, SITE_BASH, &bash->site));
+	if (bash->site.program.tool)
 		bash->waiting_for_child = exports_find(&process->exports, "waiting_for_child");
 	return NULL;
 }
@@ -61,7 +61,7 @@ static bool next_call(struct memory *memory, struct call_array *array, size_t li
 static uint32_t current_line(const struct bash *bash, struct site_reader *site,
 			     const struct probed_thread *thread)
 {
-	const __u64 *symbols = bash->program.symbols;
+	const __u64 *symbols = bash->site.program.symbols;
 	bool waits = bash->waiting_for_child ? site_u32(site, bash->waiting_for_child) :
 					       !thread->is_running;
 
@@ -86,7 +86,7 @@ static struct error *read_bash(void *state, const struct probed_thread *thread,
 			       struct text *reading)
 {
 	const struct bash *bash = state;
-	const struct site_program *program = &bash->program;
+	const struct site_program *program = &bash->site.program;
 	struct memory *memory = bash->process->exports.memory;
 	struct site_reader site = { memory };
 

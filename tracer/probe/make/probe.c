@@ -11,7 +11,7 @@
 
 struct make {
 	const struct probed_process *process;
-	struct site_program program;
+	struct site_process site;
 	struct map reported; /* the pids of the jobs in the last walk */
 };
 
@@ -26,27 +26,32 @@ static struct error *open_make(const struct probed_process *process, void **stat
 	struct make *make = *state = NEW(struct make);
 
 	make->process = process;
-	return site_open(&process->exports, SITE_MAKE, &make->program);
+	return site_open(process, SITE_MAKE, &make->site);
 }
 
-/* Returns false if the job has ended meanwhile, so that make may have gone on to its next line. */
+/*
+ * A job does not change while its process exists. So this walk, which begins afresh, is right if
+ * the job has the pid at its start and the process is still there at its end.
+ */
 static bool report_job(const struct make *make, uint64_t job, pid_t pid)
 {
-	const struct probed_process *process = make->process;
-	AUTO_SITE_READER struct site_reader site = { process->exports.memory };
+	AUTO_SITE_READER struct site_reader site = { make->process->exports.memory };
 
-	make_read_job(&site, &make->program, job, &site.numbers);
+	memory_begin_walk(site.memory);
+	if ((pid_t)site_u32(&site, job + make->site.program.job.pid) != pid)
+		return false;
+	make_read_job(&site, &make->site.program, job, &site.numbers);
 	if (site.memory->failed || (kill(pid, 0) && errno == ESRCH))
 		return false;
-	site_post(&site, process->inbox, process->pid, pid, false);
+	site_post(&site, &make->site, pid);
 	return true;
 }
 
 /* A walk is torn only if make is running, and then its CPU time moves and it is read again. */
 static void report_jobs(struct make *make, struct memory *memory)
 {
-	const struct make_job_layout *layout = &make->program.job;
-	uint64_t job = memory_pointer(memory, make->program.symbols[MAKE_CHILDREN]);
+	const struct make_job_layout *layout = &make->site.program.job;
+	uint64_t job = memory_pointer(memory, make->site.program.symbols[MAKE_CHILDREN]);
 	struct map running = {};
 
 	for (int count = 0; job && count < SITE_MAX_LIST; count++) {
@@ -66,8 +71,8 @@ static void add_frame(const struct make *make, struct text *reading, uint64_t fl
 {
 	struct memory *memory = make->process->exports.memory;
 	uint64_t file_name = memory_pointer(memory, floc + MAKE_FLOC_FILENM);
-	uint64_t directory_name = memory_pointer(memory,
-						 make->program.symbols[MAKE_STARTING_DIRECTORY]);
+	uint64_t directory_name =
+		memory_pointer(memory, make->site.program.symbols[MAKE_STARTING_DIRECTORY]);
 	AUTO_TEXT struct text file = {}, directory = {};
 
 	if (!file_name || !directory_name)
@@ -86,8 +91,8 @@ static void add_frame(const struct make *make, struct text *reading, uint64_t fl
 static void add_frames(const struct make *make, struct memory *memory, struct text *reading)
 {
 	struct site_reader site = { memory };
-	uint64_t floc = make_reading_floc(&site, &make->program);
-	uint64_t variable = make_expanding_variable(&site, &make->program);
+	uint64_t floc = make_reading_floc(&site, &make->site.program);
+	uint64_t variable = make_expanding_variable(&site, &make->site.program);
 	AUTO_TEXT struct text name = {};
 
 	/* Outside any makefile or recipe, the outermost variable stands in as what is being read.
@@ -112,10 +117,11 @@ static struct error *read_make(void *state, struct text *reading)
 	struct make *make = state;
 	struct memory *memory = make->process->exports.memory;
 
-	if (!make->program.tool)
+	if (!make->site.program.tool)
 		return NULL;
-	report_jobs(make, memory);
-	memory->failed = false;
+	if (make->site.has_our_pids)
+		report_jobs(make, memory);
+	memory_begin_walk(memory);
 	add_frames(make, memory, reading);
 	return NULL;
 }

@@ -74,11 +74,13 @@ SITE_FUNCTION __u64 bash_find_array(struct site_reader *reader, const struct sit
 	return site_pointer(reader, head + BASH_ELEMENT_INDEX) == (__u64)-1 ? head : 0;
 }
 
-/* Returns false where bash knows no line of a file: in a command given with -c, or in a trap. */
+/*
+ * `head` is that of BASH_SOURCE. Returns false where bash knows no line of a file: in a command
+ * given with -c, or in a trap.
+ */
 SITE_FUNCTION bool bash_read_site(struct site_reader *reader, const struct site_program *program,
-				  struct site_numbers *numbers)
+				  __u64 head, struct site_numbers *numbers)
 {
-	__u64 head = bash_find_array(reader, program, "BASH_SOURCE");
 	__u64 innermost = head ? site_pointer(reader, head + BASH_ELEMENT_NEXT) : 0;
 
 	if (innermost == head || site_u32(reader, program->symbols[BASH_RUNNING_TRAP]))

@@ -3,6 +3,7 @@
 
 #include "tracer/probe/origin/bash_site.h"
 #include "tracer/probe/origin/make_site.h"
+#include "tracer/procfs/procfs.h"
 
 const char *const site_symbol_names[SITE_SYMBOL_COUNT] = {
 	[MAKE_VERSION_STRING] = "version_string",
@@ -55,18 +56,25 @@ char site_keep(struct site_reader *reader, enum site_string kind, __u64 address,
 	return strings->items[start];
 }
 
-struct error *site_open(const struct exports *exports, enum site_tool tool,
-			struct site_program *program)
+struct error *site_open(const struct probed_process *process, enum site_tool tool,
+			struct site_process *out)
 {
-	struct site_reader reader = { exports->memory };
+	struct site_reader reader = { process->exports.memory };
+	struct site_program *program = &out->program;
 	struct site_symbols symbols = site_symbols_of(tool);
+	struct proc_status status;
 
-	*program = (struct site_program){};
+	*out = (struct site_process){ process->pid, process->inbox };
 	for (enum site_symbol symbol = symbols.first; symbol < symbols.end; symbol++) {
-		program->symbols[symbol] = exports_find(exports, site_symbol_names[symbol]);
+		program->symbols[symbol] = exports_find(&process->exports,
+							site_symbol_names[symbol]);
 		if (!program->symbols[symbol])
 			return NULL;
 	}
+	if (!memory_require(reader.memory, procfs_status(process->pid, &status)))
+		return NULL;
+	out->has_our_user = status.uid == geteuid();
+	out->has_our_pids = status.inner_tid == process->pid;
 	if (tool == SITE_MAKE ? make_choose_layout(&reader, program) :
 				bash_choose_layout(&reader, program)) {
 		program->tool = tool;
@@ -104,13 +112,12 @@ struct event site_event(pid_t parent_pid, pid_t pid, struct site_numbers numbers
 					   .in_substitution = numbers.in_substitution } };
 }
 
-void site_post(const struct site_reader *reader, struct inbox *inbox, pid_t parent_pid, pid_t pid,
-	       bool has_our_user)
+void site_post(const struct site_reader *reader, const struct site_process *parent, pid_t pid)
 {
-	struct event event = site_event(parent_pid, pid, reader->numbers,
+	struct event event = site_event(parent->pid, pid, reader->numbers,
 					cursor_over(reader->strings.items, reader->strings.count));
 
-	event.origin.has_our_user = has_our_user;
+	event.origin.has_our_user = parent->has_our_user;
 	if (!reader->memory->failed)
-		inbox_post_now(inbox, &event);
+		inbox_post_now(parent->inbox, &event);
 }

@@ -25,16 +25,24 @@ static inline bool bash_names_file(const char *source)
 	return *source && strcmp(source, "environment") && strcmp(source, "main");
 }
 
+/* A process of make or bash. It is a plain value. */
+struct site_process {
+	pid_t pid;
+	struct inbox *inbox;
+	struct site_program program;
+	bool has_our_user;
+	bool has_our_pids; /* it is in the recorder's pid namespace */
+};
+
 /*
  * Finds the symbols and the layout. The program's tool is left SITE_NO_TOOL if it only has the name
  * of the tool, or if its release is not known. The latter is also an error.
  */
-struct error *site_open(const struct exports *exports, enum site_tool tool,
-			struct site_program *program);
+struct error *site_open(const struct probed_process *process, enum site_tool tool,
+			struct site_process *out);
 
-/* Posts the site that has been read, unless the walk has failed. */
-void site_post(const struct site_reader *reader, struct inbox *inbox, pid_t parent_pid, pid_t pid,
-	       bool has_our_user);
+/* Posts the site that has been read as the origin of a child, unless the walk has failed. */
+void site_post(const struct site_reader *reader, const struct site_process *parent, pid_t pid);
 
 /* The site as an event, which points into `strings`. Those need not be well formed. */
 struct event site_event(pid_t parent_pid, pid_t pid, struct site_numbers numbers,

@@ -17,22 +17,14 @@ struct starter {
 	struct probed_process process;
 	enum starter_state state;
 	void *probe_state; /* for make and bash, NULL */
-	struct site_program program;
-	bool has_our_user;
-	bool has_our_pids; /* it is in the recorder's pid namespace */
+	struct site_process site; /* only for make and bash */
+	uint64_t bash_sources; /* the head of BASH_SOURCE, which takes half of a walk to find */
 };
 
 struct job_ticket {
-	struct inbox *inbox;
-	struct site_program program;
-	pid_t make_pid, pid, inner_pid;
-	bool has_our_user;
+	struct site_process make;
+	pid_t pid, inner_pid;
 };
-
-static enum site_tool tool_of(const struct starter *starter)
-{
-	return site_tool_named(path_base(starter->process.exe));
-}
 
 struct starter *starter_create(pid_t pid, const struct event_exec *exec, struct inbox *inbox)
 {
@@ -61,15 +53,16 @@ struct starter *starter_create(pid_t pid, const struct event_exec *exec, struct 
 /* A subshell is laid out as its parent is. A probe's state may hold more, so it starts afresh. */
 struct starter *starter_for_child(const struct starter *parent, pid_t pid)
 {
-	if (!parent || parent->state == STARTER_UNREADABLE || parent->program.tool == SITE_MAKE)
+	if (!parent || parent->state == STARTER_UNREADABLE ||
+	    parent->site.program.tool == SITE_MAKE)
 		return NULL;
 
 	struct starter *child = starter_create(pid, &parent->exec->exec, parent->process.inbox);
 
-	if (child && parent->program.tool) {
+	if (child && parent->site.program.tool) {
 		child->state = STARTER_OPEN;
-		child->program = parent->program;
-		child->has_our_user = parent->has_our_user;
+		child->site = parent->site;
+		child->site.pid = pid;
 	}
 	return child;
 }
@@ -84,34 +77,28 @@ void starter_destroy(struct starter *starter)
 	free(starter);
 }
 
-static struct error *open_site_program(const struct probed_process *process, void **state)
+static struct error *open_site(const struct probed_process *process, void **state)
 {
-	return site_open(&process->exports, site_tool_named(path_base(process->exe)),
-			 *state = NEW(struct site_program));
+	return site_open(process, site_tool_named(path_base(process->exe)),
+			 *state = NEW(struct site_process));
 }
 
 static bool open_starter(struct starter *starter, struct reader *reader)
 {
-	static const struct probe site_probe = { .open = open_site_program, .close = free };
-	struct probed_process *process = &starter->process;
-	AUTO_ERROR struct error *error =
-		reader_open(reader, tool_of(starter) ? &site_probe : starter->probe, process,
-			    &starter->probe_state);
-	struct proc_status status;
+	static const struct probe site_probe = { .open = open_site, .close = free };
+	const struct probe *probe = starter->probe->read_origin ? starter->probe : &site_probe;
+	AUTO_ERROR struct error *error = reader_open(reader, probe, &starter->process,
+						     &starter->probe_state);
 
 	if (error)
-		inbox_post_note(process->inbox, NOTE_PROBE, "%s", error->message);
-	if (!tool_of(starter) || !starter->probe_state)
+		inbox_post_note(starter->process.inbox, NOTE_PROBE, "%s", error->message);
+	if (probe != &site_probe || !starter->probe_state)
 		return !error && starter->probe_state;
 
-	AUTO_FREE struct site_program *program = TAKE_PTR(starter->probe_state);
+	AUTO_FREE struct site_process *site = TAKE_PTR(starter->probe_state);
 
-	starter->program = *program;
-	if (!program->tool || !procfs_status(process->pid, &status))
-		return false;
-	starter->has_our_user = status.uid == geteuid();
-	starter->has_our_pids = status.inner_tid == process->pid;
-	return true;
+	starter->site = *site;
+	return site->program.tool;
 }
 
 static void read_with_probe(struct starter *starter, struct memory *memory, pid_t tid,
@@ -132,73 +119,88 @@ static void read_with_probe(struct starter *starter, struct memory *memory, pid_
 	inbox_post_now(process->inbox, &event);
 }
 
-static struct job_ticket *ticket_create(const struct starter *make, pid_t pid)
+static void read_bash(struct starter *bash, struct memory *memory, pid_t child_pid)
 {
-	struct probed_thread child = { .inner_tid = pid };
+	const struct site_program *program = &bash->site.program;
+	AUTO_SITE_READER struct site_reader site = { memory };
 
-	if (!make->has_our_pids && !probed_thread_identify(&child, pid, pid))
+	if (!bash->bash_sources)
+		bash->bash_sources = bash_find_array(&site, program, "BASH_SOURCE");
+	if (bash_read_site(&site, program, bash->bash_sources, &site.numbers))
+		site_post(&site, &bash->site, child_pid);
+}
+
+static struct job_ticket *read_make(const struct starter *make, struct memory *memory,
+				    pid_t child_pid)
+{
+	AUTO_SITE_READER struct site_reader site = { memory };
+	struct probed_thread child = { .inner_tid = child_pid };
+
+	if (make_read_call(&site, &make->site.program, &site.numbers)) {
+		site_post(&site, &make->site, child_pid);
 		return NULL;
-	return xmemdup(&(struct job_ticket){ make->process.inbox, make->program, make->process.pid,
-					     pid, child.inner_tid, make->has_our_user },
-		       sizeof(struct job_ticket));
+	}
+	if (!make->site.has_our_pids && !probed_thread_identify(&child, child_pid, child_pid))
+		return NULL;
+
+	struct job_ticket ticket = { make->site, child_pid, child.inner_tid };
+
+	return xmemdup(&ticket, sizeof(ticket));
 }
 
 struct job_ticket *starter_read_fork(struct starter *starter, struct reader *reader, pid_t tid,
 				     pid_t child_pid)
 {
-	const struct site_program *program = &starter->program;
-	AUTO_SITE_READER struct site_reader site = { &reader->memory };
-
 	reader_turn_to(reader, starter->process.pid);
 	if (starter->state == STARTER_UNOPENED)
 		starter->state = open_starter(starter, reader) ? STARTER_OPEN : STARTER_UNREADABLE;
 	if (starter->state != STARTER_OPEN)
 		return NULL;
 	memory_begin_walk(&reader->memory);
-	if (!program->tool)
+	if (starter->site.program.tool == SITE_MAKE)
+		return read_make(starter, &reader->memory, child_pid);
+	if (starter->site.program.tool == SITE_BASH)
+		read_bash(starter, &reader->memory, child_pid);
+	else
 		read_with_probe(starter, &reader->memory, tid, child_pid);
-	else if (program->tool == SITE_MAKE ? make_read_call(&site, program, &site.numbers) :
-					      bash_read_site(&site, program, &site.numbers))
-		site_post(&site, starter->process.inbox, starter->process.pid, child_pid,
-			  starter->has_our_user);
-	else if (program->tool == SITE_MAKE)
-		return ticket_create(starter, child_pid);
 	return NULL;
 }
 
-/* Gives 0 for the job if the child is a call of $(shell) after all, or if make cannot be read. */
-static bool find_job(const struct job_ticket *ticket, struct reader *reader, uint64_t *job)
+static uint64_t find_job(const struct job_ticket *ticket, struct reader *reader,
+			 enum job_search search)
 {
+	const struct site_program *program = &ticket->make.program;
 	struct site_reader site = { &reader->memory };
 
-	reader_turn_to(reader, ticket->make_pid);
+	reader_turn_to(reader, ticket->make.pid);
 	memory_begin_walk(&reader->memory);
-	*job = make_find_job(&site, &ticket->program, ticket->inner_pid);
-	if (*job)
-		return true;
-	/* make is running, and may have freed a job under the walk. */
-	memory_begin_walk(&reader->memory);
-	return (pid_t)site_u32(&site, ticket->program.symbols[MAKE_SHELL_FUNCTION_PID]) ==
-		       ticket->inner_pid ||
-	       reader->memory.failed;
+	if (search == SEARCH_ALL_JOBS)
+		return make_find_job(&site, program, ticket->inner_pid);
+
+	uint64_t job = site_pointer(&site, program->symbols[MAKE_CHILDREN]);
+
+	return (pid_t)site_u32(&site, job + program->job.pid) == ticket->inner_pid ? job : 0;
 }
 
+/* make does not sleep between a fork and the listing of its job, except for the disk. */
 bool job_ticket_is_due(const struct job_ticket *ticket, struct reader *reader)
 {
-	return find_job(ticket, reader, &(uint64_t){ 0 });
+	struct proc_stat make;
+
+	return find_job(ticket, reader, SEARCH_ALL_JOBS) ||
+	       !procfs_stat(ticket->make.pid, ticket->make.pid, &make) ||
+	       !strchr("RDt", make.state);
 }
 
-bool job_ticket_redeem(const struct job_ticket *ticket, struct reader *reader)
+bool job_ticket_redeem(const struct job_ticket *ticket, struct reader *reader,
+		       enum job_search search)
 {
 	AUTO_SITE_READER struct site_reader site = { &reader->memory };
-	uint64_t job;
+	uint64_t job = find_job(ticket, reader, search);
 
-	if (!find_job(ticket, reader, &job))
+	if (!job)
 		return false;
-	if (job) {
-		make_read_job(&site, &ticket->program, job, &site.numbers);
-		site_post(&site, ticket->inbox, ticket->make_pid, ticket->pid,
-			  ticket->has_our_user);
-	}
+	make_read_job(&site, &ticket->make.program, job, &site.numbers);
+	site_post(&site, &ticket->make, ticket->pid);
 	return true;
 }

@@ -21,8 +21,12 @@ void starter_destroy(struct starter *starter);
 struct job_ticket *starter_read_fork(struct starter *starter, struct reader *reader, pid_t tid,
 				     pid_t child_pid);
 
-/* Whether make has taken note of the child, or never will. Any thread may ask. */
+/* Whether make has listed the job, or never will. Any thread may ask. */
 bool job_ticket_is_due(const struct job_ticket *ticket, struct reader *reader);
 
-/* Posts the origin of the job. Returns false, and does nothing, if the ticket is not yet due. */
-bool job_ticket_redeem(const struct job_ticket *ticket, struct reader *reader);
+/* The first line of a recipe becomes make's newest job, and a later line keeps its place. */
+enum job_search { SEARCH_NEWEST_JOB, SEARCH_ALL_JOBS };
+
+/* Posts the origin of the job. Returns false if it is not found. */
+bool job_ticket_redeem(const struct job_ticket *ticket, struct reader *reader,
+		       enum job_search search);

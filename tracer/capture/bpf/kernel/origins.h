@@ -21,7 +21,7 @@ struct {
 
 /* The latest job of a make, which will be on make's list when that next forks or waits. */
 struct new_job {
-	struct site_program program;
+	struct image image;
 	__u32 pid, inner_pid;
 };
 
@@ -31,6 +31,14 @@ struct {
 	__type(key, __u64); /* make's task */
 	__type(value, struct new_job);
 } new_jobs SEC(".maps");
+
+static __always_inline struct image current_image(void)
+{
+	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
+
+	return (struct image){ (__u64)BPF_CORE_READ(mm, exe_file, f_inode),
+			       BPF_CORE_READ(mm, start_code), BPF_CORE_READ(mm, end_code) };
+}
 
 struct site_reader {
 	enum draft_owner owner;
@@ -127,27 +135,21 @@ __noinline int send_new_job(__u32 owner)
 	struct site_reader reader = { owner };
 	struct task_struct *task = current_task();
 	const struct new_job *new_job = bpf_map_lookup_elem(&new_jobs, &task);
+	const struct site_program *program =
+		new_job ? bpf_map_lookup_elem(&site_programs, &new_job->image) : NULL;
 
-	if (!new_job)
+	if (!program)
 		return 0;
 
-	__u64 job = make_find_job(&reader, &new_job->program, new_job->inner_pid);
+	__u64 job = make_find_job(&reader, program, new_job->inner_pid);
 	struct site_numbers *numbers = job ? begin_site(&reader, new_job->pid) : NULL;
 
 	if (numbers) {
-		make_read_job(&reader, &new_job->program, job, numbers);
+		make_read_job(&reader, program, job, numbers);
 		send_site(&reader);
 	}
 	bpf_map_delete_elem(&new_jobs, &task);
 	return 0;
-}
-
-static __always_inline struct image current_image(void)
-{
-	struct mm_struct *mm = BPF_CORE_READ(current_task(), mm);
-
-	return (struct image){ (__u64)BPF_CORE_READ(mm, exe_file, f_inode),
-			       BPF_CORE_READ(mm, start_code), BPF_CORE_READ(mm, end_code) };
 }
 
 __noinline int current_tool(void)
@@ -219,11 +221,13 @@ int origin_at_fork(struct bpf_raw_tracepoint_args *context)
 
 	if (!program || program->tool != tool || !numbers)
 		return 0;
-	if (tool == SITE_MAKE ? make_read_call(&reader, program, numbers) :
-				bash_read_site(&reader, program, numbers)) {
+	if (tool == SITE_MAKE ?
+		    make_read_call(&reader, program, numbers) :
+		    bash_read_site(&reader, program,
+				   bash_find_array(&reader, program, "BASH_SOURCE"), numbers)) {
 		send_site(&reader);
 	} else if (tool == SITE_MAKE) {
-		struct new_job job = { *program, pid, inner_pid_of(child) };
+		struct new_job job = { image, pid, inner_pid_of(child) };
 
 		bpf_map_update_elem(&new_jobs, &task, &job, BPF_ANY);
 	}

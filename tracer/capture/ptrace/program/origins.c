@@ -10,7 +10,8 @@
 
 /* make is ready to run by then, and needs some microseconds on a CPU. */
 #define FIRST_PAUSE_NS (20 * NS_PER_US)
-#define LAST_PAUSE_NS (500 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (2 * NS_PER_MS)
+#define MAX_PAUSES 1000
 
 struct listing {
 	struct errand errand;
@@ -18,9 +19,10 @@ struct listing {
 	struct reader reader;
 };
 
-static void try_ticket(struct tracer *tracer, struct traced_process *process)
+static void try_ticket(struct tracer *tracer, struct traced_process *process,
+		       enum job_search search)
 {
-	if (process->ticket && job_ticket_redeem(process->ticket, &tracer->reader))
+	if (process->ticket && job_ticket_redeem(process->ticket, &tracer->reader, search))
 		free(TAKE_PTR(process->ticket));
 }
 
@@ -28,7 +30,7 @@ void origins_see_fork(struct tracer *tracer, struct tracee *parent, struct trace
 {
 	struct starter *starter = parent->process->starter;
 
-	try_ticket(tracer, parent->process);
+	try_ticket(tracer, parent->process, SEARCH_ALL_JOBS);
 	if (!starter)
 		return;
 	child->ticket = starter_read_fork(starter, &tracer->reader, parent->tid, child->pid);
@@ -42,7 +44,7 @@ void origins_see_exec(struct tracer *tracer, struct traced_process *process,
 		return;
 	starter_destroy(process->starter);
 	process->starter = starter_create(process->pid, exec, tracer->config.inbox);
-	try_ticket(tracer, process);
+	try_ticket(tracer, process, SEARCH_NEWEST_JOB);
 }
 
 void origins_see_running(struct tracer *tracer, struct traced_process *process)
@@ -55,13 +57,14 @@ void origins_see_running(struct tracer *tracer, struct traced_process *process)
 static void await_listing(struct errand *errand)
 {
 	struct listing *listing = (struct listing *)errand;
+	int64_t pause_ns = FIRST_PAUSE_NS;
 
-	for (int64_t pause_ns = FIRST_PAUSE_NS;
-	     pause_ns <= LAST_PAUSE_NS && !job_ticket_is_due(listing->ticket, &listing->reader);
-	     pause_ns *= 2) {
+	for (int i = 0; i < MAX_PAUSES && !job_ticket_is_due(listing->ticket, &listing->reader);
+	     i++) {
 		struct timespec pause = timespec_from_ns(pause_ns);
 
 		nanosleep(&pause, NULL);
+		pause_ns = MIN(2 * pause_ns, LONGEST_PAUSE_NS);
 	}
 }
 
@@ -69,19 +72,22 @@ static void conclude(struct tracer *tracer, struct tracee *tracee, struct errand
 {
 	(void)tracee;
 	(void)done;
-	job_ticket_redeem(((struct listing *)errand)->ticket, &tracer->reader);
+	job_ticket_redeem(((struct listing *)errand)->ticket, &tracer->reader, SEARCH_ALL_JOBS);
 }
 
 static void listing_deinit(struct errand *errand)
 {
-	free(((struct listing *)errand)->ticket);
+	struct listing *listing = (struct listing *)errand;
+
+	free(listing->ticket);
+	reader_deinit(&listing->reader);
 }
 
 void origins_see_exit(struct tracer *tracer, struct tracee *tracee)
 {
 	static const struct errand_kind kind = { await_listing, conclude, listing_deinit };
 
-	try_ticket(tracer, tracee->process);
+	try_ticket(tracer, tracee->process, SEARCH_ALL_JOBS);
 	/* After a vfork, make itself waits for the child's exec or its end. */
 	if (!tracee->process->ticket || tracee->awaits_exec)
 		return;
