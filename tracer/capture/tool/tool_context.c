@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "toolchain/environment.h"
 #include "toolchain/resolve.h"
+#include "tracer/evidence/before.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/workload_file.h"
 
@@ -120,6 +121,7 @@ void tool_context_deinit(struct tool_context *context)
 	vec_deinit(&context->response_files);
 	vec_deinit(&context->environment);
 	vec_deinit(&context->steering);
+	vec_deinit(&context->facts);
 }
 
 void tool_context_keep_environments(void)
@@ -150,7 +152,20 @@ bool tool_context_wanted(const struct event_exec *exec)
 {
 	const struct invocation invocation = invocation_of(exec);
 
-	return lacks_environment(exec) || invocation_needs_resolving(&invocation);
+	return lacks_environment(exec) || invocation_needs_resolving(&invocation) ||
+	       before_is_wanted(&invocation);
+}
+
+static void look_at_outputs(struct tool_context *context, struct opener *opener,
+			    struct event_exec *exec)
+{
+	const struct invocation invocation = exec_event_invocation(exec);
+
+	if (!before_is_wanted(&invocation) || !rights_of(opener) || opener->rights.is_set_user_id)
+		return;
+	before_read(&opener->rights, &invocation, &context->facts);
+	exec->facts = context->facts.count ? context->facts.items : NULL;
+	exec->facts_size = context->facts.count;
 }
 
 void tool_context_read(struct tool_context *context, pid_t pid, struct event_exec *exec,
@@ -169,7 +184,7 @@ void tool_context_read(struct tool_context *context, pid_t pid, struct event_exe
 	if (environment && !exec->environment_raw)
 		tool_context_add_environment(context, exec, environment, environment_size);
 	if (!invocation_needs_resolving(&invocation))
-		return;
+		return look_at_outputs(context, &opener, exec);
 	text_truncate(&context->response_files, 0);
 	invocation_pick_variables(&invocation, environment ?: "",
 				  environment ? environment_size : 0, &context->variables);
@@ -190,4 +205,5 @@ void tool_context_read(struct tool_context *context, pid_t pid, struct event_exe
 		exec->response_files_raw = context->response_files.items;
 		exec->response_files_size = context->response_files.count;
 	}
+	look_at_outputs(context, &opener, exec);
 }

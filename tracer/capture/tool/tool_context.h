@@ -10,7 +10,7 @@
 
 /* Holds what the last call added to an event. A zeroed one is ready for use. */
 struct tool_context {
-	struct text resolved, response_files, variables;
+	struct text resolved, response_files, variables, facts;
 	struct text environment; /* as read from procfs */
 	struct text steering; /* the part of the environment that is recorded without --env */
 	struct process_rights rights;
