@@ -5,7 +5,7 @@
 #include "toolchain/tools.h"
 #include "tracer/model/process.h"
 
-/* A job is reported when make next waits or forks, or else at the prober's next round. */
+/* A job is reported when make next waits, or else at the prober's next round. */
 #define JOB_REPORT_DELAY_NS (2 * NS_PER_S)
 
 static struct origin *origin_create(const struct process *process)

@@ -43,6 +43,7 @@ void bpf_decoder_deinit(struct bpf_decoder *decoder)
 	map_for_each(slot, &decoder->processes)
 		process_destroy(slot->value.pointer);
 	map_deinit(&decoder->processes);
+	make_verdicts_deinit(&decoder->verdicts);
 	tool_context_deinit(&decoder->tool_context);
 }
 
@@ -196,6 +197,17 @@ static void decode_origin(struct bpf_decoder *decoder, struct record_header head
 	post(decoder, &header, &event);
 }
 
+static void decode_verdict(struct bpf_decoder *decoder, const struct text_record *record,
+			   struct cursor *text)
+{
+	const struct text *facts = make_verdict_decode(&decoder->verdicts,
+						       (pid_t)record->header.pid,
+						       record->number == decoder->uid, *text);
+
+	post(decoder, &record->header,
+	     &(struct event){ EVENT_FACTS, .reading = { facts->items, facts->count } });
+}
+
 static void decode_fork(struct bpf_decoder *decoder, struct fork_record record)
 {
 	struct event event = { .type = EVENT_FORK,
@@ -274,6 +286,8 @@ static void decode_text(struct bpf_decoder *decoder, struct cursor *cursor)
 		return decode_exec(decoder, &record, cursor);
 	case RECORD_ORIGIN:
 		return decode_origin(decoder, record.header, cursor);
+	case RECORD_VERDICT:
+		return decode_verdict(decoder, &record, cursor);
 	case RECORD_READ:
 		return decode_file(decoder, &record, cursor, FILE_READ);
 	case RECORD_WRITE:

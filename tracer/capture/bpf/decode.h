@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "tracer/capture/tool/tool_context.h"
 #include "tracer/events/inbox.h"
+#include "tracer/probe/make_verdict.h"
 
 /* Set the first four fields, and zero the rest. */
 struct bpf_decoder {
@@ -14,6 +15,7 @@ struct bpf_decoder {
 	/* What later records need of earlier ones, by record_header.process. */
 	struct map processes;
 	struct tool_context tool_context;
+	struct make_verdicts verdicts;
 };
 
 void bpf_decoder_deinit(struct bpf_decoder *decoder);

@@ -28,6 +28,7 @@ enum record_type {
 	RECORD_LINK,
 	RECORD_SYMLINK,
 	RECORD_ORIGIN,
+	RECORD_VERDICT,
 	RECORD_WAKE, /* a header alone: the thread is runnable again */
 };
 
@@ -87,6 +88,7 @@ struct exit_end_record {
  *   RECORD_DELETE, SYMLINK    path of a directory, string relative to it
  *   RECORD_RENAME, LINK       the same for the old name, and again for the new
  *   RECORD_ORIGIN             an origin_piece, and then the strings of a site, which have no size
+ *   RECORD_VERDICT            what make_verdict_decode takes, with no size; `number` is make's uid
  */
 #define MAX_PIECES 4
 struct text_record {

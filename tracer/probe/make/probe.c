@@ -12,6 +12,7 @@
 struct make {
 	const struct probed_process *process;
 	struct site_process site;
+	struct make_verdicts verdicts;
 	struct map reported; /* the pids of the jobs in the last walk */
 };
 
@@ -33,7 +34,7 @@ static struct error *open_make(const struct probed_process *process, void **stat
  * A job does not change while its process exists. So this walk, which begins afresh, is right if
  * the job has the pid at its start and the process is still there at its end.
  */
-static bool report_job(const struct make *make, uint64_t job, pid_t pid)
+static bool report_job(struct make *make, uint64_t job, pid_t pid)
 {
 	AUTO_SITE_READER struct site_reader site = { make->process->exports.memory };
 
@@ -44,6 +45,7 @@ static bool report_job(const struct make *make, uint64_t job, pid_t pid)
 	if (site.memory->failed || (kill(pid, 0) && errno == ESRCH))
 		return false;
 	site_post(&site, &make->site, pid);
+	site_post_verdict(&site, &make->site, &make->verdicts, job);
 	return true;
 }
 
@@ -128,8 +130,11 @@ static struct error *read_make(void *state, struct text *reading)
 
 static void close_make(void *state)
 {
-	map_deinit(&((struct make *)state)->reported);
-	free(state);
+	struct make *make = state;
+
+	map_deinit(&make->reported);
+	make_verdicts_deinit(&make->verdicts);
+	free(make);
 }
 
 const struct probe make_probe = { wants_make, open_make, read_make, close_make };

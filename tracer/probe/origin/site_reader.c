@@ -121,3 +121,14 @@ void site_post(const struct site_reader *reader, const struct site_process *pare
 	if (!reader->memory->failed)
 		inbox_post_now(parent->inbox, &event);
 }
+
+void site_post_verdict(struct site_reader *reader, const struct site_process *make,
+		       struct make_verdicts *verdicts, uint64_t job)
+{
+	const struct site_program *program = &make->program;
+	const struct make_process process = { make->pid, program->symbols[MAKE_VERSION_STRING],
+					      program->symbols[MAKE_STARTING_DIRECTORY],
+					      reader->memory, make->inbox };
+
+	make_verdict_post(verdicts, &process, site_pointer(reader, job + program->job.file));
+}

@@ -1,6 +1,7 @@
 /* The recorder's side of site.h: reading sites from a process, and turning them into events. */
 #pragma once
 
+#include "tracer/probe/make_verdict.h"
 #include "tracer/probe/origin/site.h"
 #include "tracer/probe/probe.h"
 
@@ -43,6 +44,10 @@ struct error *site_open(const struct probed_process *process, enum site_tool too
 
 /* Posts the site that has been read as the origin of a child, unless the walk has failed. */
 void site_post(const struct site_reader *reader, const struct site_process *parent, pid_t pid);
+
+/* Posts why make runs the job. */
+void site_post_verdict(struct site_reader *reader, const struct site_process *make,
+		       struct make_verdicts *verdicts, uint64_t job);
 
 /* The site as an event, which points into `strings`. Those need not be well formed. */
 struct event site_event(pid_t parent_pid, pid_t pid, struct site_numbers numbers,

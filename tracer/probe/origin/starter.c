@@ -202,5 +202,6 @@ bool job_ticket_redeem(const struct job_ticket *ticket, struct reader *reader,
 		return false;
 	make_read_job(&site, &ticket->make.program, job, &site.numbers);
 	site_post(&site, &ticket->make, ticket->pid);
+	site_post_verdict(&site, &ticket->make, &reader->verdicts, job);
 	return true;
 }

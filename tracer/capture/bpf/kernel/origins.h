@@ -3,6 +3,7 @@
 
 #include "tracer/capture/bpf/kernel/exports.h"
 #include "tracer/capture/bpf/kernel/text.h"
+#include "tracer/capture/bpf/kernel/verdicts.h"
 #include "tracer/probe/origin/bash_site.h"
 #include "tracer/probe/origin/make_site.h"
 
@@ -19,7 +20,10 @@ struct {
 	__type(value, struct site_program);
 } site_programs SEC(".maps");
 
-/* The latest job of a make, which will be on make's list when that next forks or waits. */
+/*
+ * The latest job of a make. make looks for ended jobs before it starts another, and by then has
+ * listed this one.
+ */
 struct new_job {
 	struct image image;
 	__u32 pid, inner_pid;
@@ -130,28 +134,6 @@ static __always_inline void send_site(struct site_reader *reader)
 		draft_send(draft, false);
 }
 
-__noinline int send_new_job(__u32 owner)
-{
-	struct site_reader reader = { owner };
-	struct task_struct *task = current_task();
-	const struct new_job *new_job = bpf_map_lookup_elem(&new_jobs, &task);
-	const struct site_program *program =
-		new_job ? bpf_map_lookup_elem(&site_programs, &new_job->image) : NULL;
-
-	if (!program)
-		return 0;
-
-	__u64 job = make_find_job(&reader, program, new_job->inner_pid);
-	struct site_numbers *numbers = job ? begin_site(&reader, new_job->pid) : NULL;
-
-	if (numbers) {
-		make_read_job(&reader, program, job, numbers);
-		send_site(&reader);
-	}
-	bpf_map_delete_elem(&new_jobs, &task);
-	return 0;
-}
-
 __noinline int current_tool(void)
 {
 	const void *name = BPF_CORE_READ(current_task(), mm, exe_file, f_path.dentry, d_name.name);
@@ -214,7 +196,6 @@ int origin_at_fork(struct bpf_raw_tracepoint_args *context)
 
 	if (!bpf_map_lookup_elem(&site_programs, &image))
 		open_program(tool);
-	send_new_job(DRAFT_FORK);
 
 	const struct site_program *program = bpf_map_lookup_elem(&site_programs, &image);
 	struct site_numbers *numbers = begin_site(&reader, pid);
@@ -229,7 +210,7 @@ int origin_at_fork(struct bpf_raw_tracepoint_args *context)
 	} else if (tool == SITE_MAKE) {
 		struct new_job job = { image, pid, inner_pid_of(child) };
 
-		bpf_map_update_elem(&new_jobs, &task, &job, BPF_ANY);
+		bpf_map_update_elem(&new_jobs, &task, &job, BPF_NOEXIST);
 	}
 	return 0;
 }
@@ -237,5 +218,24 @@ int origin_at_fork(struct bpf_raw_tracepoint_args *context)
 SEC("raw_tp/sched_process_wait")
 int origin_at_wait(struct bpf_raw_tracepoint_args *context)
 {
-	return send_new_job(DRAFT_WAIT);
+	struct site_reader reader = { DRAFT_WAIT };
+	struct task_struct *task = current_task();
+	const struct new_job *new_job = bpf_map_lookup_elem(&new_jobs, &task);
+
+	if (!new_job)
+		return 0;
+
+	const struct site_program *program = bpf_map_lookup_elem(&site_programs, &new_job->image);
+	__u64 job = program ? make_find_job(&reader, program, new_job->inner_pid) : 0;
+	struct site_numbers *numbers = job ? begin_site(&reader, new_job->pid) : NULL;
+
+	if (program && numbers) {
+		make_read_job(&reader, program, job, numbers);
+		send_site(&reader);
+		send_verdict(reader.owner, program->symbols[MAKE_STARTING_DIRECTORY],
+			     program->symbols[MAKE_VERSION_STRING],
+			     site_pointer(&reader, job + program->job.file));
+	}
+	bpf_map_delete_elem(&new_jobs, &task);
+	return 0;
 }
