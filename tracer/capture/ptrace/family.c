@@ -92,10 +92,16 @@ static bool adopt(struct tracer *tracer, const struct early_stop *stop)
 	bool is_thread = status.pid != stop->tid;
 	struct tracee *creator = tracee_find(tracer, is_thread ? status.pid : status.parent_pid);
 	pid_t pid = creator ? creator->tid : 0;
+	struct tracee *child = add_newborn(tracer, stop->tid, creator, is_thread,
+					   (struct event_fork){ pid, pid, .found_running = true,
+								.born_ns = stop->time_ns });
 
-	add_newborn(tracer, stop->tid, creator, is_thread,
-		    (struct event_fork){ pid, pid, .found_running = true,
-					 .born_ns = stop->time_ns });
+	/* A parent that is only slow to report is still at the fork, but in which of its threads?
+	 */
+	if (creator && !is_thread && !creator->process->threaded) {
+		origins_see_fork(tracer, creator, child->process);
+		child->awaits_exec = child->process->ticket;
+	}
 	return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "tracer/capture/ptrace/tracee/tracee.h"
 
-/* Both are in their stops, and the child's EVENT_FORK has been posted. */
+/* The parent has yet to return from the fork, and the child's EVENT_FORK has been posted. */
 void origins_see_fork(struct tracer *tracer, struct tracee *parent, struct traced_process *child);
 
 void origins_see_exec(struct tracer *tracer, struct traced_process *process,
