@@ -202,7 +202,7 @@ struct command_files command_files_find(const struct invocation *invocation)
 	else if (line.tool->kind == TOOL_SHELL && arguments[0] && arguments[1] &&
 		 is_option(arguments[0]) && ends_with(arguments[0], "c"))
 		add_recipe(&finder, arguments[1]);
-	command_visit_mentions(invocation->tool, invocation->argv_raw, invocation->argv_size,
+	command_visit_mentions(arguments[-1], invocation->argv_raw, invocation->argv_size,
 			       add_mention, &finder);
 	return finder.files;
 }
