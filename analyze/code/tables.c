@@ -2,6 +2,7 @@
 #include "analyze/code/tables.h"
 
 #include "analyze/code/words.h"
+#include "base/path.h"
 
 static enum column_audience for_people_if(bool shown)
 {
@@ -69,7 +70,10 @@ static void add_row(struct table *table, const struct code_costs *costs, const s
 		add_text(table, &text);
 		text_add(&text, row->name);
 	} else {
-		table_text(table, row->name);
+		/* A makefile is among the macros, under its path. */
+		table_text(table, row->kind == FRAME_MACRO ?
+					  path_below(costs->scope->run->cwd, row->name) :
+					  row->name);
 		code_add_definition(&text, costs->scope, row);
 	}
 	add_text(table, &text);

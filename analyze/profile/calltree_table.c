@@ -4,6 +4,7 @@
  */
 #include "analyze/profile/flat.h"
 #include "analyze/profile/tables.h"
+#include "base/path.h"
 #include "base/terminal.h"
 
 struct guides {
@@ -67,16 +68,21 @@ struct table *calltree_table(const struct scope *scope, const struct weights *we
 		const char *name = calltree_name(tree, scope, index);
 		const char *guide = margin_enter(&margin, tree, index);
 		bool is_tool = tree->by_tool && node->depth == 1;
+		const char *module = stacks_function_module(scope->stacks, node->function_id);
+		/* Many scripts have a `main`. No other code of the user's has a module. */
+		const char *script = weights->kind == WEIGHT_CODE && module ? path_base(module) :
+									      "";
 
 		table_int(table, index);
 		table_int(table, node->parent ? node->parent : UNKNOWN);
 		table_int(table, node->depth - 1);
 		table_text(table, scope->forest->tools[node->tool_id]);
 		table_text(table, is_tool ? NULL : name);
-		table_text(table, stacks_function_module(scope->stacks, node->function_id));
+		table_text(table, module);
 		flat_add_weights(table, weights, node->self, node->total);
-		table_printf(table, "%.*s%s%s", (int)margin.length_by_depth.items[node->depth - 1],
-			     text_string(&margin.text), guide, name);
+		table_printf(table, "%.*s%s%s%s%s",
+			     (int)margin.length_by_depth.items[node->depth - 1],
+			     text_string(&margin.text), guide, name, *script ? " in " : "", script);
 	}
 	vec_deinit(&margin.text);
 	vec_deinit(&margin.length_by_depth);

@@ -93,6 +93,7 @@ spin $PWD/é 漢/a.py:10"
 		grep -F "$PWD" | sort | xargs)" "$PWD/a.py $PWD/b.py"
 	equal "$(query "SELECT count(*) FROM modules WHERE path GLOB '*.py'")" 0
 	contains "$(stackpulse-analyze export --code --format folded)" ';<module>;main '
+	contains "$(stackpulse-analyze profile --code --tree)" "main in b.py"
 	contains "$(stackpulse-analyze code)" "a.py:4"
 }
 
