@@ -167,6 +167,22 @@ The chain of steps that set the wall time, and what each one waited for.
 *-j*, *--jobs* _n_
 	Estimate the build with _n_ jobs on _n_ CPUs. 0 is no limit.
 
+## why
+
+Why the build's steps ran: a row for each root cause, the dearest first, with
+the steps that followed from it and their CPU time. The cause is *changed* (an
+input is newer), *same-bytes* (newer, but known to be unchanged), *missing* (the
+output was not there), *command* (the flags changed), *always* (the step runs in
+every build) or *unknown*. The path is the root input, or else the output. A
+clean build, and one with nothing to do, get one line.
+
+*--baseline* _old_
+	A recording of an earlier build. It shows which newer files have the same
+	bytes, and how the flags differ.
+
+*--file* _path_
+	Show the chain of steps that led to this output.
+
 ## waits
 
 What the build waited for: locks, sockets, pipes, the disk and sleeps. A row
