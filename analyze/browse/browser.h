@@ -12,7 +12,7 @@ enum mode {
 
 struct browser {
 	struct screen screen;
-	struct costs costs;
+	struct costs *costs;
 	struct search search;
 
 	struct viewport grouped[GROUPING_COUNT]; /* each is made when it is first shown */
@@ -35,8 +35,16 @@ static inline struct viewport *browser_viewport(struct browser *browser)
 					   &browser->grouped[browser->grouping];
 }
 
-/* Waits for a key, a click or a change of size, and acts on it. */
-void keys_handle_next(struct browser *browser);
+static inline bool browser_is_following(const struct browser *browser)
+{
+	return string_equal(browser->costs->scope->run->state, "recording");
+}
+
+/* Makes every outline anew from these costs, and keeps the user's place in it. */
+void browser_move(struct browser *browser, struct costs *costs);
+
+/* Waits for a key, a click or a change of size, and acts on it. A time of -1 is no limit. */
+void keys_handle_next(struct browser *browser, int wait_ms);
 
 void frame_draw(struct browser *browser);
 

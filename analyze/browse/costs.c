@@ -3,6 +3,9 @@
 
 #include "tree/totals.h"
 
+/* The user's code is shown if its readings cover a part of the sampled time: one in this many. */
+#define CODE_SHARE 4
+
 static int64_t *sampled_weights(struct costs *costs)
 {
 	const struct forest *forest = costs->scope->forest;
@@ -35,31 +38,47 @@ static void add_up_subtrees(struct costs *costs)
 	}
 }
 
-struct error *costs_init(struct costs *costs, struct db *db, const struct filter *filter)
+struct error *costs_open(const char *path, const struct filter *filter, struct costs **out)
 {
-	bool all_times = !filter->from_ns && !filter->to_ns;
+	AUTO_COSTS struct costs *costs = NEW(struct costs);
+	AUTO_DB struct db *db = NULL;
 
-	*costs = (struct costs){ .filter = filter, .samples.per_process = true };
-	/* The execs take nearly as long to read as the processes, so they wait too. */
-	TRY(scope_over_exactly(db, filter, 0, &costs->scope));
+	costs->samples.per_process = true;
+	costs->code = (struct weights){ WEIGHT_CODE, .per_process = true };
+	TRY(db_open(path, &db));
+	TRY(scope_over(db, filter, FOREST_ALL, &costs->scope));
+	costs->scope->db = TAKE_PTR(db);
+	costs->scope->owns_db = true;
+	TRY(db_preload_strings(costs->scope->db));
+	steps_init(&costs->steps, costs->scope);
 	costs->accounted = scope_samples_time(costs->scope) &&
-			   (all_times || db_run(db)->frequency_hz <= 0);
+			   (selection_has_all_times(&costs->scope->selection) ||
+			    costs->scope->run->frequency_hz <= 0);
+	costs->has_only_code = !weights_exist(costs->scope, WEIGHT_SAMPLED) &&
+			       weights_exist(costs->scope, WEIGHT_CODE);
 	costs->own = costs->accounted ? totals_cpu_by_process(&costs->scope->selection) :
 					sampled_weights(costs);
 	add_up_subtrees(costs);
-	return TAKE_PTR(costs->error);
+	TRY(TAKE_PTR(costs->error));
+	*out = TAKE_PTR(costs);
+	return NULL;
 }
 
-void costs_deinit(struct costs *costs)
+void costs_close(struct costs *costs)
 {
 	free(costs->shown);
 	free(costs->own);
 	free(costs->total);
 	weights_deinit(&costs->samples);
+	weights_deinit(&costs->code);
 	source_index_deinit(&costs->sources);
+	targets_deinit(&costs->targets);
+	vec_deinit(&costs->waits);
+	facts_deinit(&costs->answers);
+	steps_deinit(&costs->steps);
 	error_destroy_cleanup(&costs->error);
 	scope_close_cleanup(&costs->scope);
-	scope_close_cleanup(&costs->bare_scope);
+	free(costs);
 }
 
 void costs_fail(struct costs *costs, struct error *error)
@@ -76,37 +95,62 @@ static void warn_of_slow_read(const struct costs *costs)
 		costs->before_slow_read(costs->context);
 }
 
-bool costs_read_execs(struct costs *costs)
-{
-	struct scope *full = NULL;
-
-	if (costs->bare_scope || costs->error)
-		return !costs->error;
-	warn_of_slow_read(costs);
-	costs_fail(costs, scope_over(costs->scope->db, costs->filter, FOREST_PATHS, &full));
-	if (full)
-		costs->bare_scope = TAKE(costs->scope, full);
-	return full;
-}
-
 bool costs_read_samples(struct costs *costs)
 {
-	if (!costs->samples_read && costs_read_execs(costs)) {
-		costs->samples_read = true;
+	if (!costs->error && !TAKE(costs->samples_read, true)) {
 		warn_of_slow_read(costs);
 		costs_fail(costs, weights_collect(costs->scope, &costs->samples));
+		if (!costs->error && scope_samples_time(costs->scope))
+			costs_fail(costs, weights_collect(costs->scope, &costs->code));
 	}
 	return !costs->error;
 }
 
-bool costs_read_sources(struct costs *costs)
+bool costs_read_waits(struct costs *costs)
 {
-	if (!costs->sources.by_process && costs_read_execs(costs)) {
-		warn_of_slow_read(costs);
-		costs_fail(costs, db_preload_strings(costs->scope->db));
-		source_index_init(&costs->sources, costs->scope->forest, false);
-	}
+	struct waits_request request = { .by_process = true };
+
+	if (!costs->error && !TAKE(costs->waits_read, true))
+		costs_fail(costs, waits_find(&costs->steps, request, &costs->waits));
 	return !costs->error;
+}
+
+void costs_read_answers(struct costs *costs)
+{
+	if (TAKE(costs->answers_read, true))
+		return;
+	warn_of_slow_read(costs);
+
+	AUTO_ERROR struct error *error = answers_find(costs->scope, &costs->answers);
+
+	if (error)
+		facts_add(&costs->answers, "no answers", "%s", error->message);
+}
+
+const uint32_t *costs_groups(struct costs *costs, enum part_kind kind)
+{
+	if (kind == PART_SOURCE && !costs->sources.by_process)
+		source_index_init(&costs->sources, costs->scope->forest, false);
+	if (kind == PART_TARGET && !costs->targets.by_process)
+		costs->targets = targets_collect(&costs->steps, TARGETS_BY_TARGET);
+	return kind == PART_SOURCE ? costs->sources.by_process : costs->targets.by_process;
+}
+
+const char *costs_name(const struct costs *costs, struct part part)
+{
+	if (part.kind == PART_SOURCE)
+		return source_index_name(&costs->sources, part.id) ?: "[no source file]";
+	if (part.kind == PART_TARGET)
+		return part.id ? costs->targets.rows.items[part.id - 1].name : "[no target]";
+	return forest_tool_name(costs->scope->forest, part.id);
+}
+
+struct part costs_subtree(const struct costs *costs, uint32_t id)
+{
+	bool is_chain = costs->steps.places[id].role == ROLE_STEP &&
+			costs->scope->forest->links[id].first_child;
+
+	return (struct part){ is_chain ? PART_STEP : PART_PROCESS, id };
 }
 
 static bool *mark_subtree(const struct forest *forest, uint32_t top)
@@ -119,7 +163,7 @@ static bool *mark_subtree(const struct forest *forest, uint32_t top)
 	return inside;
 }
 
-static bool part_has(const struct costs *costs, struct part part, const bool *subtree,
+static bool part_has(struct costs *costs, struct part part, const bool *subtree,
 		     const struct stack_weight *entry)
 {
 	switch (part.kind) {
@@ -128,27 +172,41 @@ static bool part_has(const struct costs *costs, struct part part, const bool *su
 	case PART_TOOL:
 		return entry->tool_id == part.id;
 	case PART_SOURCE:
-		return costs->sources.by_process[entry->process_id] == part.id;
+	case PART_TARGET:
+		return costs_groups(costs, part.kind)[entry->process_id] == part.id;
 	default:
 		return !subtree || subtree[entry->process_id];
 	}
 }
 
-void costs_pick(struct costs *costs, struct part part, struct weights *out)
+static void pick_from(struct costs *costs, const struct weights *all, struct part part,
+		      struct weights *out)
 {
-	AUTO_FREE bool *subtree = part.kind == PART_PROCESS ?
+	AUTO_FREE bool *subtree = part_is_subtree(part) ?
 					  mark_subtree(costs->scope->forest, part.id) :
 					  NULL;
 
-	if (!costs_read_samples(costs))
-		return;
-	vec_for_each(entry, &costs->samples.entries) {
+	out->kind = all->kind;
+	vec_for_each(entry, &all->entries) {
 		if (!part_has(costs, part, subtree, entry))
 			continue;
 		vec_push(&out->entries, *entry);
 		out->samples += entry->samples;
 		out->total += entry->weight;
 	}
+}
+
+void costs_pick(struct costs *costs, struct part part, struct weights *out)
+{
+	AUTO_WEIGHTS struct weights code = {};
+
+	if (!costs_read_samples(costs))
+		return;
+	pick_from(costs, &costs->samples, part, out);
+	if (!costs->insides)
+		pick_from(costs, &costs->code, part, &code);
+	if (code.total && code.total >= out->total / CODE_SHARE)
+		code = TAKE(*out, code);
 }
 
 struct figure costs_format(const struct costs *costs, int64_t weight)

@@ -16,14 +16,4 @@ void describe_caption(const struct outline *outline, const struct node *node, st
 void caption_deinit(struct caption *caption);
 #define AUTO_CAPTION AUTO(caption_deinit)
 
-struct fact {
-	const char *label;
-	char *value;
-};
-
-/* The last of them is the one that may be long. */
-typedef VEC(struct fact) fact_vec;
-
 void describe_facts(const struct outline *outline, const struct node *node, fact_vec *out);
-void facts_deinit(fact_vec *facts);
-#define AUTO_FACTS AUTO(facts_deinit)

@@ -7,7 +7,8 @@
 #define LABEL_COLUMNS 11
 #define MAX_CRUMBS 4
 
-static const char *const tabs[GROUPING_COUNT] = { " 1 processes ", " 2 tools ", " 3 sources " };
+static const char *const tabs[GROUPING_COUNT] = { " 1 processes ", " 2 tools ", " 3 sources ",
+						  " 4 targets " };
 
 struct hint {
 	const char *key, *action;
@@ -15,9 +16,10 @@ struct hint {
 
 /* The footer shows as many as fit, and always the last two. */
 static const struct hint browse_hints[] = {
-	{ "Enter", "open" }, { "Tab", "group" }, { "f", "flame" }, { "i", "invert" },
-	{ "/", "search" },   { "z", "zoom" },	 { "u", "back" },  { "e", "hot path" },
-	{ "d", "details" },  { "p", "pane" },	 { "?", "help" },  { "q", "quit" },
+	{ "Enter", "open" }, { "a", "answers" }, { "Tab", "group" }, { "f", "flame" },
+	{ "i", "invert" },   { "/", "search" },	 { "z", "zoom" },    { "u", "back" },
+	{ "e", "hot path" }, { "c", "code" },	 { "d", "details" }, { "p", "pane" },
+	{ "?", "help" },     { "q", "quit" },
 };
 
 static const struct hint page_hints[] = { { "Up Down", "scroll" }, { "Esc", "back" } };
@@ -45,16 +47,17 @@ int frame_tab_at(int column)
 
 static void draw_banner(const struct browser *browser)
 {
-	const struct scope *scope = browser->costs.scope;
+	const struct scope *scope = browser->costs->scope;
 	struct pen pen = pen_at(&browser->screen, 0);
 	uint32_t count = scope->selection.count;
-	AUTO_FREE char *totals = xasprintf(
-		"  %s wall, %s process%s%s%s  ", format_duration(scope->run->wall_ns).text,
-		format_count(count).text, count == 1 ? "" : "es",
-		scope->selection.everything ? "" : " selected",
-		string_equal(scope->run->state, "complete") && scope->run->lost_records <= 0 ?
-			"" :
-			", incomplete");
+	bool whole = string_equal(scope->run->state, "complete") && scope->run->lost_records <= 0;
+	AUTO_FREE char *totals = xasprintf("  %s wall, %s process%s%s%s  ",
+					   format_duration(scope->run->wall_ns).text,
+					   format_count(count).text, count == 1 ? "" : "es",
+					   scope->selection.everything ? "" : " selected",
+					   browser_is_following(browser) ? ", following" :
+					   whole			 ? "" :
+									   ", incomplete");
 
 	pen.end = MAX(COLS - (int)strlen(totals), COLS / 2);
 	pen_printf(&pen, INK_BANNER, " stackpulse  %s", scope->run->command ?: db_path(scope->db));

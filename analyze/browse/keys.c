@@ -33,7 +33,7 @@ static void group_by(struct browser *browser, int grouping)
 	viewport_deinit(&browser->inverted);
 	browser->grouping = grouping;
 	if (!viewport->outline)
-		viewport_init(viewport, outline_create(&browser->costs, grouping));
+		viewport_init(viewport, outline_create(browser->costs, grouping));
 }
 
 static void cycle_grouping(struct browser *browser, int direction)
@@ -45,14 +45,17 @@ static void show_match(struct browser *browser, struct node *match)
 {
 	struct viewport *viewport = browser_viewport(browser);
 	const struct search *search = &browser->search;
-	const struct costs *costs = &browser->costs;
+	const struct costs *costs = browser->costs;
 
 	viewport_select(viewport, match);
 	if (!search->text)
 		text_add(&browser->message, "Press / to search");
 	else if (!match)
-		text_printf(&browser->message, "No match for '%s'%s", search->text,
-			    viewport->top->parent ? " in this zoom" : "");
+		text_printf(&browser->message, "No match for '%s'%s%s", search->text,
+			    viewport->top->parent ? " in this zoom" : "",
+			    search->function_weight && !costs->insides ?
+				    "; c shows the tools' own functions" :
+				    "");
 	else if (search->function_weight && !costs->error)
 		text_printf(&browser->message,
 			    "'%s' is on %.1f%% of all stacks; n next, N previous", search->text,
@@ -72,7 +75,7 @@ static void find_heaviest(struct browser *browser)
 	const struct viewport *viewport = browser_viewport(browser);
 
 	frame_announce(browser, "Searching...");
-	search_start(&browser->search, &browser->costs, text_string(&browser->prompt));
+	search_start(&browser->search, browser->costs, text_string(&browser->prompt));
 	show_match(browser, search_heaviest(&browser->search, viewport->outline, viewport->top));
 }
 
@@ -84,7 +87,7 @@ static void invert(struct browser *browser)
 		viewport_deinit(viewport);
 		return;
 	}
-	viewport_init(viewport, outline_invert(&browser->costs, browser_viewport(browser)->cursor));
+	viewport_init(viewport, outline_invert(browser->costs, browser_viewport(browser)->cursor));
 	if (viewport->top->child_count) {
 		viewport_open(viewport, viewport->top);
 		return;
@@ -168,6 +171,25 @@ static void show_details(struct browser *browser)
 	describe_facts(viewport->outline, viewport->cursor, &browser->page);
 }
 
+static void show_answers(struct browser *browser)
+{
+	start_page(browser);
+	costs_read_answers(browser->costs);
+	vec_for_each(answer, &browser->costs->answers)
+		facts_add(&browser->page, answer->label, "%s", answer->value);
+	if (!browser->page.count)
+		facts_add(&browser->page, "answers", "nothing stands out in this run");
+}
+
+static void switch_insides(struct browser *browser)
+{
+	browser->costs->insides = !browser->costs->insides;
+	browser_move(browser, browser->costs);
+	text_add(&browser->message, browser->costs->insides ?
+					    "Showing the tools' own functions" :
+					    "Showing your code where it is known");
+}
+
 static void quit(struct browser *browser)
 {
 	browser->done = true;
@@ -225,12 +247,21 @@ static const struct binding {
 	  NULL,
 	  cycle_grouping,
 	  1,
-	  "Tab, 1 2 3",
-	  "group by process tree, tool or source file" },
+	  "Tab, 1 2 3 4",
+	  "group by process tree, tool, source file or target" },
 	{ { KEY_BTAB }, NULL, cycle_grouping, -1 },
 	{ { '1' }, NULL, group_by, GROUP_PROCESSES },
 	{ { '2' }, NULL, group_by, GROUP_TOOLS },
 	{ { '3' }, NULL, group_by, GROUP_SOURCES },
+	{ { '4' }, NULL, group_by, GROUP_TARGETS },
+	{ { 'a' },
+	  show_answers,
+	  .name = "a",
+	  "show what failed, what to fix first and what cost most" },
+	{ { 'c' },
+	  switch_insides,
+	  .name = "c",
+	  "switch between your code and the tools' own functions" },
 	{ { 'f' }, switch_layout, .name = "f", "switch between the tree and the flame graph" },
 	{ { 'i' },
 	  invert,
@@ -241,10 +272,7 @@ static const struct binding {
 	  go_back,
 	  .name = "u, Backspace",
 	  "zoom out by one level" },
-	{ { '/' },
-	  start_prompt,
-	  .name = "/",
-	  "search command lines, tools, sources and functions" },
+	{ { '/' }, start_prompt, .name = "/", "search commands, sources, targets and functions" },
 	{ { 'n' }, NULL, find, 1, "n N", "go to the next or the previous match" },
 	{ { 'N' }, NULL, find, -1 },
 	{ { ESCAPE },
@@ -343,8 +371,10 @@ static void use_mouse(struct browser *browser)
 	}
 }
 
-void keys_handle_next(struct browser *browser)
+void keys_handle_next(struct browser *browser, int wait_ms)
 {
+	wtimeout(stdscr, wait_ms);
+
 	/* Not get_wch, which after a byte that is no character swallows the next keys too. */
 	int key = getch();
 

@@ -43,16 +43,23 @@ static void list_child_processes(const struct costs *costs, uint32_t id, node_ve
 {
 	forest_for_each_child(child, costs->scope->forest, id) {
 		if (costs->shown[child])
-			add_part(nodes, PART_PROCESS, child, costs->total[child]);
+			add_part(nodes, costs_subtree(costs, child).kind, child,
+				 costs->total[child]);
 	}
 	if (nodes->count && costs->own[id] > 0)
 		add_part(nodes, PART_OWN, id, costs->own[id]);
 }
 
+static void list_step_processes(const struct costs *costs, uint32_t step, node_vec *nodes)
+{
+	for (uint32_t id = step; id; id = forest_next(costs->scope->forest, step, id)) {
+		if (known(costs->own[id]) || selection_has(&costs->scope->selection, id))
+			add_part(nodes, PART_OWN, id, costs->own[id]);
+	}
+}
+
 static void list_tools(struct costs *costs, node_vec *nodes)
 {
-	if (!costs_read_execs(costs))
-		return;
 	if (costs->accounted) {
 		AUTO_VEC tool_total_vec totals = totals_by_tool(&costs->scope->selection);
 
@@ -67,28 +74,37 @@ static void list_tools(struct costs *costs, node_vec *nodes)
 	}
 }
 
-static void list_sources(struct costs *costs, node_vec *nodes)
+static void list_groups(struct costs *costs, enum part_kind kind, node_vec *nodes)
 {
+	const uint32_t *numbers = costs_groups(costs, kind);
 	AUTO_VEC i64_vec weights = {};
 
-	if (!costs_read_sources(costs))
-		return;
-	vec_resize(&weights, costs->sources.names.entries.count);
-	forest_for_each(process, costs->scope->forest)
-		weights.items[costs->sources.by_process[process->id]] +=
-			known_or(costs->own[process->id], 0);
-	for (uint32_t source = 0; source < weights.count; source++) {
-		if (weights.items[source])
-			add_part(nodes, PART_SOURCE, source, weights.items[source]);
+	forest_for_each(process, costs->scope->forest) {
+		vec_resize(&weights, MAX(weights.count, (size_t)numbers[process->id] + 1));
+		weights.items[numbers[process->id]] += known_or(costs->own[process->id], 0);
+	}
+	for (uint32_t number = 0; number < weights.count; number++) {
+		if (weights.items[number])
+			add_part(nodes, kind, number, weights.items[number]);
 	}
 }
 
-static void list_source_processes(const struct costs *costs, uint32_t source, node_vec *nodes)
+/* A target lists its steps, and a source the processes that worked on it. */
+static void list_members(struct costs *costs, struct part group, node_vec *nodes)
 {
+	const uint32_t *numbers = costs_groups(costs, group.kind);
+
 	forest_for_each(process, costs->scope->forest) {
-		if (costs->sources.by_process[process->id] == source &&
-		    known(costs->own[process->id]))
-			add_part(nodes, PART_OWN, process->id, costs->own[process->id]);
+		uint32_t id = process->id, step = costs->steps.places[id].step_id;
+		bool in_step = group.kind == PART_TARGET && group.id && numbers[step] == group.id &&
+			       costs_subtree(costs, step).kind == PART_STEP;
+
+		if (numbers[id] != group.id)
+			continue;
+		if (in_step && id == step && costs->shown[id])
+			add_part(nodes, PART_STEP, id, costs->total[id]);
+		else if (!in_step && known(costs->own[id]))
+			add_part(nodes, PART_OWN, id, costs->own[id]);
 	}
 }
 
@@ -158,11 +174,15 @@ bool outline_grow(struct outline *outline, struct node *node)
 	if (part.kind == PART_RUN && outline->grouping == GROUP_TOOLS)
 		list_tools(costs, &children);
 	else if (part.kind == PART_RUN && outline->grouping == GROUP_SOURCES)
-		list_sources(costs, &children);
+		list_groups(costs, PART_SOURCE, &children);
+	else if (part.kind == PART_RUN && outline->grouping == GROUP_TARGETS)
+		list_groups(costs, PART_TARGET, &children);
 	else if (part.kind == PART_RUN || part.kind == PART_PROCESS)
 		list_child_processes(costs, part.id, &children);
-	else if (part.kind == PART_SOURCE)
-		list_source_processes(costs, part.id, &children);
+	else if (part.kind == PART_STEP)
+		list_step_processes(costs, part.id, &children);
+	else if (part_is_group(part))
+		list_members(costs, part, &children);
 
 	if (children.count)
 		adopt_sorted(outline, node, &children);
@@ -210,6 +230,12 @@ const struct node *node_owner(const struct node *node)
 	while (node->part.kind == PART_FUNCTION || node->part.kind == PART_UNSAMPLED)
 		node = node->parent;
 	return node;
+}
+
+bool node_is_open(void *context, struct node *node)
+{
+	(void)context;
+	return node->open;
 }
 
 struct node *node_after(const struct node *top, struct node *node, node_gate *gate, void *context)

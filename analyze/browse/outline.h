@@ -3,7 +3,7 @@
 
 #include "analyze/browse/costs.h"
 
-enum grouping { GROUP_PROCESSES, GROUP_TOOLS, GROUP_SOURCES, GROUPING_COUNT };
+enum grouping { GROUP_PROCESSES, GROUP_TOOLS, GROUP_SOURCES, GROUP_TARGETS, GROUPING_COUNT };
 
 /* A node stays at its address for as long as its outline lasts. */
 struct node {
@@ -36,11 +36,14 @@ void outline_destroy(struct outline *outline);
 /* Gives the node its children, and returns whether it has any. */
 bool outline_grow(struct outline *outline, struct node *node);
 
-/* The node itself or the nearest above it that is a run, a process, a tool or a source. */
+/* The node itself or the nearest above it that is no function. */
 const struct node *node_owner(const struct node *node);
 
 /* Says whether a walk goes into a node's children. It may grow the node. */
 typedef bool node_gate(void *context, struct node *node);
+
+/* The gate for a walk of the rows in sight. */
+node_gate node_is_open;
 
 /* A walk of the tree under `top`, parents first. The first two return NULL at its ends. */
 struct node *node_after(const struct node *top, struct node *node, node_gate *gate, void *context);

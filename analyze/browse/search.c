@@ -31,6 +31,22 @@ static void mark_commands(struct search *search, struct costs *costs)
 	costs_fail(costs, query_error(&query));
 }
 
+/* Returns the weight of the stacks that match. */
+static int64_t mark_owners(struct search *search, const struct weights *weights,
+			   const bool *on_stack)
+{
+	int64_t weight = 0;
+
+	vec_for_each(entry, &weights->entries) {
+		if (!on_stack[entry->stack_id])
+			continue;
+		search->processes[entry->process_id] |= HIT_FUNCTION;
+		search->tools[entry->tool_id] |= HIT_FUNCTION;
+		weight += entry->weight;
+	}
+	return weight;
+}
+
 static void mark_functions(struct search *search, const struct costs *costs)
 {
 	const struct stacks *stacks = costs->scope->stacks;
@@ -42,13 +58,8 @@ static void mark_functions(struct search *search, const struct costs *costs)
 	for (uint32_t id = 1; id < stacks->nodes.count; id++)
 		on_stack[id] = on_stack[stacks->nodes.items[id].parent_id] ||
 			       search->functions[stacks_function_id(stacks, id)];
-	vec_for_each(entry, &costs->samples.entries) {
-		if (!on_stack[entry->stack_id])
-			continue;
-		search->processes[entry->process_id] |= HIT_FUNCTION;
-		search->tools[entry->tool_id] |= HIT_FUNCTION;
-		search->function_weight += entry->weight;
-	}
+	search->function_weight = mark_owners(search, &costs->samples, on_stack);
+	mark_owners(search, &costs->code, on_stack);
 }
 
 void search_start(struct search *search, struct costs *costs, const char *text)
@@ -87,14 +98,17 @@ bool search_matches(const struct search *search, const struct costs *costs, cons
 	switch (node->part.kind) {
 	case PART_OWN:
 		/* Under its process, this row would be the same match twice. */
-		return node->parent && node->parent->part.kind == PART_SOURCE &&
+		return node->parent &&
+		       !(part_is_subtree(node->parent->part) && node->parent->part.id == id) &&
 		       search->processes[id] & HIT_ITSELF;
 	case PART_PROCESS:
+	case PART_STEP:
 		return search->processes[id] & HIT_ITSELF;
 	case PART_TOOL:
 		return search->tools[id] & HIT_ITSELF;
 	case PART_SOURCE:
-		return strcasestr(source_index_name(&costs->sources, id) ?: "", search->text);
+	case PART_TARGET:
+		return id && strcasestr(costs_name(costs, node->part), search->text);
 	case PART_FUNCTION:
 		return search->functions[id];
 	default:
@@ -105,7 +119,7 @@ bool search_matches(const struct search *search, const struct costs *costs, cons
 struct hunt {
 	const struct search *search;
 	struct outline *outline;
-	bool *sources; /* those with a hit in one of their processes */
+	bool *groups; /* the sources or targets with a hit in one of their processes */
 	struct node *heaviest;
 	int growths_left; /* once there is a match to improve on */
 };
@@ -114,13 +128,15 @@ static bool may_hold_match(const struct hunt *hunt, struct part part)
 {
 	switch (part.kind) {
 	case PART_PROCESS:
+	case PART_STEP:
 		return hunt->search->processes[part.id] & (HIT_FUNCTION | HIT_DESCENDANT);
 	case PART_OWN:
 		return hunt->search->processes[part.id] & HIT_FUNCTION;
 	case PART_TOOL:
 		return hunt->search->tools[part.id] & HIT_FUNCTION;
 	case PART_SOURCE:
-		return hunt->sources[part.id];
+	case PART_TARGET:
+		return hunt->groups && hunt->groups[part.id];
 	default:
 		return true;
 	}
@@ -134,15 +150,21 @@ static bool enter_if_promising(void *context, struct node *node)
 	       (may_hold_match(hunt, node->part) && outline_grow(hunt->outline, node));
 }
 
-static bool *mark_sources(const struct search *search, const struct costs *costs)
+/* There are no more groups than processes. */
+static bool *mark_groups(const struct search *search, const struct outline *outline)
 {
-	bool *sources = xcalloc(costs->sources.names.entries.count + 1, sizeof(bool));
+	const struct forest *forest = outline->costs->scope->forest;
+	const struct node *first = outline->root.children;
 
-	forest_for_each(process, costs->scope->forest) {
-		if (costs->sources.by_process && search->processes[process->id] & ~HIT_DESCENDANT)
-			sources[costs->sources.by_process[process->id]] = true;
-	}
-	return sources;
+	if (!outline->root.child_count || !part_is_group(first->part))
+		return NULL;
+
+	const uint32_t *numbers = costs_groups(outline->costs, first->part.kind);
+	bool *groups = xcalloc((size_t)forest->process_count + 1, sizeof(bool));
+
+	forest_for_each(process, forest)
+		groups[numbers[process->id]] |= search->processes[process->id] & ~HIT_DESCENDANT;
+	return groups;
 }
 
 struct node *search_next(const struct search *search, struct outline *outline, struct node *top,
@@ -151,8 +173,8 @@ struct node *search_next(const struct search *search, struct outline *outline, s
 	if (!search->text)
 		return NULL;
 
-	AUTO_FREE bool *sources = mark_sources(search, outline->costs);
-	struct hunt hunt = { search, outline, sources };
+	AUTO_FREE bool *groups = mark_groups(search, outline);
+	struct hunt hunt = { search, outline, groups };
 	struct node *node = from;
 
 	do {
@@ -184,8 +206,8 @@ struct node *search_heaviest(const struct search *search, struct outline *outlin
 	if (!search->text)
 		return NULL;
 
-	AUTO_FREE bool *sources = mark_sources(search, outline->costs);
-	struct hunt hunt = { search, outline, sources, .growths_left = MAX_GROWTHS };
+	AUTO_FREE bool *groups = mark_groups(search, outline);
+	struct hunt hunt = { search, outline, groups, .growths_left = MAX_GROWTHS };
 
 	for (struct node *node = top; node; node = node_after(top, node, enter_if_heavier, &hunt)) {
 		if (search_matches(search, outline->costs, node) &&

@@ -1,4 +1,5 @@
-/* Finding text in command lines and in the names of tools, sources and functions, opened or not. */
+/* Finding text in command lines and in the names of tools, sources, targets and functions, opened
+ * or not. */
 #pragma once
 
 #include "analyze/browse/outline.h"

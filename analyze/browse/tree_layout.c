@@ -7,18 +7,12 @@
 #define INDENT 2
 #define LEVELS_PER_SHIFT 4
 
-static bool is_open(void *context, struct node *node)
-{
-	(void)context;
-	return node->open;
-}
-
 /* The row `count` below this one, or above it if that is negative, or the last there is. */
 static struct node *row_away(const struct viewport *viewport, struct node *row, int count)
 {
 	for (int left = abs(count); left; left--)
-		row = (count > 0 ? node_after : node_before)(viewport->top, row, is_open, NULL) ?:
-												  row;
+		row = (count > 0 ? node_after : node_before)(viewport->top, row, node_is_open, NULL) ?:
+			      row;
 	return row;
 }
 
@@ -148,7 +142,7 @@ static void draw_tree(struct viewport *viewport, const struct screen *screen, st
 
 	for (int line = 0; row && line < area.height; line++) {
 		draw_row(pen_at(screen, area.top + line), viewport, row, search);
-		row = node_after(viewport->top, row, is_open, NULL);
+		row = node_after(viewport->top, row, node_is_open, NULL);
 	}
 }
 
@@ -171,7 +165,7 @@ static void steer_tree(struct viewport *viewport, struct area area, enum motion 
 		viewport->cursor = viewport->top;
 		break;
 	case MOVE_LAST:
-		viewport->cursor = node_last(viewport->top, is_open, NULL);
+		viewport->cursor = node_last(viewport->top, node_is_open, NULL);
 		break;
 	case MOVE_LEFT:
 		if (cursor->open)
@@ -200,7 +194,7 @@ static struct node *tree_node_at(struct viewport *viewport, int line, int column
 
 	(void)column;
 	while (row && line--)
-		row = node_after(viewport->top, row, is_open, NULL);
+		row = node_after(viewport->top, row, node_is_open, NULL);
 	return row;
 }
 

@@ -87,7 +87,7 @@ terminal_is_restored() {
 
 @test "browse starts with two levels open, heaviest first, and a pane on the selected process" {
 	browse
-	shows '^>100\.0% .*█+ ▾ cpu-clock' '▾ sh -c' '├ ▸ split 1000' '▸ gcc 日本語\.c -O2' 'exit 1'
+	shows '^>100\.0% .*█+ ▾ cpu-clock' '▾ sh -c' '├ ▸ split 1000' '▸ gcc 日本語\.c$' 'exit 1'
 	lacks cc1
 	terminal capture-pane -p | grep -oE '^[> ] *[0-9.]+%' | tr -d '>%' | sort -c -rn
 	equal "$(share_of '▸ split')" "$(query "SELECT printf('%.1f',
@@ -229,4 +229,50 @@ terminal_is_restored() {
 	equal "$output" ""
 	SETTINGS=TERM=dumb FIRST_WORDS="cannot draw on a terminal of type 'dumb'" browse
 	ends_with 1
+}
+
+@test "browse opens with the answers, and folds each step into one row" {
+	# shellcheck disable=SC2016 # make's variable.
+	printf '%s\n' 'all: app.o; cmp -s app.c Makefile' 'app.o: ; gcc -c app.c && : $@' >Makefile
+	echo 'int main(void) { return 0; }' >app.c
+	run ! record -- make -s
+	browse
+	shows '^ failed +The build failed in .*cmp' '^ dearest +app\.o [0-9]' '▸ app\.o: gcc app\.c$'
+	press a
+	shows 'Run it again in'
+	press Escape / 'gcc -c' Enter l
+	shows '▾ app\.o: gcc app\.c$' ' cc1 -quiet' ' as .*app\.o' 'step +4 processes' 'from +target app\.o'
+	press 4
+	shows '├ ▸ app\.o$'
+}
+
+@test "browse shows a compile by the user's headers, and the compiler's functions on request" {
+	echo '#include <regex>' >slow.cc
+	record -- g++ -c slow.cc
+	[ "$(query 'SELECT count(*) FROM code_samples')" != 0 ] || skip "no probe reads this g++"
+	browse
+	press / /regex Enter
+	shows '^>.* regex[a-z_.]* /usr/include' '▾ parsing'
+	press c / toplev::main Enter
+	shows '^>.* toplev::main'
+	lacks parsing
+}
+
+@test "browse follows a growing recording, and keeps the user's place" {
+	rm run.db
+	# The workload goes on at each line that it is sent, and ends with this test at the latest.
+	exec 7> >(record -- sh -c 'gcc -c -xc /dev/null; read -r _; split 300; read -r _' 3>&-)
+	eventually stackpulse-tree --tool as
+	browse
+	shows ', following' '▸ gcc /dev/null'
+	press / cc1 Enter
+	shows '^>.* cc1 '
+	echo >&7
+	shows '▸ split 300' '^>.* cc1 ' '▾ gcc'
+	echo >&7
+	eventually lacks following
+	shows '^>.* cc1 ' '5 processes'
+	press q
+	ends_with 0
+	equal "$(query 'SELECT state FROM run')" complete
 }
