@@ -114,6 +114,7 @@ static void write_box_figures(const struct content *content, struct json *json)
 	COLUMN("threads", box->process->threads);
 	COLUMN("cache", box->process->cache);
 	COLUMN("target", content->targets.by_process[box->process->id]);
+	COLUMN("rebuild", causes_rebuild_number(&content->causes, box->process->id));
 	COLUMN("scriptBefore", content->scripts.by_box[box - boxes->all.items].before);
 	COLUMN("scriptAfter", content->scripts.by_box[box - boxes->all.items].after);
 	COLUMN("partial", box->process->partial);

@@ -3,6 +3,7 @@
 
 #include "analyze/advice/advice.h"
 #include "analyze/critical_path/critical_path.h"
+#include "analyze/redaction.h"
 #include "analyze/sources/sources.h"
 #include "base/escape.h"
 #include "base/text.h"
@@ -146,6 +147,19 @@ static void describe_filter(struct text *out, const struct filter *filter)
 		text_add(out, " --failed");
 }
 
+static struct error *gather_baselines(struct content *content,
+				      const struct content_request *request)
+{
+	const struct options *options = request->options;
+
+	TRY(comparison_make(&content->comparison, &request->comparison, options,
+			    content->scope->db));
+	return redaction_open_scope(&options->redaction,
+				    content->comparison.diff.old_path ?:
+					    vec_last(&request->comparison.baselines),
+				    &(struct filter){}, WHY_FOREST_PARTS, &content->baseline);
+}
+
 static struct error *gather_load(struct content *content)
 {
 	const struct scope *scope = content->scope;
@@ -161,6 +175,7 @@ static struct error *gather_schedule(struct content *content)
 {
 	TRY(graph_create(content->scope, &content->graph));
 	TRY(failures_find(&content->graph->steps, &content->failures));
+	TRY(causes_find(&content->causes, &content->graph->steps, content->baseline));
 	content->targets = targets_collect(&content->graph->steps, TARGETS_BY_TARGET);
 	content->critical_path = critical_path_table(content->graph);
 	return advice_table(content->graph, UNKNOWN, &content->advice);
@@ -186,8 +201,7 @@ struct error *content_gather(struct content *content, struct scope *scope,
 	if (content->boxes.all.count == 1)
 		return error_remedy(error_new("there is no process to show"), "loosen the filters");
 	if (request->comparison.baselines.count)
-		TRY(comparison_make(&content->comparison, &request->comparison, request->options,
-				    scope->db));
+		TRY(gather_baselines(content, request));
 	content->tools = totals_by_tool(&scope->selection);
 	TRY(db_preload_strings(scope->db));
 	TRY(db_preload_cmdlines(scope->db));
@@ -207,6 +221,8 @@ void content_deinit(struct content *content)
 {
 	vec_deinit(&content->filter);
 	comparison_deinit(&content->comparison);
+	causes_deinit(&content->causes);
+	scope_close_cleanup(&content->baseline);
 	targets_deinit(&content->targets);
 	scripts_deinit(&content->scripts);
 	graph_destroy_cleanup(&content->graph);

@@ -3,6 +3,7 @@
 
 #include "analyze/graph/failures.h"
 #include "analyze/graph/graph.h"
+#include "analyze/html/causes.h"
 #include "analyze/html/comparison.h"
 #include "analyze/html/pieces.h"
 #include "analyze/html/samples.h"
@@ -25,6 +26,8 @@ struct content {
 	tool_total_vec tools;
 	struct targets targets;
 	struct comparison comparison; /* zeroed without a baseline */
+	struct scope *baseline; /* the latest, or NULL */
+	struct causes causes;
 	struct boxes boxes;
 	struct scripts scripts;
 	struct page_samples samples, code;

@@ -277,6 +277,7 @@ void content_write_json(const struct content *content, struct json *json)
 	write_critical_path(content, json);
 	write_failures(content, json);
 	write_targets(&content->targets, json);
+	causes_write_json(&content->causes, &content->boxes, json);
 	write_tables(content, json);
 	if (content->comparison.verdict.word) {
 		json_string(json, "comparison");

@@ -8,6 +8,8 @@ import playwright from "playwright-core";
 
 /** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
+export const IN_FIREFOX = process.env.PAGE_BROWSER === "firefox";
+
 /** @param {string} name @param {string} variable that may give its path instead */
 function findProgram(name, variable) {
 	const places = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, name));
@@ -18,7 +20,7 @@ function findProgram(name, variable) {
 
 /** Chromium, unless PAGE_BROWSER is firefox. A stock Firefox is driven through WebDriver BiDi. */
 export function launch() {
-	if (process.env.PAGE_BROWSER === "firefox")
+	if (IN_FIREFOX)
 		return playwright._bidiFirefox.launch({
 			executablePath: findProgram("firefox-esr", "FIREFOX"),
 		});

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { drawn, withReport } from "./browser.js";
+import { drawn, IN_FIREFOX, withReport } from "./browser.js";
 import { compareFigures } from "./figures.js";
 import {
 	addressWith,
@@ -106,6 +106,7 @@ const readings = {
 		assert.equal(await textOf(page, "#subject"), "g++ main.cc");
 		assert.match((await factsOf(page)).Step, /^4 processes/);
 		await page.click("#details button >> text=open");
+		await page.evaluate(() => scrollTo(0, 0));
 		await pointAt(page, "#lanes", place, "cc1plus main.cc");
 		await clickHere(page);
 		assert.equal(await textOf(page, "#details .command"), compiler.cmdline);
@@ -148,7 +149,13 @@ const readings = {
 	},
 
 	async "selecting the text of a finding selects no process"(page) {
-		await page.dblclick("#advice td .faint", { position: { x: 6, y: 6 } });
+		await page.$eval("#advice", (advice) => advice.scrollIntoView());
+		const area = await page.locator("#advice td .faint").first().boundingBox();
+		assert(area);
+		await page.mouse.move(area.x + 2, area.y + 8);
+		await page.mouse.down();
+		await page.mouse.move(area.x + 90, area.y + 8, { steps: 3 });
+		await page.mouse.up();
 		assert(await page.evaluate(() => String(getSelection())));
 		assert.equal(await textOf(page, "#subject"), "The whole run");
 	},
@@ -193,7 +200,8 @@ const readings = {
 		assert.match(await textOf(page, "#details"), /waiter40/);
 	},
 
-	async "a double click zooms to a span, which stays selected"(page) {
+	async "a double click zooms to a span, which stays selected"(page, context) {
+		if (IN_FIREFOX) return context.skip("the driver cannot click twice in Firefox");
 		await dragGraphs(page, 0.2, 0.4);
 		const { Span } = await factsOf(page);
 		const { x, y, width } = await areaOf(page, "#graphs");
@@ -278,7 +286,7 @@ async function useFingers(page) {
 /** @param {Browser} browser */
 export async function testBuild(browser) {
 	await testReadings(browser, "build.html", readings);
-	const skip = browser.browserType().name() !== "chromium" && "only Chromium can be touched";
+	const skip = IN_FIREFOX && "only Chromium can be touched";
 	await test("on a phone, a pinch zooms and a swipe scrolls", { skip }, () =>
 		withReport(browser, "build.html", useFingers, {
 			viewport: { width: 390, height: 800 },

@@ -5,18 +5,23 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { drawn, withReport } from "./browser.js";
 
+/** @import { TestContext } from "node:test" */
 /** @import { Browser, Page } from "playwright-core" */
 
 /**
  * A row of the `processes` view.
  * @typedef {{id: number, parent_id: number | null, tool: string, pid: number, cmdline: string,
  * 	cwd: string, start_ns: number, end_ns: number, cpu_ns: number}} Process
- * @typedef {Record<string, (page: Page) => Promise<void>>} Readings
+ * @typedef {Record<string, (page: Page, context: TestContext) => Promise<void>>} Readings
  */
 
 /** @param {string} program @param {(string | number)[]} words */
 export function outputOf(program, words) {
-	return execFileSync(program, words.map(String), { encoding: "utf8", stdio: "pipe" });
+	return execFileSync(program, words.map(String), {
+		encoding: "utf8",
+		stdio: "pipe",
+		maxBuffer: Infinity,
+	});
 }
 
 /** Asks the stock sqlite3 shell. @param {string} recording @param {string} sql */
@@ -155,7 +160,7 @@ export function testReadings(browser, path, readings) {
 	return test(path, (suite) =>
 		withReport(browser, path, async (page) => {
 			for (const [name, read] of Object.entries(readings)) {
-				await suite.test(name, () => read(page));
+				await suite.test(name, (context) => read(page, context));
 				await visit(page, {});
 			}
 		}),

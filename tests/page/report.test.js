@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launch, withReport } from "./browser.js";
+import { IN_FIREFOX, launch, withReport } from "./browser.js";
 import { testBuild } from "./build.js";
 import {
 	areaOf,
@@ -194,7 +194,11 @@ await test("folded processes have a box, and the page follows a dark system", ()
 		pageWith("folded.html", "--max-processes", 2),
 		async (page) => {
 			assert.match(await textOf(page, "#notes"), /folded together/);
-			assert.equal(await page.getAttribute("html", "data-theme"), "dark");
+			const dark = await page.evaluate(
+				() => matchMedia("(prefers-color-scheme: dark)").matches,
+			);
+			assert(dark || IN_FIREFOX);
+			assert.equal(await page.getAttribute("html", "data-theme"), dark ? "dark" : "light");
 			await page.focus("#lanes");
 			for (const key of ["Down", "Down"]) await page.keyboard.press(`Arrow${key}`);
 			assert.match(await textOf(page, "#subject"), /^6 short processes$/);

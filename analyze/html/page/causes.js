@@ -1,4 +1,4 @@
-// The tables in the build's own words: what changed, and what each target cost.
+// The tables in the build's own words: what changed, the targets, and the causes of rebuilds and waits.
 
 import { byId, element } from "./dom.js";
 import { figureColumn, minorColumn, sortableTable, textColumn } from "./table.js";
@@ -8,7 +8,9 @@ import {
 	formatCount,
 	formatDuration,
 	formatShare,
+	rebuildName,
 	shortPath,
+	stepName,
 	targetName,
 } from "./words.js";
 
@@ -91,6 +93,54 @@ function targetsTable(page) {
 }
 
 /** @param {Page} page */
+function rebuildsTable(page) {
+	const { recording } = page;
+	sortableTable(
+		"rebuilds",
+		recording.rebuilds
+			.map((row, index) => ({ ...row, number: index + 1 }))
+			.filter((row) => row.steps),
+		[
+			{
+				title: "Root cause",
+				look: "wide",
+				key: (row) => rebuildName(recording, row.number),
+				show: (row) => [
+					rebuildName(recording, row.number),
+					element("div", "faint", row.detail),
+				],
+			},
+			figureColumn("Steps", (row) => row.steps, formatCount),
+			figureColumn("CPU", (row) => row.cpu_ns, formatDuration, "bar"),
+		],
+		(row) => () => page.show({ group: "rebuild", name: String(row.number) }),
+	);
+}
+
+/** @param {Page} page */
+function waitsTable(page) {
+	const { recording } = page;
+	sortableTable(
+		"waits",
+		recording.waits,
+		[
+			{
+				title: "Waited for",
+				look: "wide",
+				key: (row) => row.cause,
+				show: (row) => [
+					row.cause,
+					element("div", "faint", `longest in ${stepName(recording, row.box)}`),
+				],
+			},
+			minorColumn(figureColumn("Processes", (row) => row.processes, formatCount)),
+			figureColumn("Time", (row) => row.wait_ns, formatDuration, "bar"),
+		],
+		(row) => () => page.show(page.selecting(row.box)),
+	);
+}
+
+/** @param {Page} page */
 export function fillCauses(page) {
-	for (const table of [changesTable, targetsTable]) table(page);
+	for (const table of [changesTable, targetsTable, rebuildsTable, waitsTable]) table(page);
 }

@@ -11,6 +11,7 @@ import {
 	formatDuration,
 	formatSize,
 	formatSpan,
+	rebuildName,
 	rerunScript,
 	shortPath,
 	stepName,
@@ -24,6 +25,7 @@ import {
 /** @typedef {[label: string, ...value: Content[]] | false} Fact */
 
 const DEAREST_SHOWN = 5;
+const WAITS_SHOWN = 3;
 const CACHE_RESULTS = ["", "hit", "miss"];
 
 /** @param {Fact[]} facts */
@@ -54,6 +56,8 @@ function groupHeading({ recording, view, colours }) {
 			return [baseName(name)];
 		case "target":
 			return [`Target ${targetName(recording, Number(name))}`];
+		case "rebuild":
+			return [`Rebuilt, ${rebuildName(recording, Number(name))}`];
 		default:
 			if (search || span) return [search ? "Processes" : "All processes"];
 			return [recording.run.filter ? `Filtered by${recording.run.filter}` : "The whole run"];
@@ -148,6 +152,14 @@ function timeFacts({ recording, selection, usage, view }, members) {
 	];
 }
 
+/** The longest waits of what is selected. @param {Page} page @returns {Fact[]} */
+function waitFacts({ recording, selection }) {
+	return recording.boxWaits
+		.filter(({ box }) => selection.marks[box])
+		.slice(0, WAITS_SHOWN)
+		.map(({ wait_ns, cause }) => ["Waited", `${formatDuration(wait_ns)} for ${cause}`]);
+}
+
 /** Where it came from, and what it made. @param {Page} page @param {number} box @returns {Fact[]} */
 function contextFacts(page, box) {
 	const { recording } = page;
@@ -157,9 +169,12 @@ function contextFacts(page, box) {
 	const pathFact = (label, string) => !!string && [label, shortPath(recording, strings[string])];
 	const target = boxes.target[box];
 	const showTarget = () => page.show({ group: "target", name: String(target) });
+	const rebuild = boxes.rebuild[box];
+	const showRebuilt = () => page.show({ group: "rebuild", name: String(rebuild) });
 	const cache = CACHE_RESULTS[boxes.cache[box] || boxes.cache[main]];
 	return [
 		!!target && ["Target", button("link", showTarget, targetName(recording, target))],
+		!!rebuild && ["Rebuilt", button("link", showRebuilt, rebuildName(recording, rebuild))],
 		pathFact("Started by", boxes.origin[box]),
 		!!cache && ["Cache", cache],
 		!!boxes.parent[box] && ["Parent", boxLink(page, boxes.parent[box])],
@@ -184,6 +199,7 @@ function processDetails(page, box) {
 			!!boxes.partial[box] && ", partly observed",
 		],
 		...timeFacts(page, members),
+		...waitFacts(page),
 		memoryFact(page, members),
 		descendantsFact(page, box, selected),
 		...contextFacts(page, box),
@@ -214,6 +230,10 @@ function groupDetails(page) {
 		!!span && [
 			"Span",
 			`${formatDuration(span.to - span.from)}, ${formatSpan(span.from, span.to)}`,
+		],
+		group === "rebuild" && [
+			"Because",
+			recording.rebuilds[Number(name) - 1]?.detail ?? "not known",
 		],
 		group === "source" && ["Path", shortPath(recording, name)],
 		[span ? "Alive" : "Count", counted(row ? row.processes : count, "process")],

@@ -59,6 +59,7 @@
  * @property {number[]} subject what it worked on
  * @property {number[]} step the name of the step that it is the first of several processes in
  * @property {number[]} target its row of `targets`, from 1
+ * @property {number[]} rebuild its root cause, a row of `rebuilds` from 1
  * @property {number[]} origin
  * @property {number[]} cache 1 for a hit and 2 for a miss
  * @property {number[]} scriptBefore of `scripts`: see scripts.h
@@ -125,6 +126,8 @@
 
 /**
  * @typedef {{name: string, directory: string | null, steps: number, cpu_ns: number, wall_ns: number}} TargetRow
+ * @typedef {{box: number, cause: string, wait_ns: number, processes: number}} WaitRow
+ * @typedef {{cause: string, path: string | null, detail: string | null, steps: number, cpu_ns: number}} RebuildRow
  * @typedef {{kind: string, name: string, detail: string | null, before: number, after: number, process_id: number}} ChangeRow
  */
 
@@ -157,6 +160,9 @@
  * @property {ToolRow[]} tools most CPU first
  * @property {SourceRow[]} sources
  * @property {TargetRow[]} targets
+ * @property {WaitRow[]} waits by cause, with the box that waited longest
+ * @property {WaitRow[]} boxWaits by cause and box
+ * @property {RebuildRow[]} rebuilds
  * @property {AdviceRow[]} advice
  * @property {Comparison} [comparison]
  */

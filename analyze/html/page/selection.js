@@ -95,6 +95,7 @@ export class Selection {
 			case "source":
 				return (box) => strings[boxes.source[box]] === name;
 			case "target":
+			case "rebuild":
 				return (box) => boxes[group][box] === Number(name);
 			default:
 				return () => true;

@@ -3,7 +3,7 @@
 /** @typedef {{from: number, to: number}} Span */
 
 export const FIRST_STATE = {
-	/** "" for all, "failed", a "tool" or "source" by name, or a "target" or "cause" by number. */
+	/** "" for all, "failed", a "tool" or "source" by name, or a "target" or "rebuild" by number. */
 	group: "",
 	name: "",
 	/** Words and a span of time, which narrow the group. */

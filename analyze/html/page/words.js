@@ -122,6 +122,12 @@ export function targetName(recording, number) {
 	return shortPath(recording, name) + place;
 }
 
+/** "changed: config.h". @param {Recording} recording @param {number} number of its row, from 1 */
+export function rebuildName(recording, number) {
+	const { cause = "unknown", path = null } = recording.rebuilds[number - 1] ?? {};
+	return path ? `${cause}: ${shortPath(recording, path)}` : cause;
+}
+
 /** @param {NamedFunction} named */
 export function functionName({ name, kind }) {
 	return kind === "header" ? baseName(name) : name;
