@@ -22,6 +22,7 @@ static const struct {
 	{ "long-pole", check_long_pole },
 	{ "oversubscribed", check_oversubscribed },
 	{ "shell-call", check_shell_call },
+	{ "rebuild", check_rebuild },
 	{ "repeated", check_repeated },
 	{ "spawn-storm", check_spawn_storm },
 	{ "idle", check_idle },
