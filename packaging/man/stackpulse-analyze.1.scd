@@ -336,17 +336,21 @@ build; *--pid* or another filter chooses a different one. Nothing is run.
 
 ## browse
 
-Browse the recording in the terminal, from its processes down to the functions
-that they called. *?* lists the keys.
+Browse the recording in the terminal, from its steps down to your headers and
+functions. It follows a recording that is still growing. *?* lists the keys.
 
 ## html
 
-Write one page that opens offline, with a timeline, flame graphs, phases and
-advice. It holds every command line.
+Write one page that opens offline: what failed and what to fix first, and a
+timeline of the steps with the flame graph of whichever you select. It holds
+every command line, with secrets masked.
 
 *-o*, *--output* _file_
 	By default standard output, or on a terminal the recording's name with
 	*.html*.
+
+*--baseline* _file_
+	Show what changed since this run. Repeat it, and the noise is measured.
 
 *--max-processes* _n_
 	Past _n_ processes, fold the shortest together.
