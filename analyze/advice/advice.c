@@ -12,6 +12,7 @@ static const struct {
 	const char *kind;
 	struct error *(*run)(struct review *review);
 } checks[] = {
+	{ "stuck", check_stuck },
 	{ "failed", check_failed },
 	{ "memory", check_memory },
 	{ "throttled", check_throttled },

@@ -44,6 +44,7 @@ PRINTF_LIKE(2, 3) char *review_command(const struct review *review, const char *
 char *command_on_one_line(const char *command);
 
 struct error *check_failed(struct review *review);
+struct error *check_stuck(struct review *review);
 struct error *check_memory(struct review *review);
 struct error *check_throttled(struct review *review);
 struct error *check_serial(struct review *review);
