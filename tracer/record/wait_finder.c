@@ -194,6 +194,7 @@ static struct open_wait open_wait(struct wait_finder *finder, const struct sight
 				  .cause = cause,
 				  .incomplete = cause.needed > REACH_FAMILY,
 				  .start_ns = UNKNOWN,
+				  .found_ns = finder->now_ns,
 				  .recheck_ns = INT64_MAX };
 
 	if (child)

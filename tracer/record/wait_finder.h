@@ -11,6 +11,7 @@ struct open_wait {
 	struct found_cause cause;
 	bool incomplete; /* the allowance was too small to find all of its cause */
 	int64_t start_ns; /* on the clock of events; UNKNOWN in one that has just been found */
+	int64_t found_ns; /* when it was first seen */
 	int64_t recheck_ns; /* when its holder is to be sought again, or INT64_MAX */
 };
 

@@ -99,10 +99,19 @@ static void store(struct waits *waits, const struct process *process, struct ope
 			writer_string(rows->writer, wait->cause.holder_name), wait->holder_id });
 }
 
+/* Any process may be caught in a brief wait. One glimpse of that is worth a row only with a name.
+ */
+static bool is_worth_storing(const struct tracked *tracked, const struct open_wait *wait)
+{
+	return tracked->seen_ns > wait->found_ns || wait->cause.object ||
+	       wait->cause.kind == CAUSE_SLEEP;
+}
+
 static void end_waits(struct waits *waits, struct tracked *tracked, int64_t end_ns)
 {
 	vec_for_each(wait, &tracked->open) {
-		store(waits, tracked->process, wait, MAX(end_ns, tracked->seen_ns));
+		if (is_worth_storing(tracked, wait))
+			store(waits, tracked->process, wait, MAX(end_ns, tracked->seen_ns));
 		found_cause_deinit(&wait->cause);
 	}
 	tracked->open.count = 0;
@@ -163,13 +172,14 @@ static void look(struct waits *waits, struct tracked *tracked, int64_t now_ns)
 	/* It may only have woken for a moment, or to die of a signal. */
 	if (state == SIGHTING_RUNNING && was_waiting && !TAKE(tracked->woke, true))
 		return;
+
 	/* What has changed since the last look is taken to have changed halfway. */
-	if (was_waiting)
-		tracked->seen_ns += (now_ns - tracked->seen_ns) / 2;
-	end_waits(waits, tracked, tracked->seen_ns);
+	int64_t change_ns = tracked->seen_ns + (was_waiting ? (now_ns - tracked->seen_ns) / 2 : 0);
+
+	end_waits(waits, tracked, change_ns);
 	tracked->stale = state == SIGHTING_RUNNING;
 	vec_for_each(wait, &open) {
-		wait->start_ns = known_or(wait->start_ns, tracked->seen_ns);
+		wait->start_ns = known_or(wait->start_ns, change_ns);
 		tracked->stale |= wait->incomplete;
 		find_holder(waits, wait);
 		vec_push(&tracked->open, *wait);
@@ -209,7 +219,7 @@ static void store_open_waits(struct waits *waits)
 		struct tracked *tracked = slot->value.pointer;
 
 		vec_for_each(wait, &tracked->open)
-			if (wait->cause.kind != CAUSE_CHILD)
+			if (wait->cause.kind != CAUSE_CHILD && is_worth_storing(tracked, wait))
 				store(waits, tracked->process, wait, tracked->seen_ns);
 	}
 }

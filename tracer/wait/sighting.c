@@ -101,7 +101,7 @@ static void look_at_call(struct sighting *sighting, char state)
 		sighting->kind = CAUSE_SLEEP;
 	} else {
 		sighting->kind = call->kind == WAIT_LOCK ? CAUSE_LOCK : CAUSE_OTHER;
-		sighting->object = xstrdup(call->futex.address ? "another thread" : call->object);
+		sighting->object = xstrdup(call->futex.address ? "a condition or its timeout" : call->object);
 	}
 	if (sighting->kind == CAUSE_OTHER && sighting->waiter.has_children)
 		sighting->kind = CAUSE_CHILD;
