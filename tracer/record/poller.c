@@ -19,16 +19,49 @@ static void post_gone(const struct discovery *discovery, pid_t pid)
 							  .process_exit = PROCESS_EXIT_UNKNOWN });
 }
 
-/* An idle process may be waiting for a server, unless it is known to wait for its child. */
-static void search_sockets_once(struct poller *poller, const struct process *process)
+/* When to do again what has cost the thread's CPU time since `cpu_before_ns`. */
+static int64_t next_time_ns(int64_t now_ns, int64_t cpu_before_ns)
 {
-	const struct exec *exec = process_exec(process);
+	int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+
+	return now_ns + MAX(PERIOD_NS, MIN(cost_ns * REST_FACTOR, NS_PER_S));
+}
+
+/* A process that stays blocked may be waiting for a server, unless it is known to wait for its
+ * child. */
+static bool may_be_client(const struct poller *poller, const struct process *process,
+			  int64_t now_ns)
+{
 	const struct open_wait *wait = waits_of(poller->waits, process);
 
-	if (wait && wait->cause.kind == CAUSE_CHILD && process->live_threads == 1)
+	return wait && wait->found_ns < now_ns &&
+	       (wait->cause.kind != CAUSE_CHILD || process->live_threads > 1) &&
+	       process_exec(process);
+}
+
+/* Searches the sockets of each possible client once for each exec. */
+static void search_for_servers(struct poller *poller, const struct model *model, int64_t now_ns)
+{
+	int64_t cpu_before_ns = UNKNOWN;
+
+	if (now_ns < poller->next_search_ns)
 		return;
-	if (exec && TAKE(map_at(&poller->searched, process->id)->number, exec->id) != exec->id)
+	vec_for_each(item, &model->processes) {
+		const struct process *process = *item;
+
+		if (!process->live_threads || !may_be_client(poller, process, now_ns))
+			continue;
+
+		uint32_t exec_id = process_exec(process)->id;
+
+		if (TAKE(map_at(&poller->searched, process->id)->number, exec_id) == exec_id)
+			continue;
+		if (!known(cpu_before_ns))
+			cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 		servers_search(poller->servers, process);
+	}
+	if (known(cpu_before_ns))
+		poller->next_search_ns = next_time_ns(now_ns, cpu_before_ns);
 }
 
 static void read_gauges(struct poller *poller, const struct discovery *discovery,
@@ -47,8 +80,6 @@ static void read_gauges(struct poller *poller, const struct discovery *discovery
 		inbox_post(discovery->inbox,
 			   &(struct event){ EVENT_GAUGE, pid, pid, discovery->time_ns,
 					    .gauge = { cpu_ns, procfs_rss_bytes(pid) } });
-	else
-		search_sockets_once(poller, process);
 }
 
 /* Describes the process, and those of its descendants that the model does not know. */
@@ -127,12 +158,11 @@ int64_t poller_poll(struct poller *poller, const struct model *model)
 	}
 	poller->resync = false;
 	poller->polls++;
+	poller->next_ns = next_time_ns(discovery.time_ns, cpu_before_ns);
 
-	int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-
-	poller->next_ns = discovery.time_ns + MAX(PERIOD_NS, MIN(cost_ns * REST_FACTOR, NS_PER_S));
-	/* This has a budget of its own. */
+	/* These two limit their own cost, so that a dear search does not put off the next poll. */
 	waits_look(poller->waits, discovery.time_ns);
+	search_for_servers(poller, model, discovery.time_ns);
 	return discovery.time_ns;
 }
 

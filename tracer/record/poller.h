@@ -18,7 +18,8 @@ struct poller {
 	bool perf_alone; /* what perf loses, no other source reports */
 	bool ptrace_alone; /* no source reports a child that was made with CLONE_UNTRACED */
 	bool resync; /* set it after a loss: the next poll describes every process afresh */
-	int64_t next_ns;
+	int64_t next_ns,
+		next_search_ns; /* the earliest times of a poll, and of a search for servers */
 	uint32_t polls; /* so far */
 	struct map searched; /* process id -> the exec in which its sockets were searched */
 	uint32_t newest_read; /* the id of the last process that poller_stop knew */

@@ -226,6 +226,19 @@ static bool renew(const struct wait_finder *finder, struct open_wait *wait, stru
 	return true;
 }
 
+/* A thread that wakes again and again on a crowded machine waits for a CPU each time. */
+static void count_queued_time(struct open_wait *wait, const struct sighting *sighting)
+{
+	struct proc_schedule schedule;
+
+	if (wait->cause.kind == CAUSE_CHILD || !procfs_schedule(sighting->waiter.tid, &schedule))
+		return;
+	if (wait->tid == sighting->waiter.tid)
+		wait->used_ns += MAX(schedule.queued_ns - wait->queued_ns, 0);
+	wait->queued_ns = schedule.queued_ns;
+	wait->tid = sighting->waiter.tid;
+}
+
 static void add_wait(struct wait_finder *finder, const struct process *process,
 		     const struct sighting *sighting, open_wait_vec *before, open_wait_vec *now)
 {
@@ -239,12 +252,14 @@ static void add_wait(struct wait_finder *finder, const struct process *process,
 		struct open_wait fresh = open_wait(finder, sighting, child, key);
 
 		if (!wait || !renew(finder, wait, &fresh)) {
+			count_queued_time(&fresh, sighting);
 			vec_push(now, fresh);
 			return;
 		}
 	} else if (wait->incomplete) {
 		search_further(finder, sighting, wait);
 	}
+	count_queued_time(wait, sighting);
 	vec_push(now, *wait);
 	*wait = vec_pop(before);
 }

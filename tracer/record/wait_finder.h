@@ -11,6 +11,9 @@ struct open_wait {
 	struct found_cause cause;
 	bool incomplete; /* the allowance was too small to find all of its cause */
 	int64_t start_ns; /* on the clock of events; UNKNOWN in one that has just been found */
+	int64_t used_ns; /* how much of it was spent on a CPU, or waiting for one */
+	pid_t tid; /* in which it was last seen; or 0 */
+	int64_t queued_ns; /* that thread's total by then */
 	int64_t found_ns; /* when it was first seen */
 	int64_t recheck_ns; /* when its holder is to be sought again, or INT64_MAX */
 };

@@ -1,20 +1,21 @@
 /*
  * From looks at idle processes to stretches of waiting. A stretch begins and ends between two
- * polls, and is taken to fill what the process's CPU time leaves of that interval.
+ * polls, and is taken to fill what the process's CPU time leaves of that interval. It goes on while
+ * each look finds the same cause, as in a download, and the CPU time in between is taken from it.
  */
 #include "tracer/record/waits.h"
 
 #include "base/clock.h"
 
-/* A process is idle while it uses less than this part of a CPU, or than it takes to start. */
-#define IDLE_PART 10
+/* A process is idle while it uses less than half of a CPU, or than it takes to start. */
 #define START_UP_NS (4 * NS_PER_MS)
 
 /* A process that wakes now and then is left alone for this long for each of its threads. */
 #define REST_PER_THREAD_NS (10 * NS_PER_MS)
 
-/* One that was idle only for want of a CPU is left alone for this long. */
-#define STARVED_REST_NS (250 * NS_PER_MS)
+/* One that is idle only for want of a CPU is left alone for longer and longer, unless it stops. */
+#define MAX_STARVED_REST_NS NS_PER_S
+#define STILL_NS (250 * NS_PER_MS)
 
 #define YOUNG_NS (150 * NS_PER_MS)
 #define LONG_STILL_NS NS_PER_S
@@ -22,15 +23,19 @@
 
 struct tracked {
 	const struct process *process;
-	int64_t polled_ns, cpu_ns; /* the last poll, and the process's CPU time by then */
-	int64_t threads; /* that the model knew by then, which may learn of one late */
-	int64_t ran_ns; /* the last poll before which it had run */
-	int64_t seen_ns; /* when `open` was last known to hold; if it is empty, when a wait may
-			    begin */
-	bool stale; /* it has run since the last look, or was not found waiting then */
-	bool woke; /* the last look found it running, and left its waits open */
-	int64_t rest_until_ns; /* no look is due before this */
 	open_wait_vec open;
+	/* When `open` was last known to hold. If it is empty, the earliest start of the next wait.
+	 */
+	int64_t seen_ns;
+	bool stale; /* the last look may no longer be true */
+	bool ever_waited;
+
+	/* As of the last poll. The model may learn of a thread late. */
+	int64_t polled_ns, cpu_ns, threads;
+	int64_t ran_ns; /* the last poll before which it had run */
+
+	int64_t looked_ns;
+	int64_t running_since_ns; /* the first of the last looks that all found it running; or 0 */
 };
 
 struct waits {
@@ -84,7 +89,7 @@ static void store(struct waits *waits, const struct process *process, struct ope
 	struct rows *rows = waits->rows;
 	int64_t start_ns = MAX(rows_time(rows, wait->start_ns), 0);
 	int64_t wait_ns = rows_time(rows, MIN(end_ns, known_or(process->end_ns, end_ns))) -
-			  start_ns;
+			  start_ns - wait->used_ns;
 
 	if (wait_ns <= 0)
 		return;
@@ -99,8 +104,7 @@ static void store(struct waits *waits, const struct process *process, struct ope
 			writer_string(rows->writer, wait->cause.holder_name), wait->holder_id });
 }
 
-/* Any process may be caught in a brief wait. One glimpse of that is worth a row only with a name.
- */
+/* Any process may be caught in a brief wait. One glimpse is worth a row only if it has a name. */
 static bool is_worth_storing(const struct tracked *tracked, const struct open_wait *wait)
 {
 	return tracked->seen_ns > wait->found_ns || wait->cause.object ||
@@ -121,13 +125,35 @@ static struct tracked *track(struct waits *waits, const struct process *process)
 {
 	union map_value *slot = map_at(&waits->tracked, process->id);
 	int64_t start_ns = MAX(process->start_ns, waits->rows->start_ns);
+	struct tracked first = { .process = process,
+				 .seen_ns = start_ns,
+				 .stale = true,
+				 .polled_ns = start_ns,
+				 .cpu_ns = known_or(process->baseline.cpu_ns, 0),
+				 .ran_ns = start_ns };
 
 	if (!slot->pointer)
-		slot->pointer = xmemdup(&(struct tracked){ process, start_ns,
-							   known_or(process->baseline.cpu_ns, 0), 0,
-							   start_ns, start_ns, .stale = true },
-					sizeof(struct tracked));
+		slot->pointer = xmemdup(&first, sizeof(first));
 	return slot->pointer;
+}
+
+/* The model may lag, and so have offered a child that had already made way for the next. */
+static bool is_in_doubt(const struct waits *waits, const struct open_wait *wait, int64_t now_ns)
+{
+	if (wait->cause.kind == CAUSE_CHILD && wait->cause.holder_pid)
+		return !model_live_process(waits->model, wait->cause.holder_pid);
+	return wait->recheck_ns <= now_ns;
+}
+
+static bool has_rested(const struct tracked *tracked, int64_t now_ns)
+{
+	int64_t rest_ns = now_ns - tracked->looked_ns;
+
+	if (!tracked->running_since_ns)
+		return rest_ns >= (int64_t)tracked->process->live_threads * REST_PER_THREAD_NS;
+	return rest_ns >= MIN(2 * (tracked->looked_ns - tracked->running_since_ns),
+			      MAX_STARVED_REST_NS) ||
+	       MIN(rest_ns, now_ns - tracked->ran_ns) >= STILL_NS;
 }
 
 void waits_note_cpu(struct waits *waits, const struct process *process, int64_t cpu_ns,
@@ -136,7 +162,7 @@ void waits_note_cpu(struct waits *waits, const struct process *process, int64_t 
 	struct tracked *tracked = track(waits, process);
 	int64_t from_ns = TAKE(tracked->polled_ns, now_ns);
 	int64_t used_ns = cpu_ns - TAKE(tracked->cpu_ns, cpu_ns);
-	bool busy = used_ns >= MAX((now_ns - from_ns) / IDLE_PART, START_UP_NS);
+	bool busy = used_ns >= MAX((now_ns - from_ns) / 2, START_UP_NS);
 
 	if (used_ns) {
 		tracked->stale = true;
@@ -151,9 +177,11 @@ void waits_note_cpu(struct waits *waits, const struct process *process, int64_t 
 		tracked->seen_ns = now_ns;
 	}
 	tracked->stale |= TAKE(tracked->threads, process->all_threads) != process->all_threads;
-	vec_for_each(wait, &tracked->open)
-		tracked->stale |= wait->recheck_ns <= now_ns;
-	if (tracked->stale && !busy && now_ns >= tracked->rest_until_ns)
+	vec_for_each(wait, &tracked->open) {
+		wait->used_ns += used_ns;
+		tracked->stale |= is_in_doubt(waits, wait, now_ns);
+	}
+	if (tracked->stale && !busy && has_rested(tracked, now_ns))
 		vec_push(&waits->due, tracked);
 }
 
@@ -169,8 +197,12 @@ static void look(struct waits *waits, struct tracked *tracked, int64_t now_ns)
 	/* Its waits end with it, at a time that is yet to be reported. */
 	if (state == SIGHTING_GONE)
 		return;
+	tracked->looked_ns = now_ns;
+	tracked->running_since_ns = state == SIGHTING_RUNNING ?
+					    tracked->running_since_ns ?: now_ns :
+					    0;
 	/* It may only have woken for a moment, or to die of a signal. */
-	if (state == SIGHTING_RUNNING && was_waiting && !TAKE(tracked->woke, true))
+	if (was_waiting && tracked->running_since_ns == now_ns)
 		return;
 
 	/* What has changed since the last look is taken to have changed halfway. */
@@ -181,16 +213,11 @@ static void look(struct waits *waits, struct tracked *tracked, int64_t now_ns)
 	vec_for_each(wait, &open) {
 		wait->start_ns = known_or(wait->start_ns, change_ns);
 		tracked->stale |= wait->incomplete;
+		tracked->ever_waited = true;
 		find_holder(waits, wait);
 		vec_push(&tracked->open, *wait);
 	}
 	tracked->seen_ns = now_ns;
-	tracked->woke = false;
-	if (state == SIGHTING_RUNNING && !was_waiting)
-		tracked->rest_until_ns = now_ns + STARVED_REST_NS;
-	else
-		tracked->rest_until_ns = now_ns +
-					 (int64_t)process->live_threads * REST_PER_THREAD_NS;
 }
 
 /* Most shells and compiler drivers are gone by the next poll, and are not worth a look. */
@@ -248,6 +275,31 @@ const struct open_wait *waits_of(const struct waits *waits, const struct process
 	const struct tracked *tracked = map_get(&waits->tracked, process->id);
 
 	return tracked && tracked->open.count ? tracked->open.items : NULL;
+}
+
+/* A script that polls runs sleep(1) too briefly to be seen, but what that waits for is no secret.
+ */
+void waits_forget_thread(struct waits *waits, const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	const struct exec *exec = process->execs.count ? vec_last(&process->execs) : NULL;
+
+	if (!exec || !string_equal(exec->tool, "sleep") || thread->current_tid != process->pid ||
+	    !known(process->end_ns))
+		return;
+
+	const struct tracked *tracked = map_get(&waits->tracked, process->id);
+	int64_t awake_ns = known_or(process->usage.cpu_ns, 0) + MAX(process->held_ns, 0) +
+			   known_or(thread_totals(thread).queued_ns, 0);
+	struct open_wait wait = {
+		.thread_id = thread->id,
+		.cause.kind = CAUSE_SLEEP,
+		.start_ns = MAX(MAX(process->start_ns, waits->rows->start_ns) + awake_ns,
+				exec->start_ns),
+	};
+
+	if (!(tracked && tracked->ever_waited) && process->end_ns - wait.start_ns >= START_UP_NS)
+		store(waits, process, &wait, process->end_ns);
 }
 
 void waits_forget_process(struct waits *waits, const struct process *process)

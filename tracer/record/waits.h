@@ -25,5 +25,6 @@ void waits_look_at_all(struct waits *waits, int64_t now_ns);
 /* The most telling wait of a process, or NULL. One that has ended keeps its last. */
 const struct open_wait *waits_of(const struct waits *waits, const struct process *process);
 
-/* Ends its waits. Call it when the process is retired. */
+/* Call these as each is retired. They store its last waits. */
+void waits_forget_thread(struct waits *waits, const struct thread *thread);
 void waits_forget_process(struct waits *waits, const struct process *process);

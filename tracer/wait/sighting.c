@@ -97,11 +97,13 @@ static void look_at_call(struct sighting *sighting, char state)
 		   (call->kind == WAIT_IO && !call->object)) {
 		sighting->kind = kind_by_kernel_function(tid,
 							 state == 'D' ? CAUSE_DISK : CAUSE_OTHER);
+		sighting->object = sighting->kind == CAUSE_OTHER ? xstrdup(call->object) : NULL;
 	} else if (call->kind == WAIT_TIMER || call->only_sleeps) {
 		sighting->kind = CAUSE_SLEEP;
 	} else {
 		sighting->kind = call->kind == WAIT_LOCK ? CAUSE_LOCK : CAUSE_OTHER;
-		sighting->object = xstrdup(call->futex.address ? "a condition or its timeout" : call->object);
+		sighting->object = xstrdup(call->futex.address ? "a condition or its timeout" :
+								 call->object);
 	}
 	if (sighting->kind == CAUSE_OTHER && sighting->waiter.has_children)
 		sighting->kind = CAUSE_CHILD;
