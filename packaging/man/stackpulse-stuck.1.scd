@@ -29,7 +29,11 @@ processes lists them.
 	It uses no CPU. The report says on what it waits: the system call, and the
 	file, pipe, lock or child.
 
-With no log, some verdicts are only likely, and the report says so.
+With no log, some verdicts are only likely, and the report says so. The signs
+of work are I/O, a process that starts or ends, and 64 KiB of new memory. Using
+CPU means 10% of one, or a thread that is runnable at every look. The tree has
+the first of *progressing*, *recursing*, *spinning* and *blocked* that any of
+its processes has.
 
 # OPTIONS
 
@@ -45,7 +49,9 @@ With no log, some verdicts are only likely, and the report says so.
 
 *-g*, *--stacks*
 	After two intervals without progress, print the stack of each thread. This
-	needs permission to *ptrace*(2) the process, which is left running.
+	needs permission to *ptrace*(2) the process, which is left running. A
+	thread is never stopped in a call that a stop could cut short, so its stack
+	may be incomplete. An interpreter's stack begins with that of its script.
 
 *--debug-dir* _directory_
 	Look for debug files here too.
@@ -55,6 +61,26 @@ With no log, some verdicts are only likely, and the report says so.
 
 *-?*, *--help*, *--usage*, *-V*, *--version*
 	Print the options, a short form of them, or the version.
+
+# JSON
+
+*time_ns*, *stalled_ns*
+	Since the watch began, and since the last progress.
+
+*verdict*, *likely*, *reason*, *culprit_pid*, *log_line*
+	For the tree. The last two may be null.
+
+*processes*
+	pid, parent_pid, name, cmdline, state, cpu_ns (in all), cpu_percent (in this
+	interval), rss_bytes, stack_bytes, verdict, likely, reason, waiting, culprit,
+	deadlocked and threads. A thread has tid, name, state, stack_bytes and wait.
+	A wait has call, object, holder_tid and holder_pids.
+
+*stacks*
+	pid, tid, complete, problem, frames and script. Both lists start at the leaf.
+	A frame has depth, function, module, file, line and inlined. The last frame
+	of a folded run also has cycle, which is its length, and repeats. A frame of
+	the script has function, file and line.
 
 # EXIT STATUS
 
