@@ -84,8 +84,11 @@ A _time_ takes a unit, as in *500ms*, *10s* or *2m*.
 	Also record the stacks at which threads block, and for how long.
 
 *--stuck-after* _time_
-	When the tree stands still that long, report who is stuck, with stacks, and
-	store the report in the recording. See *stackpulse-stuck*(1).
+	When the tree stands still that long, or only repeats the same commands with
+	no output, report who is stuck, with stacks, and store the report in the
+	recording. See *stackpulse-stuck*(1). Even without this option, the first
+	SIGTERM stores who was running and what each waited for. That holds the
+	signal back by 250 ms at most.
 
 *--no-probes*
 	Do not read from the memory of compilers what they are working on.

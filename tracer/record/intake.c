@@ -181,6 +181,7 @@ static void on_thread_retired(void *context, const struct thread *thread)
 {
 	struct intake *intake = context;
 
+	waits_forget_thread(intake->poller->waits, thread);
 	activity_end_wait(&intake->activity, thread, known_or(thread->end_ns, intake->rows.end_ns));
 }
 

@@ -51,7 +51,7 @@ static const struct argp_option option_table[] = {
 	{ "no-probes", OPTION_NO_PROBES, NULL, 0,
 	  "Do not read from the memory of compilers and make what they are working on" },
 	{ "stuck-after", OPTION_STUCK_AFTER, "TIME", 0,
-	  "Report who is stuck, with stacks, when the tree stands still that long" },
+	  "Report who is stuck, with stacks, when the tree stands still or loops that long" },
 	{ "wait-all", OPTION_WAIT_ALL, NULL, 0,
 	  "Also wait for descendants that outlive the command" },
 	{ .doc = "Attaching:", .group = 3 },
