@@ -27,8 +27,9 @@
 	"  ELSE 'masked(\"%w\")' END, c.name)" TEXT_COLUMNS ") "
 
 static const char searches_sql[] = PLACES
-	"SELECT printf('SELECT count(%s) FROM main.\"%w\";', masked, name) FROM place"
-	" UNION ALL SELECT 'SELECT count(masked_arguments(argv_raw)) FROM main.command;'"
+	"SELECT printf('SELECT count(%s)%s FROM main.\"%w\";', group_concat(masked, ') + count('),"
+	"  CASE name WHEN 'command' THEN ' + count(masked_arguments(argv_raw))' END, name)"
+	"  FROM place GROUP BY name"
 	" UNION ALL SELECT 'SELECT count(add_secret(value)) FROM main.value_to_mask;'"
 	"  FROM main.sqlite_master WHERE name = 'value_to_mask'";
 
@@ -165,11 +166,14 @@ int masking_search(sqlite3 *sqlite, struct secrets *secrets, bool *found)
 	return run_generated(sqlite, searches_sql, secrets, found);
 }
 
-int masking_apply(sqlite3 *sqlite, struct secrets *secrets)
+int masking_update(sqlite3 *sqlite, struct secrets *secrets)
 {
 	/* A recording has no triggers, and one that somebody has added could copy the old text. */
 	sqlite3_db_config(sqlite, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-	return sqlite3_exec(sqlite, "PRAGMA secure_delete = ON", NULL, NULL, NULL)   ?:
-		       run_generated(sqlite, updates_sql, secrets, &(bool){ false }) ?:
-		       sqlite3_exec(sqlite, "VACUUM", NULL, NULL, NULL);
+	return run_generated(sqlite, updates_sql, secrets, &(bool){ false });
+}
+
+int masking_apply(sqlite3 *sqlite, struct secrets *secrets)
+{
+	return masking_update(sqlite, secrets) ?: sqlite3_exec(sqlite, "VACUUM", NULL, NULL, NULL);
 }

@@ -15,5 +15,8 @@ int masking_columns(sqlite3 *sqlite, const char *table, uint64_t *columns);
 /* Reads all text, so that `secrets` learns from it, and sets *found if any of it needs a mask. */
 int masking_search(sqlite3 *sqlite, struct secrets *secrets, bool *found);
 
-/* After that search, masks in place, and rebuilds the file so that no free space holds a secret. */
+/* After that search, masks the rows in place. The file's free space may still hold the secrets. */
+int masking_update(sqlite3 *sqlite, struct secrets *secrets);
+
+/* The same, and then rebuilds the file so that no byte of them is left. */
 int masking_apply(sqlite3 *sqlite, struct secrets *secrets);

@@ -54,6 +54,11 @@ static void add_next_step(const struct review *review, const struct failure *fai
 	} else if (!directory || !argv.size) {
 		finding->next_step = xstrdup("Read its output. To see every failure:");
 		finding->command = review_command(review, "stackpulse-tree --failed");
+	} else if (memmem(argv.bytes, argv.size, "\0@", 2)) {
+		finding->next_step = xstrdup("Its response file may be gone. For a script that "
+					     "restores it and runs the command again:");
+		finding->command = review_command(review, "stackpulse-analyze rerun --pid %u",
+						  command->pid);
 	} else {
 		escape_shell_command(&line, argv.bytes, argv.size);
 		finding->next_step = xasprintf("Run it again in %s:", directory);

@@ -30,7 +30,7 @@ static const struct argp argp = {
 	       "  stackpulse-analyze rerun --tool gcc --match parser.c",
 };
 
-/* "4242 (gcc a.c), 4250 (gcc b.c) and 7 more". */
+/* "4242 (gcc a.c at 1.20 s), 4250 (gcc b.c at 1.31 s) and 7 more". */
 static char *list_commands(const struct steps *steps, const uint32_t *ids, size_t count)
 {
 	struct text list = {};
@@ -38,8 +38,9 @@ static char *list_commands(const struct steps *steps, const uint32_t *ids, size_
 	for (size_t i = 0; i < MIN(count, LISTED_COMMANDS); i++) {
 		AUTO_FREE char *name = steps_name(steps, ids[i]);
 
-		text_printf(&list, "%s%u (%s)", i ? ", " : "", steps->forest->processes[ids[i]].pid,
-			    name);
+		text_printf(&list, "%s%u (%s at %s)", i ? ", " : "",
+			    steps->forest->processes[ids[i]].pid, name,
+			    format_duration(steps_start_ns(steps, ids[i])).text);
 	}
 	if (count > LISTED_COMMANDS)
 		text_printf(&list, " and %s more",
@@ -98,8 +99,9 @@ static struct error *choose_by_filter(const struct steps *steps, const struct fi
 	AUTO_FREE char *list = list_commands(steps, ids.items, ids.count);
 
 	return error_remedy(error_new("several processes pass the filters: %s", list),
-			    filter->pid ? "choose one with --from, --to or --match" :
-					  "choose one with --pid");
+			    filter->pid ?
+				    "the pid was used again: add --tool, --match, --from or --to" :
+				    "choose one with --pid");
 }
 
 static struct error *choose(const struct scope *scope, const struct filter *filter, uint32_t *id)

@@ -3,6 +3,7 @@
 
 #include "base/dict.h"
 #include "base/escape.h"
+#include "base/secrets/secrets.h"
 #include "toolchain/environment.h"
 
 struct environments {
@@ -164,21 +165,36 @@ char *environment_at_start(const struct forest *forest, const char *name)
 	return NULL;
 }
 
+/* Nobody expects a variable in a build's log, so its secrets are masked whatever the output. */
+static void add_value(struct text *out, const char *entry)
+{
+	AUTO_SECRETS struct secrets *secrets = secrets_create();
+	AUTO_FREE char *name = xmemdup(entry, name_length(entry));
+	const char *value = entry + strlen(name) + 1;
+	AUTO_TEXT struct text masked = {};
+
+	text_add(out, secrets_mask_value(secrets, name, value, &masked) ? masked.items : value);
+}
+
 /* Either may be NULL, for a variable that the build left as it found it. */
 static void describe_difference(struct text *out, const char *old, const char *new)
 {
-	const char *old_value = old ? strchr(old, '=') : NULL;
-	const char *new_value = new ? strchr(new, '=') : NULL;
-	const char *separator = out->count ? ", " : "", *entry = old ?: new;
+	bool was_set = old && strchr(old, '='), is_set = new &&strchr(new, '=');
+	const char *entry = new ?: old, *sign = was_set &&is_set	     ? "" :
+						is_set || (!new && !was_set) ? "+" :
+									       "-";
 
-	if (string_equal(old, new))
+	if (!entry || string_equal(old, new))
 		return;
-	if (old_value && new_value)
-		text_printf(out, "%s%s -> %s", separator, old, new_value + 1);
-	else if (new_value || (old && !old_value))
-		text_printf(out, "%s+%s", separator, new ?: old);
-	else
-		text_printf(out, "%s-%.*s", separator, (int)name_length(entry), entry);
+	text_printf(out, "%s%s%.*s", out->count ? ", " : "", sign, (int)name_length(entry), entry);
+	if (!is_set)
+		return;
+	text_add_char(out, '=');
+	if (was_set) {
+		add_value(out, old);
+		text_add(out, " -> ");
+	}
+	add_value(out, new);
 }
 
 char *environment_differences(const string_vec *old, const string_vec *new)

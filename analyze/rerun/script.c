@@ -161,6 +161,10 @@ static void comment_on_arguments(const struct command *command, struct text *out
 			lost = argument;
 		if (!temporary && *argument == '/' && temporary_is_intermediate(argument))
 			temporary = argument;
+		if (!strcmp(argument, "--error-format=json"))
+			text_add(
+				out,
+				"# To read the messages, remove --error-format=json and any --json.\n");
 		if (starts_with(argument, "/dev/fd/") || starts_with(argument, "/proc/self/fd/"))
 			descriptor = argument;
 	}

@@ -54,18 +54,32 @@ static const struct argp argp = {
 	       "  stackpulse-analyze scrub --redact-pattern 'acme-[0-9a-f]+' -o ci.db.zst ci.db",
 };
 
-/* Leaves in *fd a file with no name that holds the copy. */
-static struct error *make_copy(struct db *db, const struct redaction *redaction, int *fd)
+/* A bare container may have no directory for scratch files. Returns the path, to be freed. */
+static char *create_draft(const char *output, int *fd)
 {
-	AUTO_SECRETS struct secrets *secrets = redaction_secrets(redaction);
-	AUTO_FREE char *path = xasprintf("%s%s/stackpulse-XXXXXX",
-					 *scratch_directory() == '/' ? "" : "./",
-					 scratch_directory());
+	AUTO_FREE char *scratch = xasprintf("%s/stackpulse", scratch_directory());
+	const char *const stems[] = { scratch, output };
 
-	if ((*fd = mkstemp(path)) < 0)
-		return error_remedy(error_from_errno("cannot create a file in %s",
-						     scratch_directory()),
-				    "set TMPDIR to a directory that you may write");
+	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
+		/* SQLite would give a meaning of its own to a name such as file:x. */
+		char *path = xasprintf("%s%s.XXXXXX", *stems[i] == '/' ? "" : "./", stems[i]);
+
+		if ((*fd = mkstemp(path)) >= 0)
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+/* Leaves in *fd a file with no name that holds the copy. */
+static struct error *make_copy(struct db *db, const struct request *request, int *fd)
+{
+	AUTO_SECRETS struct secrets *secrets = redaction_secrets(&request->redaction);
+	AUTO_FREE char *path = create_draft(request->output, fd);
+
+	if (!path)
+		return error_from_errno("cannot create a file in %s, or beside %s",
+					scratch_directory(), request->output);
 
 	struct error *error = db_write_masked(db, secrets, path);
 
@@ -96,7 +110,7 @@ static struct error *run(int argc, char **argv, int *status)
 
 	(void)status;
 	TRY(db_open(options.path, &db));
-	TRY(make_copy(db, &request.redaction, &copy_fd));
+	TRY(make_copy(db, &request, &copy_fd));
 	TRY(output_open(request.output, db, &output));
 	/* Those of an unfinished recording under that name would be read as part of the copy. */
 	if (output.path)

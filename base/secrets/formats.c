@@ -53,31 +53,21 @@ static const struct format {
 	{ "Bearer ", "_-.~+/=", 16, true, true },
 };
 
-/* By the first two bytes, whether anything that is looked for may start there. */
-static uint64_t openings[(UINT16_MAX + 1) / 64];
-
-static unsigned opening_of(const char *at)
-{
-	return (unsigned char)at[0] << 8 | (unsigned char)at[1];
-}
-
-static void add_opening(const char *prefix)
-{
-	openings[opening_of(prefix) / 64] |= UINT64_C(1) << opening_of(prefix) % 64;
-}
+/* The first two bytes of all that is looked for. */
+static struct pairs openings;
 
 static void list_openings(void)
 {
-	add_opening("://");
-	add_opening("BEGIN");
+	pairs_add(&openings, "://");
+	pairs_add(&openings, "BEGIN");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		add_opening(formats[i].prefix);
+		pairs_add(&openings, formats[i].prefix);
 }
 
 /* Each of these three returns where the search goes on, or NULL if it has found nothing. */
 static const char *read_token(struct scan *scan, const char *start, const struct format *format)
 {
-	if (*start != *format->prefix || !starts_with(start, format->prefix) ||
+	if (!starts_with(start, format->prefix) ||
 	    (format->starts_word && start > scan->start && is_alphanumeric(start[-1])))
 		return NULL;
 
@@ -157,13 +147,14 @@ void find_formats(struct scan *scan)
 
 	pthread_once(&once, list_openings);
 	for (const char *at = scan->start; at + 1 < scan->end; at++) {
-		if (!(openings[opening_of(at) / 64] >> opening_of(at) % 64 & 1))
+		if (!pairs_have(&openings, at))
 			continue;
 
 		const char *next = read_url(scan, at) ?: read_private_key(scan, at);
 
 		for (size_t i = 0; !next && i < ARRAY_SIZE(formats); i++)
-			next = read_token(scan, at, &formats[i]);
+			if (pair_at(at) == pair_at(formats[i].prefix))
+				next = read_token(scan, at, &formats[i]);
 		if (next)
 			at = next - 1;
 	}

@@ -2,6 +2,7 @@
  * The values of options, variables and headers with telling names. A text may be a script, JSON or
  * a quoted command line, and is not parsed: where a value's end is in doubt, more is masked.
  */
+#include <limits.h>
 #include <strings.h>
 
 #include "base/secrets/names.h"
@@ -59,7 +60,12 @@ struct value {
 
 static bool is_name_byte(char byte)
 {
-	return is_alphanumeric(byte) || byte == '_' || byte == '-' || byte == '.';
+	static const bool members[UCHAR_MAX + 1] = {
+		['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,
+		['_'] = true,	      ['-'] = true,	    ['.'] = true,
+	};
+
+	return members[(unsigned char)byte];
 }
 
 static bool is_one_of(char byte, const char *set)
@@ -250,6 +256,8 @@ static bool follows_program(const struct scan *scan, const char *option, const c
 	const char *first = option - MIN(option - scan->start, PROGRAM_REACH_BYTES);
 	size_t length = strlen(program);
 
+	if (!memmem(first, option - first, program, length))
+		return false;
 	for (const char *at = option; at-- > first;) {
 		if (is_one_of(*at, ";|&") && (at[1] == ' ' || at[1] == *at))
 			break;
@@ -292,7 +300,16 @@ static bool read_program_option(struct reader *reader, const char *name, const c
 /* As in "aws configure set NAME VALUE" and "npm config set NAME VALUE". */
 static bool follows_set(const struct scan *scan, const char *word)
 {
-	return word - scan->start > 4 && !memcmp(word - 4, "set", 3) && ends_word(word[-5]);
+	size_t length = strlen(" set ");
+
+	return (size_t)(word - scan->start) >= length && ends_word(*(word - length)) &&
+	       !memcmp(word - length + 1, "set", strlen("set"));
+}
+
+/* Most names are followed by the next word, and are passed over at once. */
+static bool may_join_value(const char *end)
+{
+	return *end && (*end != ' ' || !(is_name_byte(end[1]) || end[1] == '/'));
 }
 
 static void read_name(struct reader *reader, const char *word, const char *name, const char *end)
@@ -301,8 +318,7 @@ static void read_name(struct reader *reader, const char *word, const char *name,
 
 	if (option && read_program_option(reader, name, end))
 		return;
-	/* Most names are parts of paths. */
-	if (*end == '/' || read_joined(reader, name, end))
+	if (*end == '/' || (may_join_value(end) && read_joined(reader, name, end)))
 		return;
 	if (!option && !follows_set(reader->scan, word))
 		return;
@@ -312,10 +328,10 @@ static void read_name(struct reader *reader, const char *word, const char *name,
 	if (telling) {
 		struct value value = next_value(reader, end);
 
-		if (*value.start != '-')
+		/* The next option is no value. An open quote is, or it would be searched again. */
+		if (*value.start != '-' ||
+		    (is_one_of(value.start[-1], QUOTES) && ends_word(*value.end)))
 			add_value(reader, value, telling);
-		else if (value.end - value.start > PROGRAM_REACH_BYTES)
-			reader->resume = value.end;
 	}
 }
 
@@ -337,7 +353,7 @@ static void read_argument(struct reader *reader)
 
 		while (is_name_byte(*at))
 			at++;
-		if (at > name && name >= reader->resume)
+		if (at > name && name >= reader->resume && (*at != '/' || *name == '-'))
 			read_name(reader, word, name, at);
 		if (at == name && ends_word(*at++)) {
 			reader->whole = false;

@@ -7,6 +7,7 @@
 #include "base/secrets/scan.h"
 
 #define MAX_NAME_WORDS 16
+#define ENDING_BYTES 5 /* the length of the shortest of secret_words */
 #define MAX_SMALL_NUMBER_DIGITS 3
 #define MIN_DOUBTFUL_VALUE_BYTES 6
 #define MAX_TOP_DIRECTORY_BYTES 12
@@ -42,14 +43,22 @@ struct word {
 	size_t length;
 };
 
+/* Finds the word's last few letters first, since that is quick and most often fails. */
 static bool is_listed(const char *list, struct word word, bool may_end_word)
 {
-	for (const char *end; (end = strchr(++list, ' ')); list = end) {
-		size_t length = end - list;
+	size_t count = MIN(word.length, ENDING_BYTES);
+	const char *word_end = word.start + word.length;
+	char ending[ENDING_BYTES + sizeof(" ")] = {};
+
+	for (size_t i = 0; i < count; i++)
+		ending[i] = (char)((word_end - count)[i] | ('a' - 'A'));
+	ending[count] = ' ';
+	for (const char *found = list; (found = strstr(found + 1, ending));) {
+		const char *start = (char *)memrchr(list, ' ', found - list) + 1;
+		size_t length = found + count - start;
 
 		if ((length == word.length || (may_end_word && length < word.length)) &&
-		    (*list | ' ') == (word.start[word.length - length] | ' ') &&
-		    !strncasecmp(list, word.start + word.length - length, length))
+		    !strncasecmp(start, word_end - length, length))
 			return true;
 	}
 	return false;
@@ -139,6 +148,9 @@ static bool is_path(const char *value, size_t length)
 {
 	size_t at = 0;
 
+	/* The rest of a command may follow it. */
+	if (memchr(value, ' ', length) || memchr(value, '\n', length))
+		return false;
 	while (at < length && at < 2 && (value[at] == '.' || value[at] == '~'))
 		at++;
 	if (at == length || value[at] != '/')

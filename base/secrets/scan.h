@@ -53,6 +53,29 @@ static inline bool is_reference(const char *value)
 						   (value[1] && strchr("_{(", value[1]))));
 }
 
+/* A set of pairs of bytes, by which a search passes over most places at once. */
+struct pairs {
+	uint64_t bits[(UINT16_MAX + 1) / 64];
+};
+
+static inline uint16_t pair_at(const char *at)
+{
+	uint16_t pair;
+
+	memcpy(&pair, at, sizeof(pair));
+	return pair;
+}
+
+static inline void pairs_add(struct pairs *pairs, const char *at)
+{
+	pairs->bits[pair_at(at) / 64] |= UINT64_C(1) << pair_at(at) % 64;
+}
+
+static inline bool pairs_have(const struct pairs *pairs, const char *at)
+{
+	return pairs->bits[pair_at(at) / 64] >> pair_at(at) % 64 & 1;
+}
+
 /* The values of options, variables and headers with telling names. */
 void find_named_values(struct scan *scan);
 

@@ -29,6 +29,7 @@ struct pattern {
 struct secrets {
 	struct dict values;
 	struct map lengths; /* of the values, as a u32_vec, by their first MIN_VALUE_BYTES */
+	struct pairs first_pairs; /* of the values */
 	struct pattern patterns[MAX_SECRET_PATTERNS];
 	size_t pattern_count;
 };
@@ -98,6 +99,7 @@ static void add_spelling(struct secrets *secrets, const char *value, size_t size
 	u32_vec *lengths = slot->pointer = slot->pointer ?: NEW(u32_vec);
 
 	dict_at(&secrets->values, value, size);
+	pairs_add(&secrets->first_pairs, value);
 	if (!vec_contains(lengths, size) && lengths->count < MAX_LENGTHS_PER_OPENING)
 		vec_push(lengths, size);
 }
@@ -187,6 +189,9 @@ void secrets_add_environment(struct secrets *secrets, char *const *environment)
 static void find_values(const struct secrets *secrets, struct scan *scan)
 {
 	for (const char *at = scan->start; scan->end - at >= MIN_VALUE_BYTES; at++) {
+		if (!pairs_have(&secrets->first_pairs, at))
+			continue;
+
 		const u32_vec *lengths = map_get(&secrets->lengths, opening_of(at));
 		uint32_t longest = 0;
 

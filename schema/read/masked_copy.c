@@ -50,13 +50,6 @@ static struct error *search(struct db *db, struct secrets *secrets, bool *found)
 	return masking_search(db_handle(db), secrets, found) ? failure(db_handle(db), db) : NULL;
 }
 
-static struct error *make_masked_copy(struct db *db, struct secrets *secrets, sqlite3 **copy)
-{
-	if (copy_database(db_handle(db), "", copy) || masking_apply(*copy, secrets))
-		return failure(*copy, db);
-	return NULL;
-}
-
 struct error *db_mask(struct db **db, struct secrets *secrets)
 {
 	AUTO_SQLITE sqlite3 *copy = NULL;
@@ -66,7 +59,8 @@ struct error *db_mask(struct db **db, struct secrets *secrets)
 	TRY(search(*db, secrets, &found));
 	if (!found)
 		return NULL;
-	TRY(make_masked_copy(*db, secrets, &copy));
+	if (copy_database(db_handle(*db), "", &copy) || masking_update(copy, secrets))
+		return failure(copy, *db);
 	TRY(db_adopt(db_path(*db), TAKE_PTR(copy), &masked));
 	db_close(TAKE(*db, masked));
 	return NULL;
@@ -78,6 +72,7 @@ struct error *db_write_masked(struct db *db, struct secrets *secrets, const char
 	AUTO_SQLITE sqlite3 *copy = NULL, *file = NULL;
 
 	TRY(search(db, secrets, &(bool){ false }));
-	TRY(make_masked_copy(db, secrets, &copy));
+	if (copy_database(db_handle(db), "", &copy) || masking_apply(copy, secrets))
+		return failure(copy, db);
 	return copy_database(copy, path, &file) ? failure(file, db) : NULL;
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # stackpulse-analyze rerun: what its script does is compared with what the recorded command did.
 # shellcheck disable=SC2016 # The dollars are for the shells under test.
+# shellcheck disable=SC2030,SC2031 # Bats sets its variables in each test.
 load common
 
 # The other captures can miss the files of a short process.
@@ -82,6 +83,15 @@ fails_again() {
 		cmp a.o first.o
 		rm a.o a.o.rsp
 	done
+}
+
+@test "advice points to it when the failed command had a response file" {
+	echo '-c missing.c' >flags
+	run -1 record -F 0 -- gcc @flags
+	rm flags
+	stackpulse-analyze advice --format json | jq -r '.[0].command' | sh >script
+	run -1 sh script
+	contains "$output" 'missing.c: No such file'
 }
 
 keeps_changes() {

@@ -91,7 +91,7 @@ page_data() {
 		DELETE FROM note WHERE kind = 'stuck'" >/dev/null
 	grep -aq "${MARK}freed" run.db
 	cp run.db before.db
-	stackpulse-analyze scrub "${PATTERN[@]}" -o clean.db
+	TMPDIR=missing stackpulse-analyze scrub "${PATTERN[@]}" -o clean.db
 	cmp run.db before.db
 	equal "$(secrets_in <clean.db) $(echo clean.db*)" '0 clean.db'
 	equal "$(query 'PRAGMA integrity_check; SELECT words FROM later' clean.db)" $'ok\nx --token=REDACTED'

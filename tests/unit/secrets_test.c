@@ -145,6 +145,7 @@ TEST(a_value_is_masked_whole_whatever_its_bytes)
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		check("tool|--password=¤|--token|¤|file", values[i], SECRET_MASK);
+	check("ssh|host|TOKEN=¤", "/a/b.c PASSWORD=second tool", SECRET_MASK);
 	check("sh|-c|tool --password '¤' file", "it'\\''s a b", SECRET_MASK);
 	check("sh|-c|tool --password=¤ file", "a\\ b;c", SECRET_MASK);
 	check("git|https://me:¤@example.com/a", "p@ss:word", SECRET_MASK);
@@ -218,9 +219,9 @@ TEST(a_pattern_matches_within_an_argument_or_across_spaces)
 /* Any of these would take minutes if a search started afresh at each piece. */
 TEST(long_repetitive_text_takes_linear_time)
 {
-	static const char *const pieces[] = { "token=", "token=$a ", "--token -", "token='",
-					      "a://b:", "sk-",	     "\"",	  " ",
-					      "-p ",	"token: \"", "eyJ" };
+	static const char *const pieces[] = { "token=",	 "token=$a ", "--token \"-a ", "--token -",
+					      "token='", "a://b:",    "sk-",	       "\"",
+					      " ",	 "-p ",	      "token: \"",     "eyJ" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(pieces); i++) {
 		AUTO_SECRETS struct secrets *secrets = secrets_create();
