@@ -84,6 +84,13 @@ names_each_kind() {
 	between "$(waited)" "$so_far" "$(query 'SELECT end_ns - start_ns - 3e8 FROM processes')"
 }
 
+@test "sleeps that are too short for a poll to see still count" {
+	USER_KIND=confined record -F 0 -- sh -c 'for i in 1 2 3 4 5 6 7 8; do sleep 0.05; done'
+	between "$(report waits '.[] | select(.kind == "sleep") | .processes')" 6 8
+	between "$(report waits '.[] | select(.kind == "sleep") | .wait_ns')" 1e8 \
+		"$(query 'SELECT wall_ns FROM run')"
+}
+
 # Gives an invented run.db the waits in lines of "PROCESS START_MS WAIT_MS KIND HOLDER [OBJECT]".
 invent_waits() {
 	local id start wait kind holder object number=1000
