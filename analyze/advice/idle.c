@@ -54,8 +54,8 @@ static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id
 }
 
 static const char *const remedies[CAUSE_KIND_COUNT] = {
-	[CAUSE_OTHER] = "Look for a sleep, a lock, the disk, the network or a server that does the "
-			"work. stackpulse-run --off-cpu records where threads block.",
+	[CAUSE_OTHER] =
+		"Look for a sleep, a lock or a server. --off-cpu records where threads block.",
 	[CAUSE_SLEEP] = "Wait for the event itself, or sleep for less.",
 	[CAUSE_PIPE] = "Find out what keeps the other end of the pipe.",
 	[CAUSE_SOCKET] =

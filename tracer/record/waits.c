@@ -277,7 +277,7 @@ const struct open_wait *waits_of(const struct waits *waits, const struct process
 	return tracked && tracked->open.count ? tracked->open.items : NULL;
 }
 
-/* A script that polls runs sleep(1) too briefly to be seen, but what that waits for is no secret.
+/* A script that polls runs sleep(1) too briefly to be seen, but we know what that waits for.
  */
 void waits_forget_thread(struct waits *waits, const struct thread *thread)
 {

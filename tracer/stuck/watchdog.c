@@ -22,6 +22,16 @@ struct watchdog {
 	bool stall_reported, loop_reported;
 };
 
+void diagnosis_print(const char *text, const struct redaction *redaction)
+{
+	AUTO_SECRETS struct secrets *secrets = redaction_secrets(redaction ?:
+									     &(struct redaction){});
+	AUTO_TEXT struct text masked = {};
+
+	dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name,
+		secrets_mask_text(secrets, text, &masked) ? masked.items : text);
+}
+
 static void report_stall(struct watchdog *watchdog, int64_t stalled_ns)
 {
 	const struct watchdog_config *config = &watchdog->config;
@@ -38,7 +48,7 @@ static void report_stall(struct watchdog *watchdog, int64_t stalled_ns)
 	/* Stored first: standard error may be the very pipe that nobody reads. */
 	inbox_post_note(config->inbox, NOTE_STUCK, "%s", report.items);
 	inbox_wake(config->inbox);
-	dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, report.items);
+	diagnosis_print(report.items, config->redaction);
 	loop_ignore_output(watchdog->loop, watch->diagnosis.snapshot);
 }
 

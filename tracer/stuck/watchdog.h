@@ -1,6 +1,7 @@
 /* stackpulse-run --stuck-after: a thread that says who is stuck when the tree stands still. */
 #pragma once
 
+#include "base/secrets/options.h"
 #include "tracer/capture/ptrace/tracing.h"
 #include "tracer/events/inbox.h"
 #include "tracer/module/modules.h"
@@ -14,6 +15,7 @@ struct watchdog_config {
 	struct inbox *inbox;
 	const struct symbol_options *symbols;
 	bool no_probes; /* leave out the stacks of scripts */
+	const struct redaction *redaction; /* its patterns are masked in what is printed; or NULL */
 };
 
 struct watchdog;
@@ -22,3 +24,6 @@ struct watchdog;
 struct error *watchdog_create(const struct watchdog_config *config, struct watchdog **out);
 void watchdog_destroy(struct watchdog *watchdog);
 DEFINE_AUTO_PTR(struct watchdog, watchdog_destroy)
+
+/* Prints a diagnosis to standard error. That is often a CI job's log, so secrets are masked. */
+void diagnosis_print(const char *text, const struct redaction *redaction);

@@ -109,27 +109,39 @@ static void look_at_call(struct sighting *sighting, char state)
 		sighting->kind = CAUSE_CHILD;
 }
 
-struct sighting sighting_take(const struct waiter *waiter)
+static enum sighting_state state_of(const struct sighting *sighting, char *letter)
 {
-	struct sighting sighting = { *waiter, SIGHTING_BLOCKED,
-				     .call = blocked_call_read(waiter->tid, waiter->read_memory) };
+	const struct waiter *waiter = &sighting->waiter;
 	struct proc_stat stat;
 
+	if (sighting->call.kind == WAIT_NONE)
+		return SIGHTING_RUNNING;
 	/* Nearly all that sleeps in a busy build is a parent, so its state is not even read. */
-	if (sighting.call.kind == WAIT_CHILD && waiter->has_children)
-		sighting.kind = CAUSE_CHILD;
-	else if (sighting.call.kind == WAIT_NONE)
-		sighting.state = SIGHTING_RUNNING;
-	else if (!procfs_stat(waiter->pid, waiter->tid, &stat) || strchr("ZX", stat.state))
-		sighting.state = SIGHTING_GONE;
-	else if (stat.state == 'R' || (stat.state == 't' && !waiter->long_still))
-		sighting.state = SIGHTING_RUNNING;
-	else if ((sighting.stopped = strchr("Tt", stat.state)))
+	if (sighting->call.kind == WAIT_CHILD && waiter->has_children)
+		return SIGHTING_BLOCKED;
+	if (!procfs_stat(waiter->pid, waiter->tid, &stat) || strchr("ZX", stat.state))
+		return SIGHTING_GONE;
+	*letter = stat.state;
+	return *letter == 'R' || (*letter == 't' && !waiter->long_still) ? SIGHTING_RUNNING :
+									   SIGHTING_BLOCKED;
+}
+
+struct sighting sighting_take(const struct waiter *waiter)
+{
+	struct sighting sighting = { *waiter,
+				     .call = blocked_call_read(waiter->tid, waiter->read_memory) };
+	char letter = 'S';
+
+	sighting.state = state_of(&sighting, &letter);
+	if (sighting.state != SIGHTING_BLOCKED)
+		return sighting;
+	sighting.stopped = strchr("Tt", letter);
+	if (sighting.stopped)
 		sighting.object = xstrdup("SIGCONT");
 	else if (sighting.call.kind == WAIT_CHILD)
 		sighting.kind = CAUSE_CHILD;
 	else
-		look_at_call(&sighting, stat.state);
+		look_at_call(&sighting, letter);
 	return sighting;
 }
 
