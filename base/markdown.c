@@ -55,7 +55,10 @@ static bool would_be_linked(const char *word)
 {
 	const char *colon = strchr(word, ':');
 
-	return strpbrk(word, "@#") || strstr(word, "://") || strcasestr(word, "www.") ||
+	for (const char *at = word; (at = strchr(at, '#')); at++)
+		if (isdigit((unsigned char)at[1]))
+			return true;
+	return strchr(word, '@') || strstr(word, "://") || strcasestr(word, "www.") ||
 	       (colon && colon[1] != ':' && strchr(colon + 1, ':'));
 }
 
@@ -65,7 +68,7 @@ static void add_word(struct text *out, const char *word)
 		bool within_name = *at == '_' && at > word && isalnum((unsigned char)at[-1]) &&
 				   isalnum((unsigned char)at[1]);
 
-		if (strchr("\\`*_[]<>|~&$!{", *at) && !within_name)
+		if (strchr("\\`*_[]<>|~&$!{#", *at) && !within_name)
 			text_add_char(out, '\\');
 		text_add_char(out, *at);
 	}

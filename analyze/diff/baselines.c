@@ -4,7 +4,6 @@
  */
 #include "analyze/diff/baselines.h"
 
-#include "analyze/diff/yardstick.h"
 #include "analyze/redaction.h"
 #include "tree/gaps.h"
 
@@ -13,7 +12,7 @@ struct baseline {
 	uint32_t order; /* on the command line */
 	const char *identity; /* the same for a recording and its copy */
 	const char *objection; /* why it cannot be compared with the new run, or NULL */
-	double slowness; /* see yardstick_slowness */
+	struct yardstick_reading reading;
 };
 
 typedef VEC(struct baseline) baseline_vec;
@@ -111,7 +110,7 @@ static struct error *examine(struct diff *diff, baseline_vec *baselines)
 			.order = baselines->count,
 			.identity = identify(diff, OLD_SIDE),
 			.objection = find_objection(diff),
-			.slowness = yardstick_slowness(&old, &new),
+			.reading = yardstick_read(&old, &new),
 		};
 
 		vec_push(baselines, baseline);
@@ -178,20 +177,19 @@ static void choose(struct diff *diff, baseline_vec *baselines)
 struct error *diff_load(struct diff *diff, struct db *new_run)
 {
 	AUTO_VEC baseline_vec baselines = {};
+	AUTO_VEC VEC(struct yardstick_reading) readings = {};
 
 	diff->sides[NEW_SIDE].db = new_run;
 	TRY(examine(diff, &baselines));
 	vec_sort(&baselines, compare_ages);
 	object_to_copies(diff, &baselines);
 	choose(diff, &baselines);
-
-	/* Corrected and uncorrected figures would not be alike, so it is all of them or none. */
-	diff->speed_known = true;
 	vec_for_each(baseline, &baselines)
-		diff->speed_known &= baseline->slowness > 0;
+		vec_push(&readings, baseline->reading);
+	diff->yardstick = yardstick_choose(readings.items, readings.count);
 	vec_for_each(baseline, &baselines) {
 		TRY(load_baseline(diff, baseline->path));
-		diff->slowness = diff->speed_known ? baseline->slowness : 1;
+		diff->slowness = baseline->reading.slowness[diff->yardstick];
 		if (baseline != &vec_last(&baselines))
 			TRY(changes_remember(diff));
 	}

@@ -3,6 +3,7 @@
 
 #include "analyze/diff/history.h"
 #include "analyze/diff/moves.h"
+#include "analyze/diff/yardstick.h"
 
 enum diff_by {
 	DIFF_BY_TOOL,
@@ -49,7 +50,7 @@ struct diff {
 	size_t comparable_baselines;
 	VEC(const char *) remarks; /* on those that are not */
 
-	bool speed_known; /* from compiles that are the same in all the runs */
+	enum yardstick_kind yardstick; /* what tells the speed of the machine */
 	double slowness; /* of the machine in the new run against the old side; 1 if not known */
 	struct history history;
 	uint32_t remembered[DIFF_BY_TOTAL + 1]; /* how many baselines the history holds */

@@ -112,7 +112,7 @@ void judge_change(const struct diff *diff, const struct changes *changes, struct
 		row->cost[OLD_SIDE] = to_figure(past.recorded.mean);
 		row->count[OLD_SIDE] = MAX(row->count[OLD_SIDE], 1);
 	}
-	row->expected = diff->speed_known ? to_figure(past.corrected.mean) : row->cost[OLD_SIDE];
+	row->expected = diff->yardstick ? to_figure(past.corrected.mean) : row->cost[OLD_SIDE];
 	if (measured)
 		noise = fmax(noise, spread_noise(&past.corrected));
 	row->noise = to_figure(floor(fmax(noise, assumed_noise(diff, changes, row, measured))));

@@ -107,7 +107,7 @@ static void describe_noise(const struct diff *diff, const struct change *total,
 		vec_push(&verdict->details,
 			 xasprintf("With one comparable baseline, a noise of %.1f%% is assumed.",
 				   noise_percent));
-	if (noise_percent > diff->request->limit_percent)
+	if (noise_percent > diff->request->limit_percent && verdict->kind != VERDICT_FAILED)
 		vec_push(&verdict->details,
 			 xasprintf("The noise is too large to judge a change as small as the "
 				   "limit.%s",
@@ -115,8 +115,11 @@ static void describe_noise(const struct diff *diff, const struct change *total,
 							       ""));
 	if (fabs(slowness_percent(total)) >= MIN_TOLD_SPEED_PERCENT)
 		vec_push(&verdict->details,
-			 xasprintf("Unchanged compiles took %.1f%% %s time than before, which is "
+			 xasprintf("%s took %.1f%% %s time than before, which is "
 				   "put down to the machine.",
+				   diff->yardstick == YARDSTICK_COMPILES ?
+					   "Unchanged compiles" :
+					   "The compiler's driver, whose work is fixed,",
 				   fabs(slowness_percent(total)),
 				   slowness_percent(total) > 0 ? "more" : "less"));
 }

@@ -1,6 +1,6 @@
 /*
- * How fast the machine was in one run against another, from the compiles that did the same work in
- * both. Other programs do not count: the same command line and I/O say little about their work.
+ * How fast the machine was in one run against another, from work that was the same in both. Only
+ * compilers count: of another program, the same command line and I/O say little about its work.
  */
 #pragma once
 
@@ -11,10 +11,23 @@
 #define YARDSTICK_FOREST_PARTS \
 	(FOREST_COMMANDS | FOREST_PATHS | FOREST_EXECS | FOREST_USAGE | FOREST_MEMORY)
 
-/* The compiles of one run. A zeroed one is empty. */
+enum yardstick_kind {
+	YARDSTICK_NONE,
+	YARDSTICK_COMPILES, /* those that did not change */
+	/* gcc without its cc1, whose work no edit changes. It is short, and so much rougher. */
+	YARDSTICK_DRIVERS,
+	YARDSTICK_KINDS
+};
+
+/* The same work, as often as one run did it. */
+struct fixed_work {
+	int64_t count, cpu_ns, max_rss_bytes;
+};
+
+/* A zeroed one is empty. */
 struct yardstick {
-	VEC(struct compile) compiles;
-	struct map numbers; /* from a compile's fingerprint to its place, from 1 */
+	VEC(struct fixed_work) works;
+	struct map numbers[YARDSTICK_KINDS]; /* from a fingerprint to a place in `works`, from 1 */
 	int64_t cpu_ns; /* of the whole run */
 };
 
@@ -22,5 +35,14 @@ void yardstick_init(struct yardstick *yardstick, const struct forest *forest);
 void yardstick_deinit(struct yardstick *yardstick);
 #define AUTO_YARDSTICK AUTO(yardstick_deinit)
 
-/* The time that the same work took in `new`, as a multiple of that in `old`; 0 if not known. */
-double yardstick_slowness(const struct yardstick *old, const struct yardstick *new);
+/* One baseline against the new run. */
+struct yardstick_reading {
+	/* The time that the same work took in the new run, as a multiple; 0 if not known. */
+	double slowness[YARDSTICK_KINDS];
+	int64_t cpu_ns; /* of the baseline */
+};
+
+struct yardstick_reading yardstick_read(const struct yardstick *old, const struct yardstick *new);
+
+/* The kind to correct all these baselines by. With YARDSTICK_NONE, each slowness is 1. */
+enum yardstick_kind yardstick_choose(const struct yardstick_reading *readings, size_t count);

@@ -17,6 +17,8 @@ static struct figure describe_outcome(const struct report *report)
 
 	if (known_or(run->signal, 0))
 		return format_status(run->exit_code, run->signal);
+	if (string_equal(run->state, "interrupted"))
+		return figure_printf("interrupted");
 	if (known_or(run->exit_code, 0))
 		return figure_printf("failed (%s)", format_status(run->exit_code, 0).text);
 	if (!string_equal(run->state, "complete"))
@@ -154,6 +156,36 @@ static struct error *add_hang(const struct report *report, struct page *page)
 	return NULL;
 }
 
+/* A recorder that was killed took no last look, but its rows show the steps that had not ended. */
+static void add_unfinished(const struct report *report, struct page *page)
+{
+	static const struct column columns[] = {
+		{ "wall_ns", COLUMN_DURATION, .title = "for at least" },
+		{ "step", COLUMN_TEXT },
+		{},
+	};
+	const struct steps *steps = &report->graph->steps;
+	AUTO_TABLE struct table *table = table_create(columns);
+
+	if (!string_equal(steps->scope->run->state, "recording"))
+		return;
+	forest_for_each(process, steps->forest) {
+		const struct place *place = &steps->places[process->id];
+
+		if (known(process->end_ns) || place->role != ROLE_STEP || !place->selected)
+			continue;
+
+		AUTO_FREE char *name = steps_name(steps, process->id);
+
+		table_int(table, forest_wall_ns(steps->forest, process));
+		table_text(table, name);
+	}
+	if (!table_row_count(table))
+		return;
+	page_begin_section(page, "unfinished", "### What was still running");
+	page_add_table(page, table, report->rows);
+}
+
 static void add_changes(const struct report *report, struct page *page)
 {
 	AUTO_TABLE struct table *table = digest_table(report->digest);
@@ -211,6 +243,7 @@ struct error *report_fill_page(const struct report *report, struct page *page)
 		add_verdict(report->verdict, page);
 	add_findings(report, "failed", "### What failed", page);
 	TRY(add_hang(report, page));
+	add_unfinished(report, page);
 	add_changes(report, page);
 	add_findings(report, NULL, "### What to fix first", page);
 	add_dearest(report, page);

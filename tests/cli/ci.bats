@@ -40,6 +40,10 @@ count_baselines() {
 	find "${1:-.stackpulse}" -path '*/baselines/*' | wc -l
 }
 
+has_recorded() {
+	stackpulse-analyze sql 'SELECT tool FROM processes' .stackpulse/unmasked.db | grep -qx "$1"
+}
+
 # job REPORT_STATUS: records and reports as the manual's recipe does, in a container's confinement.
 job() {
 	confined stackpulse-ci record "${JOB_WORDS[@]}" 2>/dev/null
@@ -92,13 +96,13 @@ job() {
 }
 
 @test "a job that is killed with its recorder still gets a report" {
-	USER_KIND=confined in_background stackpulse-ci record sh -c 'touch started; exec sleep 100'
-	eventually test -e started
-	eventually stackpulse-tree .stackpulse/unmasked.db
+	USER_KIND=confined in_background stackpulse-ci record sh -c 'sleep 100; true'
+	eventually has_recorded sleep
 	kill -KILL "$(recorder_pid)" "-$JOB"
 	job_ends_with 137
 	STACKPULSE_KEEP=true run -0 confined stackpulse-ci report
 	contains "$(page | head -1)" "did not finish"
+	contains "$(page | sed -n '/^### What was still running/,/^###/p')" "sleep 100"
 	equal "$(count_baselines)" 0
 }
 

@@ -101,6 +101,29 @@ MORE_COMPILES="INSERT INTO string SELECT value, '/old/src/' || value || '.c' FRO
 	gate 3 "(+30.00%), and"
 }
 
+# Each of those three compiles again, as a driver with a cc1 that takes a hundred times as long.
+DRIVERS="$MORE_COMPILES; UPDATE process SET cpu_ns = cpu_ns / 100 WHERE id > 7;
+	INSERT INTO process (id, parent_id, depth, pid, start_ns, end_ns, cpu_ns, user_ns, tool_id,
+			command_id, max_rss_bytes, samples, execs, partial, source_id, read_bytes, write_bytes)
+		SELECT id + 3, id, 2, pid + 3, 0, 1e9, cpu_ns * 100, 0, 3, command_id, 1e8, 0, 1, 0,
+			source_id, 7, 500 FROM process WHERE id > 7;
+	DELETE FROM exec WHERE id > 7; INSERT INTO exec (id, process_id, seq, tool_id, command_id, cpu_ns,
+		user_ns) SELECT id, id, 1, tool_id, command_id, cpu_ns, 0 FROM process WHERE id > 7"
+SLOWER_CC1="UPDATE process SET cpu_ns = cpu_ns * 13 / 10 WHERE tool_id = 3;
+	UPDATE exec SET cpu_ns = cpu_ns * 13 / 10 WHERE tool_id = 3"
+
+@test "the compiler's driver tells the machine's speed when every compile changed, or only looks the same" {
+	local edited="UPDATE process SET write_bytes = 501 WHERE tool_id = 3"
+	COMMON=$DRIVERS
+	baselines 80 120 100
+	timed new 150 "$COMMON; $edited"
+	gate 0 "The compiler's driver, whose work is fixed, took 50.0% more time"
+	timed new 100 "$COMMON; $edited; $SLOWER_CC1"
+	gate 3 FAILED
+	timed new 100 "$COMMON; $SLOWER_CC1"
+	gate 3 FAILED
+}
+
 @test "baselines from unlike runs are left out, and with none left there is no verdict" {
 	local change reason
 	baselines 100 101 99
