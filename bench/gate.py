@@ -16,11 +16,14 @@ FILES = 8
 FUNCTIONS = 12  # in each file
 SLOWDOWN = 0.2
 LIMIT = "10"
-PAIRS_PER_ROUND = 40  # of an unchanged and a slower build
+PAIRS_PER_ROUND = 48  # of an unchanged and an edited build
 BASELINES = 10  # as many as stackpulse-ci keeps
 EXIT_GATE_FAILED = 3
 # How many files share the slowdown. When all do, no compile is left to measure the machine by.
 EDITS = {"one file": 1, "half the files": FILES // 2, "every file": FILES}
+# This edit leaves no compile unchanged either, but costs nothing.
+COMMENT = "a comment in every file"
+ALL_EDITS = [*EDITS, COMMENT]
 
 FUNCTION = """int f{}(int *a, int n) {{
     int s = 0;
@@ -62,11 +65,11 @@ def build(bench: Bench, name: str, edit: str | None = None, added: int = 0) -> B
     project, database = bench.work / "gate", bench.work / f"gate-{name}.db"
     project.mkdir(exist_ok=True)
     project.chmod(0o777)
-    edited = EDITS[edit] if edit else 0
+    edited = EDITS.get(edit or "", 0)
     for file in range(FILES):
         functions = FUNCTIONS + (len(range(file, added, edited)) if file < edited else 0)
         source = "#include <stdio.h>\n" + "".join(map(FUNCTION.format, range(functions)))
-        (project / f"{file}.c").write_text(source)
+        (project / f"{file}.c").write_text(source + "/* Edited. */\n" * (edit == COMMENT))
     objects = " ".join(f"{file}.o" for file in range(FILES))
     (project / "Makefile").write_text(f"CFLAGS = -O2\nall: {objects}\n")
     run(bench, [*CONFINED.command(bench, database), "make", "-sBj2", "-C", project])
@@ -93,7 +96,7 @@ def gate_fails(bench: Bench, baselines: list[Build], new: Build) -> bool:
 
 def judge(bench: Bench, builds: list[Build], baselines: int) -> dict[str | None, list[bool]]:
     """Compares each build with the unchanged ones just before it, as a CI job would."""
-    failed: dict[str | None, list[bool]] = {edit: [] for edit in (None, *EDITS)}
+    failed: dict[str | None, list[bool]] = {edit: [] for edit in (None, *ALL_EDITS)}
     earlier: list[Build] = []
     for new in builds:
         if len(earlier) >= BASELINES:
@@ -106,7 +109,7 @@ def judge(bench: Bench, builds: list[Build], baselines: int) -> dict[str | None,
 def describe_builds(bench: Bench, builds: list[Build]) -> None:
     table = bench.sheet.table(f"Builds of {FILES} C files, confined, on a busy machine", "Edit")
     usual = mean(one.cpu for one in builds if not one.edit)
-    for edit in None, *EDITS:
+    for edit in None, *ALL_EDITS:
         times, row = [one.cpu for one in builds if one.edit == edit], edit or "none"
         table.put(row, "Builds", [len(times)], count)
         table.put(row, "Mean growth of CPU time", [mean(times) / usual - 1], percent)
@@ -117,16 +120,18 @@ def measure_gate(bench: Bench) -> None:
     added, builds = functions_to_add(bench), []
     with neighbours():
         for pair in range(PAIRS_PER_ROUND * bench.rounds):
+            edit = ALL_EDITS[pair % len(ALL_EDITS)]
             builds.append(build(bench, f"{pair}-same"))
-            builds.append(build(bench, f"{pair}-slower", list(EDITS)[pair % len(EDITS)], added))
+            builds.append(build(bench, f"{pair}-edited", edit, added))
     describe_builds(bench, builds)
     table = bench.sheet.table(f"How often `--fail-above {LIMIT}` failed them", "Baselines")
     for baselines in 1, 3, 5, BASELINES:
         failed, row = judge(bench, builds, baselines), str(baselines)
-        alarms = failed.pop(None)
+        alarms, comments = failed.pop(None), failed.pop(COMMENT)
         caught = [verdict for verdicts in failed.values() for verdict in verdicts]
         judged = baselines == BASELINES
         table.put(row, "False alarms", [mean(alarms)], percent, Target(0.01) if judged else None)
+        table.put(row, "After the comment", [mean(comments)], percent)
         table.put(row, "Caught", [mean(caught)], percent, Target(0.95, True) if judged else None)
-        for edit, verdicts in failed.items():
-            table.put(row, f"In {edit}", [mean(verdicts)], percent)
+        for where, verdicts in failed.items():
+            table.put(row, f"In {where}", [mean(verdicts)], percent)

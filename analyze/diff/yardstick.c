@@ -107,7 +107,7 @@ static void add_work(struct yardstick *yardstick, enum yardstick_kind kind, uint
 		*number = yardstick->works.count;
 	}
 	yardstick->works.items[*number - 1].count++;
-	yardstick->works.items[*number - 1].cpu_ns += cpu_ns;
+	yardstick->works.items[*number - 1].log_ns_sum += log((double)cpu_ns);
 }
 
 void yardstick_init(struct yardstick *yardstick, const struct forest *forest)
@@ -138,6 +138,12 @@ void yardstick_deinit(struct yardstick *yardstick)
 		map_deinit(&yardstick->numbers[kind]);
 }
 
+/* The geometric mean, which an interrupt in one short process hardly moves. */
+static double usual_ns(const struct fixed_work *work)
+{
+	return exp(work->log_ns_sum / work->count);
+}
+
 /* Work that both runs did, and the time that it took in each. */
 struct shared_work {
 	int64_t count;
@@ -161,11 +167,11 @@ static struct shared_work sum_shared_work(const struct yardstick *old, const str
 				     MAX_MEMORY_GAP * then->max_rss_bytes)
 			continue;
 
-		double old_ns = (double)then->cpu_ns * now->count / then->count;
+		int64_t count = MIN(now->count, then->count);
+		double old_ns = count * usual_ns(then), new_ns = count * usual_ns(now);
 
-		vec_push(&shared,
-			 (struct shared_work){ MIN(now->count, then->count), old_ns, now->cpu_ns });
-		vec_push(&ratios, now->cpu_ns / old_ns);
+		vec_push(&shared, (struct shared_work){ count, old_ns, new_ns });
+		vec_push(&ratios, new_ns / old_ns);
 	}
 
 	double typical = ratios.count ? lower_median(ratios.items, ratios.count) : 0;

@@ -21,7 +21,8 @@ enum yardstick_kind {
 
 /* The same work, as often as one run did it. */
 struct fixed_work {
-	int64_t count, cpu_ns, max_rss_bytes;
+	int64_t count, max_rss_bytes;
+	double log_ns_sum; /* of the logarithms of its CPU times */
 };
 
 /* A zeroed one is empty. */
