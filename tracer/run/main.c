@@ -134,7 +134,8 @@ static struct workload_outcome watch(struct session *session)
 	AUTO_PTR(watchdog_destroy) struct watchdog *watchdog = NULL;
 	struct watchdog_config config = { session->workload,	   tracing,
 					  options->stuck_after_ns, session->inbox,
-					  &options->symbols,	   options->no_probes };
+					  &options->symbols,	   options->no_probes,
+					  &options->redaction };
 	struct workload_outcome outcome = OUTCOME_UNKNOWN;
 	enum workload_state state;
 

@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "base/units.h"
 #include "schema/run_facts.h"
+#include "tracer/stuck/watchdog.h"
 
 #define LISTED_TOOLS 4
 
@@ -87,7 +88,7 @@ void summary_print(const struct run_options *options, const struct source_choice
 	if (options->command)
 		print_survivors(tally);
 	if (tally->diagnosis)
-		program_note("%s", tally->diagnosis);
+		diagnosis_print(tally->diagnosis, &options->redaction);
 	vec_for_each(note, &tally->notes.entries)
 		program_note("note: %s", (*note)->key);
 	escape_shell_word(&path, options->output);
