@@ -60,7 +60,13 @@ static void add_finding(struct review *review, const struct stall *stall, size_t
 	review_add(review, finding);
 }
 
-/* Shows the last stall, and the last look too if that found another culprit. */
+/* A signal to the group may end the culprit a moment before it is noted. */
+static bool lasted_until(const struct review *review, const struct stall *stall, int64_t time_ns)
+{
+	return steps_end_ns(review->steps, stall->process_id) >= time_ns - OUTLIVED_NS;
+}
+
+/* Shows the last stall, and the last look too if the culprit of that stall had ended by then. */
 struct error *check_stuck(struct review *review)
 {
 	AUTO_STALLS stall_vec stalls = {};
@@ -78,7 +84,7 @@ struct error *check_stuck(struct review *review)
 	}
 	if (last_stall)
 		add_finding(review, last_stall, count - 1);
-	if (last_look && (!last_stall || last_look->process_id != last_stall->process_id))
+	if (last_look && !(last_stall && lasted_until(review, last_stall, last_look->time_ns)))
 		add_finding(review, last_look, 0);
 	return NULL;
 }
