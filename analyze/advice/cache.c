@@ -27,10 +27,8 @@ static struct lookups find_lookups(const struct review *review)
 		    !selection_has(&review->steps->scope->selection, process->id))
 			continue;
 
-		const struct place *place = &review->steps->places[process->id];
-		int64_t wall_ns = forest_wall_ns(review->forest, process);
+		int64_t wall_ns = steps_undelayed_ns(review->steps, process->id);
 
-		wall_ns = MAX(wall_ns - place->delayed_ns, MIN(wall_ns, place->cpu_ns));
 		if (process->cache == CACHE_MISS) {
 			vec_push(&lookups.misses, (struct miss){ process->id, wall_ns });
 		} else {

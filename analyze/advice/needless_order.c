@@ -46,8 +46,11 @@ static struct wait measure_wait(const struct comparison *comparison, const struc
 	uint32_t end = graph->members[end_id].last;
 	const struct timing *before = comparison->before, *after = comparison->after;
 
-	wait.overlap_ns = before[end].end_ns - before[edge->from].end_ns -
-			  MAX(after[end].end_ns - after[edge->from].end_ns, 0);
+	int64_t saved_ns = before[end].end_ns - before[edge->from].end_ns -
+			   MAX(after[end].end_ns - after[edge->from].end_ns, 0);
+
+	/* Any more than it starts early is saved inside it, by the waits of a nested build. */
+	wait.overlap_ns = MIN(saved_ns, after[edge->from].end_ns - after[edge->to].start_ns);
 	return wait;
 }
 

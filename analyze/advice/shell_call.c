@@ -43,15 +43,6 @@ static void count_running_steps(const struct steps *steps, struct calls *calls)
 				   steps_end_ns(steps, process->id), 1);
 }
 
-/* The time that make would have waited with a CPU free and no recorder. */
-static int64_t wait_ns(const struct steps *steps, uint32_t id)
-{
-	const struct place *place = &steps->places[id];
-	int64_t wall_ns = steps_end_ns(steps, id) - steps_start_ns(steps, id);
-
-	return MAX(wall_ns - place->delayed_ns, MIN(place->cpu_ns, wall_ns));
-}
-
 /* A call that runs alone holds the whole build up. Among other steps it costs only its share. */
 static void add_repeat(const struct steps *steps, struct calls *calls, struct variable *variable,
 		       uint32_t id)
@@ -64,8 +55,8 @@ static void add_repeat(const struct steps *steps, struct calls *calls, struct va
 
 	if (!variable->repeats++)
 		variable->repeat_id = id;
-	variable->repeated_ns += wait_ns(steps, id);
-	variable->gain_ns += wait_ns(steps, id) / MAX(running, 1);
+	variable->repeated_ns += steps_undelayed_ns(steps, id);
+	variable->gain_ns += steps_undelayed_ns(steps, id) / MAX(running, 1);
 }
 
 static void add_call(const struct steps *steps, struct calls *calls, const struct process_row *call)

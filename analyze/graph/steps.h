@@ -111,6 +111,15 @@ static inline int64_t steps_end_ns(const struct steps *steps, uint32_t id)
 	return MAX(end_ns, steps_start_ns(steps, id) + 1);
 }
 
+/* How long a process and its descendants would have taken with a CPU free and no recorder. */
+static inline int64_t steps_undelayed_ns(const struct steps *steps, uint32_t id)
+{
+	const struct place *place = &steps->places[id];
+	int64_t wall_ns = steps_end_ns(steps, id) - steps_start_ns(steps, id);
+
+	return MAX(wall_ns - place->delayed_ns, MIN(place->cpu_ns, wall_ns));
+}
+
 static inline const char *steps_tool(const struct steps *steps, uint32_t id)
 {
 	return forest_tool_name(steps->forest, steps->forest->processes[id].tool_id);

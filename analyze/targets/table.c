@@ -42,25 +42,14 @@ static struct table *create_table(const struct targets *targets)
 	});
 }
 
-/* Whether the rows have more than one directory among them. */
-static bool spans_directories(const struct targets *targets)
-{
-	const char *seen = NULL;
-
-	vec_for_each(row, &targets->rows) {
-		if (seen && row->directory && strcmp(seen, row->directory) != 0)
-			return true;
-		seen = row->directory ?: seen;
-	}
-	return false;
-}
-
 struct table *targets_table(const struct targets *targets)
 {
 	struct table *table = create_table(targets);
 	const char *cwd = targets->steps->scope->run->cwd;
-	bool with_directories = spans_directories(targets);
+	AUTO(dict_deinit) struct dict rows_by_name = {};
 
+	vec_for_each(row, &targets->rows)
+		dict_at_string(&rows_by_name, row->name)->value.number++;
 	table_set_directory(table, cwd);
 	vec_for_each(row, &targets->rows) {
 		table_text(table, row->name);
@@ -79,7 +68,8 @@ struct table *targets_table(const struct targets *targets)
 		table_int(table, row->cache_misses);
 		if (row->line)
 			table_printf(table, "%s:%u", row->name, row->line);
-		else if (with_directories && row->directory && !string_equal(row->directory, cwd))
+		else if (row->directory && !string_equal(row->directory, cwd) &&
+			 dict_find_string(&rows_by_name, row->name)->value.number > 1)
 			table_printf(table, "%s (in %s)", row->name,
 				     path_below(cwd, row->directory));
 		else

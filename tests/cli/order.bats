@@ -22,6 +22,7 @@ directories() {
 	directories 'job right 150 >out'
 	build --files
 	contains "$(finding needless-order message)" "right waits for left"
+	contains "$(finding needless-order next_step)" "at Makefile:2,"
 	between "$(finding needless-order gain_ns)" 1e8 4e8
 	equal "$(finding serial kind)" ""
 }
@@ -49,9 +50,11 @@ directories() {
 @test "needless-order: objects wait for a library that only their link reads" {
 	echo 'all: ; job library 200 >lib.a' >lib.mk
 	printf '%s\n' 'app: main.o ; cat main.o lib.a >$@' 'main.o: ; job main 200 >$@' >app.mk
-	printf '%s\n' 'program: library ; $(MAKE) -f app.mk' 'library: ; $(MAKE) -f lib.mk' >Makefile
+	printf '%s\n' 'program: library ; $(MAKE) -f app.mk' 'library: ; $(MAKE) -f lib.mk' >both.mk
+	printf '%s\n' 'all: check ; $(MAKE) -f both.mk' 'check: ; job check 1' >Makefile
 	build --files
 	contains "$(finding needless-order message)" "program waits for library"
+	contains "$(finding needless-order next_step)" "near both.mk:1 "
 	between "$(finding needless-order gain_ns)" 1.3e8 5e8
 }
 
@@ -81,6 +84,7 @@ results() {
 		record -- make -s
 		equal "$(results)" "a.o|miss b.o|miss"
 		contains "$(finding cache message)" "ccache had 0 hits and 2 misses. The dearest: b.c"
+		contains "$(finding cache next_step)" "at Makefile:2 "
 		echo 'int more;' >>b.c
 		CCACHE_NODIRECT=1 record -- make -s -B
 		equal "$(results)" "a.o|hit b.o|miss"

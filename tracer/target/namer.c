@@ -209,9 +209,10 @@ static char *find_target(const struct namer *namer, const struct entry *entry, c
 /* Where the build system told nothing, the place of a compiler's output may. */
 static char *target_of_output(const struct exec *exec)
 {
-	char *target = cmake_target_of_path(exec ? exec->paths.output : NULL);
+	const char *output = exec ? exec->paths.output : NULL;
+	char *target = cmake_target_of_path(output);
 
-	if (target && file_is_configure_check(exec->paths.output))
+	if (target && file_is_configure_check(output))
 		free(TAKE_PTR(target));
 	return target;
 }
