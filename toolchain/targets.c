@@ -144,6 +144,13 @@ static const char *variable(const struct invocation *invocation, const char *pre
 	return NULL;
 }
 
+static bool is_cargo_test(const char *program)
+{
+	AUTO_FREE char *directory = xmemdup(program, path_base(program) - program);
+
+	return ends_with(directory, "/deps/");
+}
+
 char *cargo_target(const struct invocation *invocation)
 {
 	const char *package = variable(invocation, "CARGO_PKG_NAME=");
@@ -152,6 +159,8 @@ char *cargo_target(const struct invocation *invocation)
 		return NULL;
 	if (invocation_tool(invocation)->kind == TOOL_BUILD_SCRIPT)
 		return xasprintf("%s" BUILD_SCRIPT_SUFFIX, package);
+	if (is_cargo_test(invocation->exe ?: ""))
+		return xstrdup(package);
 
 	AUTO(command_line_deinit) struct command_line line = command_line_parse(invocation);
 	const char *crate = command_line_value(&line, "--crate-name", "");

@@ -141,11 +141,12 @@ sub/é:1|sub/é:1|/sub.ninja|2"
 	echo 'fn main() { std::process::Command::new("sleep").arg("0").status().unwrap(); }' \
 		>my-lib/build.rs
 	touch my-lib/src/lib.rs app/src/lib.rs
-	CARGO_PKG_NAME=outer record --capture ptrace -- cargo check --offline -q
+	CARGO_PKG_NAME=outer record --capture ptrace -- cargo test --offline -q --lib -p app >/dev/null
 	equal "$(query "SELECT DISTINCT replace(source, '$PWD/', ''), target FROM processes
 		WHERE source LIKE '%.rs' ORDER BY 1" | paste -sd,)" \
 		"app/src/lib.rs|app,my-lib/build.rs|my-lib (build script),my-lib/src/lib.rs|my-lib"
 	equal "$(query "SELECT target FROM processes WHERE tool = 'sleep'")" "my-lib (build script)"
+	equal "$(query "SELECT target FROM processes WHERE exe LIKE '%/deps/app-%'")" app
 	equal "$(query "SELECT count(*) FROM processes WHERE target LIKE 'outer%'")" 0
 	equal "$(stackpulse-analyze targets --target my-lib --format json run.db |
 		jq -r '[.[].target] | sort | join(",")')" "my-lib,my-lib (build script)"
@@ -161,6 +162,10 @@ sub/é:1|sub/é:1|/sub.ninja|2"
 	equal "$(query "SELECT replace(source, '$PWD/', ''), target FROM processes
 		WHERE tool = 'compile' AND source NOT NULL ORDER BY 1" | paste -sd,)" \
 		"many/|example.com/demo/many,one/only.go|example.com/demo/one"
+	printf 'package main\nfunc main() {}\n' >main.go
+	GOCACHE=$PWD/cache GOFLAGS=-buildvcs=false confined stackpulse-run -q -- go run .
+	equal "$(query "SELECT tool, target FROM processes WHERE target NOT NULL AND tool != 'buildid'" |
+		paste -sd,)" "compile|example.com/demo,link|example.com/demo,demo|example.com/demo"
 }
 
 @test "the make of a link-time optimization is part of the link's target" {

@@ -26,6 +26,7 @@ struct entry {
 	bool has_helpers; /* they only help it, whatever they are */
 	char *makefile_target; /* it is a make that CMake runs for this target */
 	struct ninja_steps *ninja;
+	struct dict programs; /* from each path that Go has linked to its package, also kept here */
 };
 
 struct namer {
@@ -50,6 +51,7 @@ static void entry_destroy(struct entry *entry)
 	free(entry->output);
 	free(entry->file);
 	free(entry->makefile_target);
+	dict_deinit(&entry->programs);
 	free(entry);
 }
 
@@ -114,6 +116,37 @@ static void find_ninja_step(struct entry *entry, struct ninja_steps *ninja,
 	entry->line = step->line;
 }
 
+/* Go tells a test nothing of its package, but has just linked it. */
+static char *find_go_package(struct entry *go, const struct exec *exec,
+			     const struct invocation *invocation)
+{
+	const struct dict_entry *program = dict_find_string(&go->programs, exec->exe ?: "");
+	char *package = program ? xstrdup(program->value.pointer) : go_target(invocation);
+	AUTO(command_line_deinit) struct command_line line = command_line_parse(invocation);
+
+	if (package && line.output && string_equal(exec->tool, "link")) {
+		const char *name = dict_intern(&go->programs, package);
+
+		dict_at_string(&go->programs, line.output)->value.pointer = (void *)name;
+	}
+	return package;
+}
+
+static char *find_package(struct namer *namer, const struct process *process,
+			  const struct event_exec *told)
+{
+	struct entry *parent = map_get(&namer->entries, process->parent_id);
+	struct invocation invocation = exec_invocation(process_exec(process));
+
+	if (!invocation.variables_raw) {
+		invocation.variables_raw = told->environment_raw;
+		invocation.variables_size = told->environment_size;
+	}
+	if (parent->naming == NAMED_BY_GO)
+		return find_go_package(parent, process_exec(process), &invocation);
+	return cargo_target(&invocation);
+}
+
 static void start_scheduler(struct entry *entry, const struct invocation *invocation,
 			    const struct event_exec *told)
 {
@@ -145,8 +178,7 @@ static void see_exec(struct namer *namer, struct entry *entry, const struct proc
 	if (parent->ninja && !entry->own_target)
 		find_ninja_step(entry, parent->ninja, process);
 	if (names_by_variables(parent->naming) && !entry->own_target)
-		entry->own_target = (parent->naming == NAMED_BY_GO ? go_target :
-								     cargo_target)(&invocation);
+		entry->own_target = find_package(namer, process, told);
 
 	free(TAKE_PTR(entry->makefile_target));
 	if (entry->ninja)
