@@ -175,5 +175,10 @@ int masking_update(sqlite3 *sqlite, struct secrets *secrets)
 
 int masking_apply(sqlite3 *sqlite, struct secrets *secrets)
 {
-	return masking_update(sqlite, secrets) ?: sqlite3_exec(sqlite, "VACUUM", NULL, NULL, NULL);
+	int result = masking_update(sqlite, secrets);
+
+	/* The second try is for a machine with no room for a temporary file. */
+	if (result || !sqlite3_exec(sqlite, "VACUUM", NULL, NULL, NULL))
+		return result;
+	return sqlite3_exec(sqlite, "PRAGMA temp_store = MEMORY; VACUUM", NULL, NULL, NULL);
 }

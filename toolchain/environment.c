@@ -1,6 +1,8 @@
 /* The variables that steer tools. Each list has a space before and after every name. */
 #include "toolchain/environment.h"
 
+#include <pthread.h>
+
 #include "base/escape.h"
 
 #define MAX_NAME_BYTES 32
@@ -43,15 +45,33 @@ static bool is_from_cargo(const char *entry)
 	return is_listed(from_cargo, entry);
 }
 
+/* Every exec has its environment searched, so most names are ruled out by their first two letters.
+ */
+static uint32_t second_letters[32];
+
+static void list_first_letters(void)
+{
+	for (const char *at = steering_variables; at[1]; at = strchr(at + 1, ' '))
+		second_letters[at[1] & 31] |= UINT32_C(1) << (at[2] & 31);
+}
+
+static bool steers(const char *entry)
+{
+	return *entry && second_letters[entry[0] & 31] >> (entry[1] & 31) & 1 &&
+	       is_listed(steering_variables, entry);
+}
+
 void environment_pick_steering(const char *environment, size_t size, struct text *out)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	bool under_cargo = false;
 
+	pthread_once(&once, list_first_letters);
 	text_truncate(out, 0);
 	argv_for_each(entry, environment, size)
 		under_cargo |= *entry == *CARGO_MARK && starts_with(entry, CARGO_MARK);
 	argv_for_each(entry, environment, size)
-		if (is_listed(steering_variables, entry) || (under_cargo && is_from_cargo(entry)))
+		if (steers(entry) || (under_cargo && is_from_cargo(entry)))
 			text_append(out, entry, strlen(entry) + 1);
 }
 

@@ -15,10 +15,13 @@ static char *describe_cause(const struct review *review, const struct failure *f
 	/* The recorder knows how the command ended even where the capture does not. */
 	struct figure status = cause->parent_id ? format_status(cause->exit_code, cause->signal) :
 						  format_status(run->exit_code, run->signal);
+	const char *target = steps_target(review->steps, cause->id);
 	struct text text = {};
 
 	text_printf(&text, "%s (pid %u) ended at %s: %s.", steps_tool(review->steps, cause->id),
 		    cause->pid, format_duration(failure->end_ns).text, status.text);
+	if (target)
+		text_printf(&text, " Its target was %s.", target);
 	if (cause->oom_killed > 0)
 		text_printf(&text,
 			    " The kernel killed it for want of memory: it held %s, and the build "
@@ -77,7 +80,7 @@ struct error *check_failed(struct review *review)
 		if (!places[places[failure->cause_id].step_id].selected)
 			continue;
 
-		AUTO_FREE char *name = steps_name(review->steps, failure->process_id);
+		AUTO_FREE char *name = steps_command_name(review->steps, failure->process_id);
 		struct finding finding = { .gain_ns = review->forest->end_ns, failure->cause_id };
 
 		finding.message = xasprintf("The build failed in %s.", name);

@@ -14,19 +14,23 @@
 
 /* Each list has a space before and after every word. These may also end a word: PGPASSWORD. */
 static const char secret_words[] =
-	" password passwd passphrase secret token credential credentials apikey accesskey secretkey "
-	"privatekey authkey authorization cookie sshpass storepass keypass passin passout bearer ";
+	" password passwd passphrase secret token credential credentials apikey accesskey"
+	" secretkey privatekey authkey authorization cookie sshpass storepass keypass passin"
+	" passout bearer passcode ";
+
+/* Before "key", these make it one of the above. */
+static const char secret_key_words[] = " api access private signing encryption deploy master ";
 
 /* These count only as the last word. */
-static const char doubtful_words[] = " key pass pwd pw auth pat creds ";
+static const char doubtful_words[] = " key pass pwd pw auth pat creds jwt secrets ";
 static const char query_words[] = " sig signature code ";
 
 /* After one of the above, these say that the value only describes a secret: --password-file. */
 static const char describing_words[] =
-	" file files filename path dir directory fd stdin url uri endpoint host port name names id "
-	"type kind mode format size len length bytes bits count limit max min ttl timeout expiry "
-	"lifetime env var command cmd helper provider store jar prompt policy enabled required "
-	"support h header prefix cflags libs library libraries found version ";
+	" file files filename path dir directory fd stdin url uri endpoint host port name names"
+	" type kind mode format size len length bytes bits count limit max min ttl timeout"
+	" expiry lifetime env var command cmd helper provider store jar prompt policy enabled"
+	" required support h header prefix cflags libs library libraries found version source ";
 
 /* Before one, these do: HAVE_TOKEN, PUBLIC_KEY, --jobserver-auth. */
 static const char harmless_words[] = " have has max min num no without disable jobserver ";
@@ -90,14 +94,18 @@ static size_t split_backwards(const char *name, const char *end, struct word *wo
 	return count;
 }
 
+static bool is_key(struct word word)
+{
+	return word.length == strlen("key") && !strncasecmp(word.start, "key", word.length);
+}
+
 static enum telling last_word_tells(const struct word *words, size_t count, enum name_use use)
 {
 	if (use == NAME_IN_QUERY && is_listed(query_words, words[0], false))
 		return TELLS_PERHAPS;
 	if (!is_listed(doubtful_words, words[0], false))
 		return TELLS_NOTHING;
-	if (count > 1 && is_listed(" key ", words[0], false) &&
-	    is_listed(harmless_key_words, words[1], false))
+	if (count > 1 && is_key(words[0]) && is_listed(harmless_key_words, words[1], false))
 		return TELLS_NOTHING;
 	return TELLS_PERHAPS;
 }
@@ -108,7 +116,9 @@ static enum telling words_tell(const struct word *words, size_t count, enum name
 	for (size_t i = 0; i < (use == NAME_APART ? 1 : count); i++) {
 		if (i && memchr(words[i].start, '.', words[i - 1].start - words[i].start))
 			break;
-		if (!is_listed(secret_words, words[i], true))
+		if (!is_listed(secret_words, words[i], true) &&
+		    !(i + 1 < count && is_key(words[i]) &&
+		      is_listed(secret_key_words, words[i + 1], false)))
 			continue;
 		for (size_t later = 0; later < i; later++)
 			if (is_listed(describing_words, words[later], false))

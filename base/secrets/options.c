@@ -59,15 +59,3 @@ struct secrets *redaction_secrets(const struct redaction *redaction)
 	secrets_add_environment(secrets, environ);
 	return secrets;
 }
-
-void redaction_mask_if_asked(const struct redaction *redaction, struct text *text)
-{
-	if (redaction->choice != REDACTION_ON)
-		return;
-
-	AUTO_SECRETS struct secrets *secrets = redaction_secrets(redaction);
-	AUTO_TEXT struct text masked = {};
-
-	if (secrets_mask_text(secrets, text_string(text), &masked))
-		masked = TAKE(*text, masked);
-}

@@ -21,6 +21,3 @@ extern const struct argp redaction_argp, redaction_on_request_argp, redaction_pa
 
 /* What to look for: the patterns, and the secrets of this program's own environment. */
 struct secrets *redaction_secrets(const struct redaction *redaction);
-
-/* Masks the secrets in one text, if --redact or a pattern was given. */
-void redaction_mask_if_asked(const struct redaction *redaction, struct text *text);

@@ -14,7 +14,7 @@
 /* A shorter value would be found by chance. */
 #define MIN_VALUE_BYTES 6
 /* So would a word in one case, unless it is this long. */
-#define MIN_LEARNT_WORD_BYTES 12
+#define MIN_LEARNT_WORD_BYTES 9
 
 /* Past these a value is still masked where it is named, but is not looked for elsewhere. */
 #define MAX_VALUE_BYTES (16 * KIB)
@@ -180,6 +180,7 @@ void secrets_add_environment(struct secrets *secrets, char *const *environment)
 				size--;
 			secrets_add_value(secrets, value, size);
 		}
+		find_named_values(&scan);
 		find_formats(&scan);
 		learn(secrets, &scan);
 		vec_deinit(&scan.matches);

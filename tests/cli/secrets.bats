@@ -137,7 +137,7 @@ has_diagnosis() {
 	stackpulse-analyze scrub -o copy.db || status=$?
 	echo >gate
 	wait "$recorder"
-	equal "$status $(cat growing run.db | secrets_in)" '0 0'
+	equal "$status $(cat growing run.db said | secrets_in)" '0 0'
 	equal "$(query 'SELECT state FROM run' copy.db) $(echo copy.db*)" 'recording copy.db'
 }
 

@@ -13,6 +13,7 @@ static const char *const secret_arguments[] = {
 	"tool|-token|¤",
 	"tool|--api-key=¤",
 	"tool|--client-secret|¤",
+	"env|API_KEY_PROD=¤|VAULT_SECRET_ID=¤",
 	"make|API_TOKEN=¤|all",
 	"env|PGPASSWORD=¤|psql",
 	"env|AWS_SECRET_ACCESS_KEY=¤|SECRET_KEY_BASE=¤|MYSQL_PWD=¤|DB_PASS=¤",
