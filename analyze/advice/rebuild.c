@@ -78,8 +78,7 @@ struct error *check_rebuild(struct review *review)
 	double all_wall_ns = 0;
 	int findings = 0;
 
-	jobs_for_each(job, &why.jobs)
-	{
+	jobs_for_each(job, &why.jobs) {
 		struct waste *waste = &wastes[why.reasons[job - why.jobs.list.items].root];
 
 		all_wall_ns += job->end_ns - job->start_ns;

@@ -45,7 +45,8 @@ struct error *baseline_init(struct baseline *baseline, const struct scope *old,
 	vec_for_each(path, &baseline->jobs.accounts.paths.entries)
 		dict_at_string(&baseline->hashes, moves_follow_path(&baseline->moves, (*path)->key))
 			->value.number = accounts_hash(&baseline->jobs.accounts, (*path)->key);
-	jobs_for_each(job, &baseline->jobs) add_job(baseline, job);
+	jobs_for_each(job, &baseline->jobs)
+		add_job(baseline, job);
 	return NULL;
 }
 

@@ -13,6 +13,7 @@ struct ancestry {
 	uint32_t cwd_id; /* where it began */
 	uint32_t build_id;
 	bool forced;
+	bool in_call; /* it is part of a call of $(shell), and not of a recipe */
 };
 
 struct finder {
@@ -98,6 +99,9 @@ static void find_ancestry(struct finder *finder)
 
 		own->cwd_id = own->cwd_id ?: process->cwd_id;
 		own->build_id = parent->build_id ?: schedules ? process->id : 0;
+		own->in_call = parent->in_call ||
+			       (process->origin_line && !process->rule_id &&
+				finder->steps->places[process->parent_id].role == ROLE_SCHEDULER);
 		own->forced = parent->forced ||
 			      (schedules &&
 			       command_remakes_everything(steps_tool(finder->steps, process->id),
@@ -117,10 +121,10 @@ static bool begins_job(const struct finder *finder, const struct process_row *pr
 {
 	const struct place *place = &finder->steps->places[process->id];
 
-	if (place->has_scheduler)
+	if (place->has_scheduler || finder->ancestry[process->id].in_call)
 		return false;
 	if (finder->steps->places[process->parent_id].role == ROLE_SCHEDULER)
-		return process->rule_id || !process->origin_line; /* or else it is a $(shell) */
+		return true;
 	return (place->role != ROLE_SCRIPT &&
 		accounts_first(&finder->jobs->accounts, process->id)) ||
 	       steps_is_builder(finder->steps, process);

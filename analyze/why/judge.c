@@ -18,6 +18,7 @@ enum rank {
 	RANK_PHONY_INPUT, /* Kbuild gives one to every target */
 	RANK_SAME_BYTES,
 	RANK_REAL,
+	RANK_CHECKS_ALWAYS, /* it keeps an old output, which its inputs then stay newer than */
 };
 
 struct candidate {
@@ -64,6 +65,12 @@ int64_t job_old_output_ns(const struct job *job)
 	return account ? account->old_ns : UNKNOWN;
 }
 
+bool job_shows_lost_log(const struct job *job)
+{
+	return first_with(&job->judged, FACT_UNLOGGED) && known(job_old_output_ns(job)) &&
+	       job->compiles;
+}
+
 static int64_t old_hash_of(const struct job *job, const char *path)
 {
 	const struct account *look = first_look(job, path);
@@ -99,7 +106,7 @@ bool job_changed_nothing(const struct job *job)
 			return false;
 		compared |= known(old) && known(new);
 	}
-	return compared && job->outputs.count <= MAX_COMPARED_OUTPUTS;
+	return compared && !job->failed && job->outputs.count <= MAX_COMPARED_OUTPUTS;
 }
 
 static bool rewrote_same_bytes(const struct judge *judge, const struct job *maker,
@@ -191,12 +198,15 @@ static struct candidate weigh_newer_input(const struct judge *judge, const struc
 	return candidate;
 }
 
-/* Between two builds of one recording, something else may have written the file. */
+/* A step may leave its output as it was, and something else may write it between two builds. */
 static bool is_as_made(const struct job *maker, const struct job *job, const struct input *input)
 {
+	if (input->kind != FACT_NEWER || !known(input->modified_ns))
+		return maker->build_id == job->build_id;
+	if (input->path == job_output(maker) && input->modified_ns == job_old_output_ns(maker))
+		return false;
 	return maker->build_id == job->build_id ||
-	       (input->kind == FACT_NEWER &&
-		input->modified_ns <= maker->end_ns + FILE_CLOCK_TICK_NS);
+	       input->modified_ns <= maker->end_ns + FILE_CLOCK_TICK_NS;
 }
 
 static struct candidate weigh_input(const struct judge *judge, const struct job *job,
@@ -211,11 +221,14 @@ static struct candidate weigh_input(const struct judge *judge, const struct job 
 	if (file_is_source(input->path))
 		return (struct candidate){ { WHY_CHANGED, input->path, "it has been deleted" },
 					   RANK_REAL };
+
+	bool checks = !job->compiles && has_line(judge, job, command_compares_contents);
+
 	return (struct candidate){ { WHY_ALWAYS, job_output(job),
 				     detail(judge, "depends on %s, which is no file",
 					    path_base(input->path)),
 				     .needless = true },
-				   RANK_PHONY_INPUT };
+				   checks ? RANK_CHECKS_ALWAYS : RANK_PHONY_INPUT };
 }
 
 static void keep_better(struct candidate *best, struct candidate candidate, int64_t modified_ns)
@@ -299,6 +312,10 @@ static const char *missing_output(const struct judge *judge, const struct job *j
 {
 	const struct account *missing = first_with(&job->judged, FACT_MISSING);
 
+	/* make judges a missing file by its inputs only if it is intermediate, and so meant to be.
+	 */
+	if (account_has(missing, FACT_NEWER))
+		return NULL;
 	if (missing || first_with(&job->judged, FACT_EXISTED))
 		return missing ? missing->path : NULL;
 	missing = first_look(job, job_output(job));
@@ -358,7 +375,7 @@ static struct reason judge_outputs(const struct judge *judge, const struct job *
 	if (first_with(&job->judged, FACT_NEW_COMMAND))
 		return (struct reason){ WHY_COMMAND, job_output(job),
 					"ninja's log has another command for it", .shared = true };
-	if (unlogged && known(job_old_output_ns(job)))
+	if (unlogged && (known(job_old_output_ns(job)) || judge->lost_log))
 		return (struct reason){ WHY_COMMAND, unlogged->path,
 					"ninja's log has no command for it", .shared = true };
 	if (unlogged)

@@ -9,6 +9,7 @@ struct judge {
 	const struct baseline *baseline; /* or NULL */
 	struct map makers; /* by an interned path: the last of those jobs that made it */
 	path_vec *files_read; /* by job, from --files; or NULL */
+	bool lost_log; /* so an output that ninja has not logged need not be new */
 };
 
 /* Fills in all of the reason but its root. */
@@ -17,3 +18,6 @@ struct reason judge_job(const struct judge *judge, const struct job *job);
 /* The date that the job's output had before it ran, or UNKNOWN if it had none or that is not known.
  */
 int64_t job_old_output_ns(const struct job *job);
+
+/* Whether ninja had no record of an object file that was there. */
+bool job_shows_lost_log(const struct job *job);

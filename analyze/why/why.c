@@ -95,8 +95,7 @@ static bool began_clean(const struct why *why)
 {
 	int64_t old_outputs = 0, new_outputs = 0;
 
-	jobs_for_each(job, &why->jobs)
-	{
+	jobs_for_each(job, &why->jobs) {
 		size_t index = job - why->jobs.list.items;
 		bool was_there = known_or(job_old_output_ns(job), 0) < 0;
 
@@ -139,8 +138,7 @@ static void rank_roots(struct why *why)
 
 	for (size_t i = 0; i < why->roots.count; i++)
 		first_jobs[i] = why->roots.items[i].clean ? 0 : why->roots.items[i].job;
-	jobs_for_each(job, &why->jobs)
-	{
+	jobs_for_each(job, &why->jobs) {
 		struct root *root =
 			&why->roots.items[why->reasons[job - why->jobs.list.items].root];
 
@@ -182,7 +180,10 @@ struct error *why_find(const struct steps *steps, const struct scope *baseline, 
 	}
 	if (steps->scope->run->files_recorded)
 		TRY(read_accesses(&finder));
-	jobs_for_each(job, &out->jobs) add_job(&finder, job);
+	jobs_for_each(job, &out->jobs)
+		finder.judge.lost_log |= job_shows_lost_log(job);
+	jobs_for_each(job, &out->jobs)
+		add_job(&finder, job);
 	if (began_clean(out))
 		join_clean_build(out);
 	rank_roots(out);

@@ -85,8 +85,11 @@ static void add_new_entry(void *context, const struct ninja_log_entry *entry)
 	bool same_command = node->logged && entry->command_hash == node->old.command_hash;
 
 	if (ninja->compacted && same_command && entry->run == node->old.run &&
-	    !TAKE(node->carried_over, true))
+	    !TAKE(node->carried_over, true)) {
+		node->old.modified_ns =
+			entry->modified_ns; /* `ninja -t restat` may have changed it */
 		return;
+	}
 	if (!TAKE(node->ran, true))
 		node->new_command = node->logged && !same_command;
 	ninja->ran_anything = true;

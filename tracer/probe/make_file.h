@@ -59,8 +59,10 @@ static inline __attribute__((always_inline)) struct make_file make_file_read(
 	make_word_reader *read, void *context, __u64 address, struct make_file_layout layout,
 	enum make_role role)
 {
-	__u64 flags = role == MAKE_TARGET ? read(context, address + FILE_FLAGS) : 0;
-	__u64 user = flags & layout.intermediate ? read(context, address + FILE_PARENT) : 0;
+	__u64 flags = read(context, address + FILE_FLAGS);
+	__u64 user = role == MAKE_TARGET && flags & layout.intermediate ?
+			     read(context, address + FILE_PARENT) :
+			     0;
 	struct make_file file = { read(context, address + FILE_LAST_MTIME), .role = role };
 
 	/* make moves the old timestamp aside once it has finished with a file. */

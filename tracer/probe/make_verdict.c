@@ -11,8 +11,8 @@
 #define MAX_LIST 100000
 #define MAX_REMEMBERED_FILES 200000
 
-/* What has been posted of a file. */
-enum { POSTED_CONTENTS = 1, POSTED_VERDICT = 2 };
+/* What has been posted of a file, or learnt. */
+enum { POSTED_CONTENTS = 1, POSTED_VERDICT = 2, KNOWN_PHONY = 4 };
 
 /* The facts of one target, which comes first, and of its prerequisites. */
 struct verdict {
@@ -68,10 +68,11 @@ static void add_target(const struct verdict *verdict)
 
 	if (known(mtime_ns(file->old_mtime)))
 		add_fact(verdict, FACT_EXISTED, NULL, file->old_mtime);
-	else if (file->old_mtime == MTIME_NONEXISTENT && !is_intermediate(file))
+	else if (file->old_mtime == MTIME_NONEXISTENT)
 		add_fact(verdict, file->phony ? FACT_PHONY : FACT_MISSING, NULL, MTIME_UNKNOWN);
 }
 
+/* Under .SECONDARY, a phony prerequisite has no mark, though it makes the target out of date. */
 static void add_prerequisite(const struct verdict *verdict, const struct make_file *file,
 			     const char *path)
 {
@@ -81,9 +82,10 @@ static void add_prerequisite(const struct verdict *verdict, const struct make_fi
 
 	if (!absent)
 		add_fact(verdict, FACT_CONTENTS, path, MTIME_UNKNOWN);
-	if (file->role == MAKE_CHANGED &&
-	    (is_intermediate(target) ? file->mtime > target->user_mtime :
-				       known(mtime_ns(target->old_mtime))))
+	if (is_intermediate(target) ?
+		    known(mtime_ns(file->mtime)) && file->mtime > target->user_mtime :
+		    known(mtime_ns(target->old_mtime)) &&
+			    (file->role == MAKE_CHANGED || file->phony))
 		add_fact(verdict, absent ? FACT_ABSENT : FACT_NEWER, path, file->mtime);
 }
 
@@ -135,13 +137,18 @@ const struct text *make_verdict_decode(struct make_verdicts *verdicts, pid_t pid
 	return &verdicts->facts;
 }
 
-/* Returns whether this is the first time. */
-static bool mark(const struct walk *walk, uint64_t file, int64_t posted)
+/* Adds marks to a file, and returns those that it had. */
+static int64_t mark(const struct walk *walk, uint64_t file, int64_t added)
 {
 	uint64_t make = map_pair(walk->make->pid, walk->make->directory >> 4) * 0x9e3779b97f4a7c15u;
 	int64_t *marks = &map_at(&walk->verdicts->files, make ^ file)->number;
 
-	return !(TAKE(*marks, *marks | posted) & posted);
+	return TAKE(*marks, *marks | added);
+}
+
+static bool is_new_verdict(const struct walk *walk, uint64_t file)
+{
+	return !(mark(walk, file, POSTED_VERDICT) & POSTED_VERDICT);
 }
 
 static __u64 read_word(void *memory, __u64 address)
@@ -164,8 +171,9 @@ static void walk_file(struct walk *walk, uint64_t address, enum make_role role)
 	if (walk->memory->failed)
 		return;
 	add_file(&walk->verdict, &file, name);
-	if (role == MAKE_CHANGED && file.has_recipe && was_remade &&
-	    mark(walk, address, POSTED_VERDICT))
+	if (file.phony)
+		mark(walk, address, KNOWN_PHONY);
+	if (role == MAKE_CHANGED && file.has_recipe && was_remade && is_new_verdict(walk, address))
 		vec_push(&walk->targets, address);
 }
 
@@ -177,21 +185,23 @@ static void walk_file(struct walk *walk, uint64_t address, enum make_role role)
 static void walk_target(struct walk *walk, uint64_t target)
 {
 	walk_file(walk, target, MAKE_TARGET);
-	for_each_dep(dep, walk, target + FILE_ALSO_MAKE)
-	{
+	for_each_dep(dep, walk, target + FILE_ALSO_MAKE) {
 		uint64_t file = memory_pointer(walk->memory, dep + walk->layout.dep_file);
 
 		mark(walk, file, POSTED_VERDICT);
 		walk_file(walk, file, MAKE_ALSO_MADE);
 	}
-	for_each_dep(dep, walk, target + FILE_DEPS)
-	{
+	for_each_dep(dep, walk, target + FILE_DEPS) {
 		uint64_t file = memory_pointer(walk->memory, dep + walk->layout.dep_file);
 		uint32_t flags = memory_integer(walk->memory, dep + walk->layout.dep_flags,
 						sizeof(flags));
 
-		if (!(flags & DEP_ORDER_ONLY) &&
-		    (mark(walk, file, POSTED_CONTENTS) || flags & DEP_CHANGED))
+		if (flags & DEP_ORDER_ONLY)
+			continue;
+
+		int64_t marks = mark(walk, file, POSTED_CONTENTS);
+
+		if (!(marks & POSTED_CONTENTS) || marks & KNOWN_PHONY || flags & DEP_CHANGED)
 			walk_file(walk, file, flags & DEP_CHANGED ? MAKE_CHANGED : MAKE_UNCHANGED);
 	}
 }
@@ -220,7 +230,7 @@ void make_verdict_post(struct make_verdicts *verdicts, const struct make_process
 
 	if (verdicts->files.count > MAX_REMEMBERED_FILES)
 		map_clear(&verdicts->files);
-	if (!file || !mark(&walk, file, POSTED_VERDICT))
+	if (!file || !is_new_verdict(&walk, file))
 		return;
 	vec_push(&walk.targets, file);
 	memory_begin_walk(walk.memory);
