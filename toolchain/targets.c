@@ -36,16 +36,27 @@ char *cmake_target_of_path(const char *path)
 	return name ? without_suffix(name, strcspn(name, "/"), ".dir") : NULL;
 }
 
+/* With several configurations, impl-Debug.ninja has NAME-Debug. */
+static char *without_configuration(const char *name, const char *manifest)
+{
+	const char *dash = starts_with(manifest, "impl-") ? strchr(manifest, '-') : "";
+	AUTO_FREE char *suffix = without_suffix(dash, strlen(dash), ".ninja");
+
+	return without_suffix(name, strlen(name), suffix ?: "") ?: xstrdup(name);
+}
+
 char *cmake_target_of_edge(const struct ninja_edge *edge)
 {
 	char *target = cmake_target_of_path(edge->object_directory) ?:
 			       cmake_target_of_path(edge->output);
 	const char *name = below_cmake_files(edge->output);
 
-	/* add_custom_target(NAME) makes CMakeFiles/NAME, and `install` CMakeFiles/install.util. */
-	if (target || !name || strchr(name, '/') || !string_equal(edge->rule, "CUSTOM_COMMAND"))
+	if (target || !name || !string_equal(edge->rule, "CUSTOM_COMMAND"))
 		return target;
-	return without_suffix(name, strlen(name), ".util") ?: xstrdup(name);
+	/* `install` makes CMakeFiles/install.util, and add_custom_target(NAME) CMakeFiles/NAME. */
+	if (ends_with(name, ".util"))
+		return without_suffix(path_base(name), strlen(path_base(name)), ".util");
+	return strchr(name, '/') ? NULL : without_configuration(name, path_base(edge->file));
 }
 
 bool cmake_edge_links_input(const struct ninja_edge *edge)

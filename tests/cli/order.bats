@@ -6,7 +6,7 @@ load schedule
 
 # build [OPTION...]: records make -j2, and reports as if on 2 CPUs.
 build() {
-	record -F 0 "$@" -- make -s -j2
+	record -F 0 --capture ptrace "$@" -- make -s -j2
 	set_cpus 2
 }
 

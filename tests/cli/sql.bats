@@ -75,7 +75,7 @@ load reports
 
 @test "steps and targets are views, also of several recordings" {
 	printf '%s\n' 'all: a b' a: $'\tsleep 0.1' $'\tsleep 0.2' b: $'\tsleep 0.1' >Makefile
-	record -- make -s
+	record --capture ptrace -- make -s
 	equal "$(rows '.name, .processes' sql 'SELECT * FROM steps ORDER BY start_ns')" \
 		"a: sleep 0.2 2 b: sleep 0.1 1"
 	equal "$(rows .cmdline sql "SELECT p.cmdline FROM steps s JOIN processes p
