@@ -48,12 +48,12 @@ void masker_destroy(struct masker *masker)
 	free(masker);
 }
 
-static void note_values(struct masker *masker, const char *text)
+static void note_values(struct masker *masker, const char *bytes, size_t size)
 {
 	for (size_t i = masker->unseen_values.count; i--;) {
 		const char *value = masker->unseen_values.items[i];
 
-		if (!strstr(text, value))
+		if (!memmem(bytes, size, value, strlen(value)))
 			continue;
 		store_put(masker->store, TABLE_VALUE_TO_MASK,
 			  &(struct cell){ .bytes = value, .blob_size = strlen(value) }, 1);
@@ -102,15 +102,17 @@ static void mask_texts(struct masker *masker, enum store_table table, struct cel
 void masker_put(struct masker *masker, enum store_table table, const struct cell *cells,
 		size_t count)
 {
-	struct cell row[MAX_COLUMNS];
-
 	for (size_t i = 0; masker->unseen_values.count && i < count; i++)
-		if (cells[i].bytes && !cells[i].blob_size)
-			note_values(masker, cells[i].bytes);
+		if (cells[i].bytes)
+			note_values(masker, cells[i].bytes,
+				    cells[i].blob_size ?: strlen(cells[i].bytes));
 	if (!masker->text_columns[table]) {
 		store_put(masker->store, table, cells, count);
 		return;
 	}
+
+	struct cell row[MAX_COLUMNS] = {};
+
 	assert(count <= MAX_COLUMNS);
 	memcpy(row, cells, count * sizeof(*cells));
 	if (table == TABLE_COMMAND && row[COMMAND_ARGV_RAW].bytes)
