@@ -5,6 +5,7 @@
 #include "analyze/diff/baselines.h"
 
 #include "analyze/redaction.h"
+#include "analyze/rerun/environment.h"
 #include "tree/gaps.h"
 
 struct baseline {
@@ -31,11 +32,13 @@ static struct error *load_side(void *context, enum side side)
 {
 	struct diff *diff = context;
 	struct diff_side *own = &diff->sides[side];
+	unsigned parts = diff->kinds & 1u << DIFF_BY_SOURCE ? ENVIRONMENT_FOREST_PARTS : 0;
 
 	if (own->scope)
 		return NULL;
-	return diff_side_load(own, &diff->options->filter, diff->request,
-			      diff_has_several_baselines(diff) ? YARDSTICK_FOREST_PARTS : 0);
+	if (diff_has_several_baselines(diff))
+		parts |= YARDSTICK_FOREST_PARTS;
+	return diff_side_load(own, &diff->options->filter, diff->request, parts);
 }
 
 static struct error *close_side(void *context, enum side side)

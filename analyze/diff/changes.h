@@ -26,6 +26,7 @@ extern const char *const change_status_names[CHANGE_REMOVED + 1];
 struct change {
 	const char *tool, *phase, *function, *module, *target, *source, *output;
 	const char *flags_removed, *flags_added;
+	const char *environment; /* how that of a step changed */
 	/* By code: what matches the row on both sides, what it is, and what happened to it. */
 	const char *code_key, *kind, *name, *summary;
 	int64_t cost[SIDES]; /* the old one is the mean of the baselines */

@@ -188,14 +188,17 @@ static struct error *run(int argc, char **argv, int *status)
 	AUTO_DIFF_REQUEST struct diff_request comparison = request.comparison;
 	AUTO_DB struct db *db = NULL;
 	AUTO_DIFF struct diff diff = { &comparison, &options };
+	bool judged = diff_has_several_baselines(&diff) || !isnan(comparison.limit_percent);
 
-	diff.kinds = request.by == DIFF_BY_TOTAL ? ~0u : DIGEST_KINDS | 1u << request.by;
+	diff.kinds = request.by == DIFF_BY_TOTAL ? ~0u : 1u << request.by;
+	if (judged)
+		diff.kinds |= DIGEST_KINDS;
 	options.redaction.choice = REDACTION_OFF; /* as in every report for the terminal */
 	TRY(db_open(request.new_path, &db));
 	note_recording_gaps(db);
 	TRY(diff_load(&diff, db));
 	note_unlike_runs(&diff, request.by);
-	if (diff_has_several_baselines(&diff) || !isnan(comparison.limit_percent))
+	if (judged)
 		return print_with_verdict(&diff, request.by, status);
 	note_incomparable_runs(&diff);
 	return print_changes(&diff, request.by, NULL);

@@ -1,4 +1,4 @@
-/* Gathering the changes of code, flags, targets, files and tools. */
+/* Gathering the changes of code, flags, variables, targets, files and tools. */
 #include "analyze/diff/digest.h"
 
 #include <inttypes.h>
@@ -7,16 +7,18 @@
 #include "analyze/diff/tables.h"
 #include "base/path.h"
 
-static void add_flags(struct diff *diff, const struct changes *steps, struct digest *digest)
+static void add_settings(struct diff *diff, const struct changes *steps, enum setting setting,
+			 struct digest *digest)
 {
-	AUTO_VEC flag_group_vec groups = flags_group(diff, steps);
+	AUTO_VEC step_group_vec groups = group_steps(diff, steps, setting);
+	const char *kind = setting == SETTING_FLAGS ? "flag" : "variable";
 
 	vec_for_each(group, &groups) {
 		AUTO_FREE char *detail = xasprintf("in %s step%s", format_count(group->steps).text,
 						   plural(group->steps));
 
 		vec_push(&digest->rows,
-			 (struct digest_row){ "flag", group->flags,
+			 (struct digest_row){ kind, group->change,
 					      dict_intern(&diff->strings, detail),
 					      group->cost[OLD_SIDE], group->cost[NEW_SIDE] });
 	}
@@ -83,8 +85,9 @@ struct error *digest_collect(struct diff *diff, struct digest *digest)
 		vec_for_each(row, &changes.rows)
 			if (is_news(by, row))
 				add_change(diff, by, row, digest);
-		if (by == DIFF_BY_SOURCE)
-			add_flags(diff, &changes, digest);
+		for (enum setting setting = 0; by == DIFF_BY_SOURCE && setting < SETTINGS;
+		     setting++)
+			add_settings(diff, &changes, setting, digest);
 	}
 	vec_sort(&digest->rows, compare_rows);
 	return NULL;

@@ -9,7 +9,7 @@
 
 /* Rows overlap: the cost of a header is also in its files, their target and the compiler. */
 struct digest_row {
-	const char *kind; /* header, template, function, flag, target, file or tool */
+	const char *kind; /* header, template, function, flag, variable, target, file or tool */
 	const char *name;
 	const char *detail; /* such as "added" or "in 40 steps"; or NULL */
 	int64_t old, new;

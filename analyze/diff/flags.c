@@ -92,34 +92,36 @@ char *flags_describe(const struct change *row)
 	return row->flags_added ? xasprintf("added %s", row->flags_added) : xstrdup("");
 }
 
-static int64_t size_of_change(const struct flag_group *group)
+static int64_t size_of_change(const struct step_group *group)
 {
 	return imaxabs(group->cost[NEW_SIDE] - group->cost[OLD_SIDE]);
 }
 
 static int compare_groups(const void *a, const void *b)
 {
-	const struct flag_group *left = a, *right = b;
+	const struct step_group *left = a, *right = b;
 
 	return COMPARE(size_of_change(right), size_of_change(left)) ?:
-		       strcmp(left->flags, right->flags);
+		       strcmp(left->change, right->change);
 }
 
-flag_group_vec flags_group(struct diff *diff, const struct changes *steps)
+step_group_vec group_steps(struct diff *diff, const struct changes *steps, enum setting setting)
 {
 	AUTO(dict_deinit) struct dict descriptions = {};
-	flag_group_vec groups = {};
+	step_group_vec groups = {};
 
 	vec_for_each(row, &steps->rows) {
-		if (!row->flags_added && !row->flags_removed)
+		AUTO_FREE char *flags = setting == SETTING_FLAGS ? flags_describe(row) : NULL;
+		const char *change = flags ?: row->environment;
+
+		if (!change || !*change)
 			continue;
 
-		AUTO_FREE char *flags = flags_describe(row);
-		uint32_t index = dict_at_string(&descriptions, flags)->index;
+		uint32_t index = dict_at_string(&descriptions, change)->index;
 
 		if (index == groups.count)
 			vec_push(&groups,
-				 (struct flag_group){ dict_intern(&diff->strings, flags) });
+				 (struct step_group){ dict_intern(&diff->strings, change) });
 		groups.items[index].steps++;
 		for_each_side(side)
 			groups.items[index].cost[side] += row->cost[side];

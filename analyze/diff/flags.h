@@ -13,13 +13,16 @@ struct error *flags_compare(struct diff *diff, const u32_vec *old_command_ids,
 /* "-O0 -> -O2", "added -g" or "removed -g"; "" if no flag changed. The caller frees it. */
 char *flags_describe(const struct change *row);
 
-/* The steps whose flags changed in the same way. */
-struct flag_group {
-	const char *flags; /* as flags_describe has them; it lasts as long as the diff */
+/* What a step is told, apart from its files. */
+enum setting { SETTING_FLAGS, SETTING_ENVIRONMENT, SETTINGS };
+
+/* The steps whose flags, or whose environments, changed in the same way. */
+struct step_group {
+	const char *change; /* it lasts as long as the diff */
 	int64_t steps, cost[SIDES];
 };
 
-typedef VEC(struct flag_group) flag_group_vec;
+typedef VEC(struct step_group) step_group_vec;
 
 /* Takes changes by source, and puts the greatest difference first. The caller frees the array. */
-flag_group_vec flags_group(struct diff *diff, const struct changes *steps);
+step_group_vec group_steps(struct diff *diff, const struct changes *steps, enum setting setting);

@@ -77,23 +77,26 @@ static void print_changes(const struct overview *overview, const struct changes 
 	print_section(overview, title, rows, table);
 }
 
-static void print_flags(const struct overview *overview, const struct changes *changes)
+static void print_settings(const struct overview *overview, const struct changes *changes,
+			   enum setting setting)
 {
+	const char *name = setting == SETTING_FLAGS ? "flags" : "environment";
+	AUTO_FREE char *title = xasprintf("Changed %s", name);
 	const struct column columns[] = {
 		{ "steps", COLUMN_COUNT },
 		{ "change", changes->in_ns ? COLUMN_DURATION : COLUMN_COUNT, .plus = true },
-		{ "flags", COLUMN_TEXT },
+		{ name, COLUMN_TEXT },
 		{},
 	};
 	AUTO_TABLE struct table *table = table_create(columns);
-	AUTO_VEC flag_group_vec groups = flags_group(overview->diff, changes);
+	AUTO_VEC step_group_vec groups = group_steps(overview->diff, changes, setting);
 
 	for (size_t i = 0; i < MIN(groups.count, overview->limit); i++) {
 		table_int(table, groups.items[i].steps);
 		table_int(table, groups.items[i].cost[NEW_SIDE] - groups.items[i].cost[OLD_SIDE]);
-		table_text(table, groups.items[i].flags);
+		table_text(table, groups.items[i].change);
 	}
-	print_section(overview, "Changed flags", groups.count, table);
+	print_section(overview, title, groups.count, table);
 }
 
 static void print_code(const struct overview *overview, const struct changes *changes)
@@ -128,7 +131,8 @@ static void print_for_people(const struct overview *overview, const struct chang
 		print_changes(overview, changes, title, CHANGE_CHANGED, CHANGE_CHANGED);
 		print_changes(overview, changes, "Steps added or removed", CHANGE_ADDED,
 			      CHANGE_REMOVED);
-		print_flags(overview, changes);
+		for (enum setting setting = 0; setting < SETTINGS; setting++)
+			print_settings(overview, changes, setting);
 	} else {
 		print_changes(overview, changes, title, CHANGE_CHANGED, CHANGE_REMOVED);
 	}

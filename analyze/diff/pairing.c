@@ -2,6 +2,7 @@
 #include "analyze/diff/pairing.h"
 
 #include "analyze/diff/flags.h"
+#include "analyze/diff/variables.h"
 #include "analyze/graph/sources.h"
 #include "base/path.h"
 #include "toolchain/temporary.h"
@@ -155,8 +156,8 @@ static void pair_steps(struct matcher *matcher)
 }
 
 /* Either step may be NULL. */
-static struct error *add_row(struct diff *diff, const struct step *old, const struct step *new,
-			     struct changes *changes)
+static struct error *add_row(struct diff *diff, struct variables *variables, const struct step *old,
+			     const struct step *new, struct changes *changes)
 {
 	const struct step *named = new ?: old;
 	struct change row = {
@@ -177,6 +178,9 @@ static struct error *add_row(struct diff *diff, const struct step *old, const st
 	row.output = named->output;
 	if (old && new && old->commands_hash != new->commands_hash)
 		TRY(flags_compare(diff, &old->command_ids, &new->command_ids, &row));
+	if (old && new)
+		row.environment = variables_compare(variables, (uint32_t[]){ old->process_id,
+									     new->process_id });
 	vec_push(&changes->rows, row);
 	return NULL;
 }
@@ -188,10 +192,13 @@ struct error *diff_steps(struct diff *diff, struct changes *changes)
 	moves_deinit(&diff->moves);
 	TRY(on_both_sides(gather_steps, &matcher));
 	pair_steps(&matcher);
+
+	AUTO_VARIABLES struct variables *variables = variables_create(diff);
+
 	vec_for_each(step, &matcher.steps[NEW_SIDE])
-		TRY(add_row(diff, step->partner, step, changes));
+		TRY(add_row(diff, variables, step->partner, step, changes));
 	vec_for_each(step, &matcher.steps[OLD_SIDE])
 		if (!step->partner)
-			TRY(add_row(diff, step, NULL, changes));
+			TRY(add_row(diff, variables, step, NULL, changes));
 	return NULL;
 }

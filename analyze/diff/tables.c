@@ -48,6 +48,7 @@ struct table *changes_table_create(const struct diff *diff, const struct changes
 		{ "name", COLUMN_PATH, shown_if(code) },
 		{ "summary", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "target", COLUMN_TEXT, shown_if(changes->by == DIFF_BY_TARGET) },
+		{ "environment", COLUMN_TEXT, FOR_PROGRAMS },
 		{ "step", COLUMN_PATH, steps ? FOR_PEOPLE : FOR_NOBODY },
 		{ "flags", COLUMN_TEXT, steps && with_flags ? FOR_PEOPLE : FOR_NOBODY },
 	};
@@ -91,6 +92,7 @@ void changes_table_add(struct table *table, enum diff_by by, const struct change
 		row->name,
 		row->summary,
 		row->target,
+		row->environment,
 	};
 	AUTO_FREE char *flags = flags_describe(row);
 	AUTO_FREE char *step = change_name_step(row);
@@ -103,6 +105,7 @@ void changes_table_add(struct table *table, enum diff_by by, const struct change
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		table_text(table, texts[i]);
 	table_text(table, step);
-	table_text(table, flags);
+	table_printf(table, "%s%s%s", flags, *flags && row->environment ? "; " : "",
+		     row->environment ?: "");
 	table_int(table, row->expected);
 }

@@ -158,8 +158,8 @@ static const struct digest_row *find_cause(const struct digest *digest, const ch
 
 void verdict_explain(struct verdict *verdict, const struct digest *digest)
 {
-	static const char *const kinds[] = { "flag",   "header", "template", "function",
-					     "target", "file",	 "tool" };
+	static const char *const kinds[] = { "flag",	 "variable", "header", "template",
+					     "function", "target",   "file",   "tool" };
 	AUTO_TEXT struct text text = {};
 	int causes = 0;
 

@@ -1,9 +1,10 @@
 /* The sections of the page, the most urgent first. One with nothing to say is left out. */
 #include "analyze/report/sections.h"
 
+#include "analyze/waits/stalls.h"
 #include "base/status.h"
+#include "schema/causes.h"
 #include "schema/read/labels.h"
-#include "schema/read/tables.h"
 #include "schema/run_facts.h"
 #include "tree/totals.h"
 
@@ -137,22 +138,38 @@ static size_t add_findings(const struct report *report, const char *kind, const 
 	return count;
 }
 
+static void add_failures(const struct report *report, struct page *page)
+{
+	AUTO_TEXT struct text block = {};
+
+	if (add_findings(report, "failed", "### What failed", page))
+		text_add(
+			&block,
+			"`stackpulse-analyze rerun` prints a script that also sets its environment.");
+	page_add_block(page, &block);
+}
+
+/* The last diagnosis of --stuck-after has the stacks, and the look at SIGTERM shows the end. */
 static struct error *add_hang(const struct report *report, struct page *page)
 {
 	static const char heading[] = "### Where it was stuck";
-	AUTO_VEC note_row_vec notes = {};
-	const char *diagnosis = NULL;
+	AUTO_STALLS stall_vec stalls = {};
+	const struct stall *shown[2] = {};
 	size_t findings = add_findings(report, "stuck", heading, page);
 
-	TRY(notes_load(report->graph->steps.scope->db, &notes));
-	vec_for_each(note, &notes)
-		if (string_equal(note->kind, "stuck"))
-			diagnosis = note->message;
-	if (!diagnosis)
-		return NULL;
-	if (!findings)
+	TRY(stalls_load(report->graph->steps.forest, &stalls));
+	vec_for_each(stall, &stalls)
+		shown[starts_with(stall->headline, LAST_LOOK_OPENING)] = stall;
+	if (stalls.count && !findings)
 		page_begin_section(page, "stuck", heading);
-	page_add_lines(page, "", diagnosis);
+	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
+		if (!shown[i])
+			continue;
+
+		AUTO_FREE char *lines = xasprintf("%s\n%s", shown[i]->headline, shown[i]->details);
+
+		page_add_lines(page, "", lines);
+	}
 	return NULL;
 }
 
@@ -241,7 +258,7 @@ struct error *report_fill_page(const struct report *report, struct page *page)
 	TRY(add_labels(scope->db, page));
 	if (report->verdict)
 		add_verdict(report->verdict, page);
-	add_findings(report, "failed", "### What failed", page);
+	add_failures(report, page);
 	TRY(add_hang(report, page));
 	add_unfinished(report, page);
 	add_changes(report, page);

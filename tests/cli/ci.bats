@@ -93,6 +93,7 @@ job() {
 	run -0 confined stackpulse-ci report
 	contains "$(page | head -1)" "killed by SIGTERM"
 	contains "$(page | sed -n '/^### Where it was stuck/,$p')" "cat"
+	equal "$(page | grep -cE '^(no progress|SIGTERM came)')" 2
 }
 
 @test "a job that is killed with its recorder still gets a report" {

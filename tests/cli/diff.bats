@@ -137,3 +137,17 @@ build_in() {
 	rejects 0 "leaving out phases and functions" diff old.db new.db
 	rejects 1 "new.db holds no samples" diff --by function old.db new.db
 }
+
+@test "a step's changed environment is shown, and a moved directory in it is no change" {
+	local name
+	for name in one two; do
+		mkdir "$name" && echo 'int a;' >"$name/a.c"
+		(cd "$name" && CPATH=$PWD/include record --env -o "../$name.db" -- \
+			sh -c "LEVEL=$name gcc -c a.c; true")
+	done
+	equal "$(rows 'select(.tool == "gcc") | .environment' diff --by source one.db two.db)" \
+		"LEVEL=one -> two"
+	rejects 0 "" diff one.db two.db
+	contains "$(cat shown)" "Changed environment"
+	equal "$(rows '.environment // empty' diff --by source one.db one.db)" ""
+}
