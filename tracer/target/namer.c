@@ -13,6 +13,7 @@
 /* What is known of one process. */
 struct entry {
 	bool born; /* its fork has been seen */
+	bool is_scheduled; /* its parent was make or ninja then, and did not only exec it later */
 	uint32_t exec_id; /* the last that has been seen */
 	char *own_target; /* from its command, or its parent's manifest */
 	char *target; /* as last worked out, for its children */
@@ -202,8 +203,12 @@ char *namer_see(struct namer *namer, const struct process *process, const struct
 	struct entry *entry = entry_of(namer, process);
 	const struct exec *exec = process_exec(process);
 
-	if (!TAKE(entry->born, true))
+	if (!TAKE(entry->born, true)) {
+		enum step_naming naming = find_entry(namer, process->parent_id)->naming;
+
+		entry->is_scheduled = naming == NAMED_BY_RULE || naming == NAMED_BY_MANIFEST;
 		see_fork(namer, entry, process);
+	}
 	/* A process that was found running may be reported with the program that it had already. */
 	if (event->type != EVENT_EXEC || !process->execs.count ||
 	    TAKE(entry->exec_id, exec->id) == exec->id)
@@ -233,7 +238,7 @@ static char *find_target(const struct namer *namer, const struct entry *entry, c
 	if (rule)
 		return cmake_target_of_path(rule) ?: xstrdup(rule);
 	/* What make and ninja start is for a target of their own, even if that is not known. */
-	if (parent->naming == NAMED_BY_RULE || parent->naming == NAMED_BY_MANIFEST)
+	if (entry->is_scheduled)
 		return NULL;
 	return xstrdup(parent->target);
 }
