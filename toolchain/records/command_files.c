@@ -44,6 +44,12 @@ static bool is_unknown_writer(const struct tool *tool, const struct invocation *
 	       (!tool->names && invocation->exe && !file_is_system(invocation->exe));
 }
 
+/* It may run thousands of times, for files that no step waits for. */
+static bool is_installer(const struct invocation *invocation)
+{
+	return !strcmp(path_base(invocation->argv_raw), "install");
+}
+
 bool invocation_may_write_files(const struct invocation *invocation)
 {
 	const struct tool *tool = invocation_tool(invocation);
@@ -51,7 +57,8 @@ bool invocation_may_write_files(const struct invocation *invocation)
 	bool unknown = is_unknown_writer(tool, invocation);
 
 	if (!invocation->argv_raw || !invocation->cwd || tool->helper ||
-	    tool->kind == TOOL_SCHEDULER || tool->kind == TOOL_PREDICATE)
+	    tool->kind == TOOL_SCHEDULER || is_installer(invocation) ||
+	    tool->kind == TOOL_PREDICATE)
 		return false;
 	argv_for_each(argument, invocation->argv_raw, invocation->argv_size) {
 		if (starts_with(argument, "conftest") || starts_with(argument, "confdefs"))

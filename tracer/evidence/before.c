@@ -72,24 +72,39 @@ static void look_destroy(void *context)
 	free(look);
 }
 
-void before_read(const struct process_rights *rights, const struct invocation *invocation,
-		 struct text *out)
+static void read_facts(const struct process_rights *rights, const struct invocation *invocation,
+		       bool may_hang, struct text *out)
 {
-	text_truncate(out, 0);
-	if (!rights->in_our_root)
-		return;
-
 	struct look *look = NEW(struct look);
 
 	*look = (struct look){ *rights, command_files_find(invocation),
 			       build_place_find(invocation) };
-	if ((look->build.system || look->files.outputs.count ||
-	     look->files.possible_outputs.count) &&
-	    !call_with_deadline(
-		    &(struct deadline_call){ look_at_files, look_destroy, look, rights->pid }))
+
+	bool wanted = rights->in_our_root && (look->build.system || look->files.outputs.count ||
+					      look->files.possible_outputs.count);
+
+	text_truncate(out, 0);
+	if (wanted && may_hang && !look->build.system)
+		look_at_files(look);
+	else if (wanted && !call_with_deadline(&(struct deadline_call){ look_at_files, look_destroy,
+									look, rights->pid }))
 		return;
 	look->facts = TAKE(*out, look->facts);
 	look_destroy(look);
+}
+
+void before_add_facts(pid_t pid, struct event_exec *exec, bool may_hang, struct text *facts)
+{
+	const struct invocation invocation = exec_event_invocation(exec);
+
+	if (!before_is_wanted(&invocation))
+		return;
+
+	const struct process_rights rights = file_state_rights(pid);
+
+	read_facts(&rights, &invocation, may_hang, facts);
+	exec->facts = facts->count ? facts->items : NULL;
+	exec->facts_size = facts->count;
 }
 
 struct look_ahead look_ahead_read(pid_t pid, const struct event_exec *command, bool holds_execs)
@@ -107,8 +122,8 @@ struct look_ahead look_ahead_read(pid_t pid, const struct event_exec *command, b
 	if (is_ninja || build.system == BUILD_BY_MAKE) {
 		const struct process_rights rights = process_rights_read(pid);
 
-		before_read(&rights, &invocation,
-			    is_ninja ? &ahead.ninja_facts : &ahead.make_facts);
+		read_facts(&rights, &invocation, false,
+			   is_ninja ? &ahead.ninja_facts : &ahead.make_facts);
 	}
 	if (ahead.ninja_facts.count)
 		ahead.ninja_directory = TAKE_PTR(build.directory);
@@ -120,4 +135,10 @@ void look_ahead_deinit(struct look_ahead *ahead)
 	vec_deinit(&ahead->make_facts);
 	vec_deinit(&ahead->ninja_facts);
 	free(TAKE_PTR(ahead->ninja_directory));
+}
+
+void before_read(const struct process_rights *rights, const struct invocation *invocation,
+		 struct text *out)
+{
+	read_facts(rights, invocation, false, out);
 }

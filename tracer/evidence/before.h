@@ -12,11 +12,11 @@ struct invocation exec_event_invocation(const struct event_exec *exec);
 bool before_is_wanted(const struct invocation *invocation);
 
 /*
- * Replaces `out` by the bytes for event_exec.facts, which may be none. For ninja and Cargo, they
- * are about the outputs of the whole build. A file system that hangs delays it by about a second.
+ * Points exec->facts into `facts`, if there are any. For ninja and Cargo, they are about the
+ * outputs of the whole build. A file system that hangs delays it by about a second, or for ever if
+ * the caller says that its thread `may_hang`, which saves starting another.
  */
-void before_read(const struct process_rights *rights, const struct invocation *invocation,
-		 struct text *out);
+void before_add_facts(pid_t pid, struct event_exec *exec, bool may_hang, struct text *facts);
 
 /* What was seen for the recorded command before it began. A zeroed one is empty. */
 struct look_ahead {
@@ -28,3 +28,5 @@ struct look_ahead {
 /* A capture that `holds_execs` sees any ninja in time, so it needs no look ahead for that. */
 struct look_ahead look_ahead_read(pid_t pid, const struct event_exec *command, bool holds_execs);
 void look_ahead_deinit(struct look_ahead *ahead);
+void before_read(const struct process_rights *rights, const struct invocation *invocation,
+		 struct text *out);

@@ -4,26 +4,59 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <pthread.h>
 #include <xxhash.h>
 
 #include "base/path.h"
 #include "toolchain/files.h"
+#include "tracer/procfs/procfs.h"
 
 #define HASH_BUFFER_BYTES (64 * KIB)
+#define FILE_CAPABILITIES (1 << CAP_DAC_OVERRIDE | 1 << CAP_DAC_READ_SEARCH)
+
+static struct process_rights our_rights;
+
+static void read_our_rights(void)
+{
+	our_rights = process_rights_read(getpid());
+}
+
+static const struct process_rights *ours(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_our_rights);
+	return &our_rights;
+}
+
+/* Without privileges, the kernel shows these two links only for a process of the same user. */
+struct process_rights file_state_rights(pid_t pid)
+{
+	struct process_rights rights = *ours();
+
+	if (rights.capabilities || !rights.uid)
+		return process_rights_read(pid);
+
+	AUTO_FREE char *root = procfs_link(pid, "root");
+	AUTO_FREE char *namespace = procfs_link(pid, "ns/mnt");
+
+	rights.pid = pid;
+	rights.in_our_root = string_equal(root, "/") && namespace &&
+			     strtoull(namespace + strcspn(namespace, "0123456789"), NULL, 10) ==
+				     rights.mount_namespace;
+	return rights;
+}
 
 static bool has_our_rights(const struct process_rights *rights)
 {
-	static _Thread_local int64_t our_uid = UNKNOWN;
-
-	if (!known(our_uid))
-		our_uid = geteuid();
-	return rights->uid == our_uid && (our_uid || rights->capabilities & 1 << CAP_DAC_OVERRIDE);
+	return rights->uid == ours()->uid && rights->gid == ours()->gid &&
+	       !(ours()->capabilities & ~rights->capabilities & FILE_CAPABILITIES);
 }
 
 static bool may_look(const struct process_rights *rights, const char *path)
 {
 	errno = EACCES;
-	return rights->in_our_root && !file_is_device(path);
+	return rights->in_our_root && !rights->is_set_user_id && !file_is_device(path);
 }
 
 static int64_t timespec_ns(struct timespec time)

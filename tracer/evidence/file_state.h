@@ -24,6 +24,9 @@ static inline bool file_exists(const struct file_state *state)
 	return state->presence >= PRESENCE_FILE;
 }
 
+/* As process_rights_read, but at half the cost where the recorder has no privileges to lend. */
+struct process_rights file_state_rights(pid_t pid);
+
 /* Follows symbolic links, as make and ninja do. It leaves the hash unknown. */
 struct file_state file_state_read(const struct process_rights *rights, const char *path);
 

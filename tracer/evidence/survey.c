@@ -1,6 +1,7 @@
 /* What is looked at for each scheduler. It may wait for this, so the limits are low. */
 #include "tracer/evidence/survey.h"
 
+#include "base/clock.h"
 #include "base/dict.h"
 #include "base/path.h"
 #include "toolchain/records/command_files.h"
@@ -10,6 +11,7 @@
 /* An output takes about 2 microseconds, and so does 10 KiB of a generated source. */
 #define MAX_NINJA_OUTPUTS 50000
 #define MAX_NINJA_HASHED_BYTES (16 * MIB)
+#define MAX_NINJA_WAIT_NS (500 * NS_PER_MS) /* for a slow file system */
 #define MAX_MANIFEST_HEAD_BYTES (16 * KIB)
 #define BUILD_DIRECTORY_LINE "\nbuilddir = "
 
@@ -57,14 +59,17 @@ void survey_ninja(const struct process_rights *rights, const struct build_place 
 	AUTO_FREE char *log_path = path_absolute(log_directory, NINJA_LOG);
 	AUTO(dict_deinit) struct dict outputs = {};
 	AUTO_TEXT struct text log = {};
-	int64_t room_bytes = MAX_NINJA_HASHED_BYTES;
+	int64_t room_bytes = MAX_NINJA_HASHED_BYTES,
+		deadline_ns = clock_now_ns() + MAX_NINJA_WAIT_NS;
 
 	if (file_read(rights, log_path, NINJA_LOG_MAX_BYTES, &log) &&
 	    log.count == NINJA_LOG_MAX_BYTES)
 		return;
 	facts_begin(out, rights, log_directory, text_string(&log));
 	ninja_log_visit(text_string(&log), log.count, add_logged_output, &outputs);
-	for (size_t i = 0; i < MIN(outputs.entries.count, MAX_NINJA_OUTPUTS); i++) {
+	for (size_t i = 0;
+	     i < MIN(outputs.entries.count, MAX_NINJA_OUTPUTS) && clock_now_ns() < deadline_ns;
+	     i++) {
 		AUTO_FREE char *path = path_absolute(build->directory,
 						     outputs.entries.items[i]->key);
 		struct file_state state = file_state_read(rights, path);
