@@ -90,8 +90,9 @@ void variable_drop_job_server(char *entry)
 	char *start = strstr(entry, option);
 	const char *end = start;
 
-	while (end && starts_with(end, option))
+	if (!start)
+		return;
+	while (starts_with(end, option))
 		end = strchrnul(end + 1, ' ');
-	if (start)
-		memmove(start, end, strlen(end) + 1);
+	memmove(start, end, strlen(end) + 1);
 }

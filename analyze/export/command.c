@@ -31,7 +31,7 @@ static const struct format {
 	{ "pprof", export_pprof, FOREST_PATHS, .has_stacks = true, .binary = true, .shown = true },
 	{ "perfetto", export_perfetto,
 	  FOREST_COMMANDS | FOREST_PATHS | FOREST_MEMORY | FOREST_STATUS, .shown = true },
-	{ "otlp", export_otlp, FAILURES_FOREST_PARTS | ENVIRONMENT_FOREST_PARTS | FOREST_MEMORY,
+	{ "otlp", export_otlp, FAILURES_FOREST_PARTS | FOREST_TOOL_CONTEXT | FOREST_MEMORY,
 	  .shown = true },
 	{ "perf-script", export_perf_script, .has_stacks = true },
 	{ "compile-commands", export_compile_commands,

@@ -29,7 +29,7 @@ void environments_of(const struct environments *environments, uint32_t process_i
 void environments_of_exec(const struct environments *environments, uint32_t exec_id,
 			  string_vec *out);
 
-/* The value that a variable had when the recorded command started, to be freed; or NULL. */
+/* A variable's value when the command started, to be freed; or NULL. Needs FOREST_TOOL_CONTEXT. */
 char *environment_at_start(const struct forest *forest, const char *name);
 
 /* Compares two such lists: "CFLAGS=-O0 -> -O2, +DEBUG=1, -CPATH", to be freed; or NULL. */

@@ -331,6 +331,8 @@ static struct error *check_command(const struct rerun *rerun, const struct comma
 	const char *path = db_path(rerun->forest->db);
 
 	TRY(db_lookup_error(rerun->forest->db));
+	if (!command->exec->process_id)
+		return error_new("pid %u in %s started no program", pid, path);
 	if (!command->argv.count || !command->directory || *command->directory != '/')
 		return error_remedy(error_new("%s lacks the %s of pid %u", path,
 					      command->argv.count ? "directory" : "arguments", pid),
@@ -346,15 +348,17 @@ struct error *rerun_script(struct rerun *rerun, uint32_t process_id, struct text
 	uint32_t exec_id = environments_last_exec(rerun->environments, process_id);
 	AUTO(command_deinit) struct command command = {};
 
-	if (exec_id)
-		load_command(rerun, &forest->execs[exec_id], &command);
+	load_command(rerun, &forest->execs[exec_id], &command);
 	TRY(check_command(rerun, &command, forest->processes[process_id].pid));
 	text_add(out, "#!/bin/sh\n");
 	if (command.exec->process_id != process_id)
 		text_add(out, "# The process only forked, so this runs the program that it was a "
 			      "part of.\n");
-	if (!command.variables.count)
-		text_add(out, "# No variables were recorded, so this runs with yours.\n");
+	text_add(
+		out,
+		command.variables.count ?
+			"# Other variables come from your shell. Record with --env to keep all that a build sets.\n" :
+			"# No variables were recorded, so this runs with yours.\n");
 	comment_on_input(rerun, &command, out);
 	comment_on_arguments(&command, out);
 	comment_on_secrets(&command, out);

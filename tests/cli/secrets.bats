@@ -123,6 +123,14 @@ records_masked() {
 	each_mode records_masked self:bpf confined:ptrace
 }
 
+@test "a secret of the recorder's environment is masked later, whatever its bytes" {
+	local value=$'a "b" \'c\' \xff\\'$MARK
+	MY_PASSWORD=$value record -F 0 -- true "$value" "<$value>"
+	stackpulse-analyze scrub -o clean.db
+	equal "$(secrets_in <clean.db) $(query 'SELECT command FROM run' clean.db)" \
+		"0 true REDACTED '<REDACTED>'"
+}
+
 has_diagnosis() {
 	[ "$(query "SELECT count(*) FROM notes WHERE kind = 'stuck' AND message LIKE '%--token%'")" -gt 0 ]
 }
