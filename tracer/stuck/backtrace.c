@@ -213,6 +213,18 @@ static void take_process(backtraces *out, struct unwinder *unwinder,
 	modules_trim(unwinder->modules);
 }
 
+/* Of a parent that only waits, nothing is of use but the line of its script that it waits on. */
+static void take_scripts(backtraces *out, const struct process_snapshot *process)
+{
+	vec_for_each(thread, &process->threads) {
+		struct backtrace trace = { process, thread, .end = STACK_COMPLETE };
+
+		trace.script = script_stack_read(process->pid, thread->tid);
+		if (trace.script.count)
+			vec_push(out, trace);
+	}
+}
+
 void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
 		     const struct symbol_options *symbols, struct tracing *tracing, bool probes)
 {
@@ -230,6 +242,9 @@ void backtraces_take(backtraces *out, const struct diagnosis *diagnosis,
 	vec_for_each(finding, &diagnosis->findings)
 		if (!finding->waiting && finding->process->threads.count)
 			take_process(out, &unwinder, finding->process);
+	vec_for_each(finding, &diagnosis->findings)
+		if (finding->waiting && probes)
+			take_scripts(out, finding->process);
 	unwound_stack_deinit(&unwinder.unwound);
 }
 

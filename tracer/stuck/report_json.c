@@ -108,7 +108,8 @@ static void write_backtrace(struct json *json, const struct backtrace *trace)
 	json_begin_object(json);
 	json_int_field(json, "pid", trace->process->pid);
 	json_int_field(json, "tid", trace->thread->tid);
-	json_bool_field(json, "complete", trace->end == STACK_COMPLETE && !trace->omitted);
+	json_bool_field(json, "complete",
+			trace->frames.count && trace->end == STACK_COMPLETE && !trace->omitted);
 	json_string_field(json, "problem", trace->problem);
 	json_string(json, "frames");
 	json_begin_array(json);
