@@ -22,6 +22,7 @@ from rebuild_oracles import Root, Snapshot
 
 SOURCES = (".c", ".cc", ".h", ".rs", ".in")
 PRODUCTS = (".o", ".lo", ".a", ".la", ".rlib")
+PRIVATE = {"incremental", ".libs"}  # rustc and libtool cannot replace what is deleted there
 NEEDED_SHARE = 0.95
 TICK_S = 0.02  # files that are written this far apart have different dates
 COMMANDS = {
@@ -36,7 +37,7 @@ def files_of(directory: Path) -> list[Path]:
     return sorted(
         path
         for path in directory.rglob("*")
-        if path.is_file() and not path.is_symlink() and "incremental" not in path.parts
+        if path.is_file() and not path.is_symlink() and not PRIVATE.intersection(path.parts)
     )
 
 

@@ -6,13 +6,18 @@
 #include "toolchain/files.h"
 #include "toolchain/mentions.h"
 #include "toolchain/records/builds.h"
+#include "toolchain/records/command_files.h"
 #include "toolchain/temporary.h"
 
-/* What a process takes from those above it. */
+/* A shell that started nothing and used no more than this has only printed or tested something. */
+#define IDLE_SHELL_CPU_NS (20 * NS_PER_MS)
+
+/* What a process takes from those above it, or below. */
 struct ancestry {
 	uint32_t cwd_id; /* where it began */
 	uint32_t build_id;
 	bool forced;
+	bool runs_build; /* it or a descendant is a build system, even one with nothing to do */
 	bool in_call; /* it is part of a call of $(shell), and not of a recipe */
 };
 
@@ -109,19 +114,50 @@ static void find_ancestry(struct finder *finder)
 	}
 }
 
+/* The make through which GCC runs a link's compiles is only a helper. */
+static void find_builds(struct finder *finder)
+{
+	const struct steps *steps = finder->steps;
+
+	for (uint32_t id = steps->forest->process_count; id; id--) {
+		const struct process_row *process = &steps->forest->processes[id];
+		const struct scheduler *scheduler = steps->schedulers[process->tool_id];
+		bool *runs_build = &finder->ancestry[id].runs_build;
+
+		if (scheduler && scheduler->naming && process->execs)
+			*runs_build = true;
+		else if (*runs_build)
+			*runs_build = !steps_is_builder(steps, process) &&
+				      tool_kind(steps_tool(steps, id)) != TOOL_BUILD_SCRIPT;
+		finder->ancestry[process->parent_id].runs_build |= *runs_build;
+	}
+}
+
+static bool is_ninja(const struct finder *finder, uint32_t id)
+{
+	const struct scheduler *scheduler =
+		finder->steps->schedulers[finder->steps->forest->processes[id].tool_id];
+
+	return scheduler && scheduler->naming == NAMED_BY_MANIFEST;
+}
+
 static bool is_housekeeping(const struct finder *finder, const struct process_row *process)
 {
-	bool alone = !finder->steps->forest->links[process->id].first_child && !process->partial;
+	const char *cmdline = db_cmdline(finder->db, process->command_id) ?: "";
+	bool idle = !finder->steps->forest->links[process->id].first_child && !process->partial &&
+		    process->cpu_ns < IDLE_SHELL_CPU_NS;
 
-	return command_is_housekeeping(steps_tool(finder->steps, process->id),
-				       db_cmdline(finder->db, process->command_id) ?: "", alone);
+	return command_is_housekeeping(cmdline) ||
+	       (!is_ninja(finder, process->parent_id) &&
+		command_only_prints(steps_tool(finder->steps, process->id), cmdline, idle));
 }
 
 static bool begins_job(const struct finder *finder, const struct process_row *process)
 {
 	const struct place *place = &finder->steps->places[process->id];
+	const struct ancestry *ancestry = &finder->ancestry[process->id];
 
-	if (place->has_scheduler || finder->ancestry[process->id].in_call)
+	if (place->has_scheduler || ancestry->runs_build || ancestry->in_call)
 		return false;
 	if (finder->steps->places[process->parent_id].role == ROLE_SCHEDULER)
 		return true;
@@ -273,13 +309,14 @@ static void job_deinit(struct job *job)
 static bool builds_something(const struct finder *finder, const struct job *job)
 {
 	const struct forest *forest = finder->steps->forest;
-	const struct scheduler *scheduler =
-		finder->steps->schedulers[forest->processes[job->scheduler_id].tool_id];
 
 	if (!job->main_id ||
 	    file_is_configure_check(db_string(finder->db, forest->processes[job->main_id].cwd_id)))
 		return false;
-	return job->outputs.count || (scheduler && scheduler->naming == NAMED_BY_MANIFEST);
+	/* The scripts around a build system copy files and write logs each time. */
+	if (!job->scheduler_id && !job->compiles && finder->ancestry[0].runs_build)
+		return job->outputs.count && file_is_source(job_output(job));
+	return job->outputs.count || is_ninja(finder, job->scheduler_id);
 }
 
 static void keep_jobs_that_build(struct finder *finder)
@@ -312,6 +349,7 @@ struct error *jobs_find(const struct steps *steps, struct jobs *out)
 	vec_resize(&out->list, 1);
 	TRY(accounts_read(finder.db, &out->accounts));
 	find_ancestry(&finder);
+	find_builds(&finder);
 	group_processes(&finder);
 	for (size_t i = 1; i < out->list.count; i++)
 		find_outputs(&finder, &out->list.items[i]);

@@ -8,8 +8,6 @@
 
 /* A date that is this far past the end of the recording is in the future. */
 #define FUTURE_NS NS_PER_S
-/* `make install` may be one job with thousands of outputs. */
-#define MAX_COMPARED_OUTPUTS 64
 
 /* When several inputs are newer, the step is put down to the one whose cause ranks highest. */
 enum rank {
@@ -39,82 +37,12 @@ static PRINTF_LIKE(2, 3) const char *detail(const struct judge *judge, const cha
 	return dict_intern(&judge->why->details, text);
 }
 
-static const struct account *first_with(const account_vec *accounts, enum fact_kind kind)
-{
-	vec_for_each(account, accounts)
-		if (account_has(*account, kind))
-			return *account;
-	return NULL;
-}
-
-/* The first look at a path by the job's own commands that found it there or missing; or NULL. */
-static const struct account *first_look(const struct job *job, const char *path)
-{
-	vec_for_each(account, &job->seen)
-		if ((*account)->path == path &&
-		    (account_has(*account, FACT_EXISTED) || account_has(*account, FACT_MISSING)))
-			return *account;
-	return NULL;
-}
-
-int64_t job_old_output_ns(const struct job *job)
-{
-	const struct account *account = first_with(&job->judged, FACT_EXISTED) ?:
-						first_look(job, job_output(job));
-
-	return account ? account->old_ns : UNKNOWN;
-}
-
-bool job_shows_lost_log(const struct job *job)
-{
-	return first_with(&job->judged, FACT_UNLOGGED) && known(job_old_output_ns(job)) &&
-	       job->compiles;
-}
-
-static int64_t old_hash_of(const struct job *job, const char *path)
-{
-	const struct account *look = first_look(job, path);
-
-	vec_for_each(account, &job->judged)
-		if ((*account)->path == path && known((*account)->old_hash))
-			return (*account)->old_hash;
-	return look ? look->old_hash : UNKNOWN;
-}
-
-static int64_t new_hash_of(const struct job *job, const char *path)
-{
-	int64_t hash = UNKNOWN;
-
-	vec_for_each(account, &job->seen)
-		if ((*account)->path == path)
-			hash = known_or((*account)->new_hash, hash);
-	vec_for_each(account, &job->judged)
-		if ((*account)->path == path)
-			hash = known_or((*account)->new_hash, hash);
-	return hash;
-}
-
-bool job_changed_nothing(const struct job *job)
-{
-	bool compared = false;
-
-	for (size_t i = 0; i < MIN(job->outputs.count, MAX_COMPARED_OUTPUTS); i++) {
-		const char *output = job->outputs.items[i];
-		int64_t old = old_hash_of(job, output), new = new_hash_of(job, output);
-
-		if (known(old) && known(new) && old != new)
-			return false;
-		compared |= known(old) && known(new);
-	}
-	return compared && !job->failed && job->outputs.count <= MAX_COMPARED_OUTPUTS;
-}
-
 static bool rewrote_same_bytes(const struct judge *judge, const struct job *maker,
 			       const struct input *input)
 {
 	const struct accounts *accounts = &judge->why->jobs.accounts;
-	int64_t old_ns = job_old_output_ns(maker), old = old_hash_of(maker, input->path);
-	int64_t new = known_or(new_hash_of(maker, input->path),
+	int64_t old_ns = job_old_output_ns(maker), old = job_old_hash(maker, input->path);
+	int64_t new = known_or(job_new_hash(maker, input->path),
 			       accounts_hash_at(accounts, input->path, input->modified_ns));
 
 	old = known_or(old, accounts_hash_at(accounts, input->path, old_ns));
@@ -310,15 +238,15 @@ static bool deleted_by_recipe(const struct judge *judge, const struct job *job, 
 /* The output that was not there before the job ran, or NULL. */
 static const char *missing_output(const struct judge *judge, const struct job *job)
 {
-	const struct account *missing = first_with(&job->judged, FACT_MISSING);
+	const struct account *missing = first_account_with(&job->judged, FACT_MISSING);
 
 	/* make judges a missing file by its inputs only if it is intermediate, and so meant to be.
 	 */
 	if (account_has(missing, FACT_NEWER))
 		return NULL;
-	if (missing || first_with(&job->judged, FACT_EXISTED))
+	if (missing || first_account_with(&job->judged, FACT_EXISTED))
 		return missing ? missing->path : NULL;
-	missing = first_look(job, job_output(job));
+	missing = job_first_look(job, job_output(job));
 	if (account_has(missing, FACT_MISSING) && !deleted_by_recipe(judge, job, missing->path))
 		return missing->path;
 	return NULL;
@@ -328,12 +256,12 @@ static const char *missing_output(const struct judge *judge, const struct job *j
 static const char *never_made_output(const struct judge *judge, const struct job *job)
 {
 	const struct jobs *jobs = &judge->why->jobs;
-	const struct account *account = first_with(&job->judged, FACT_NOT_MADE);
+	const struct account *account = first_account_with(&job->judged, FACT_NOT_MADE);
 	const char *compiled = db_string(jobs->steps->forest->db,
 					 jobs->steps->forest->processes[job->main_id].output_id);
 
 	if (!account || job->failed || account_has(account, FACT_EXISTED) ||
-	    string_equal(compiled, account->path) || first_look(job, account->path) ||
+	    string_equal(compiled, account->path) || job_first_look(job, account->path) ||
 	    map_find(&jobs->deleters, (uintptr_t)account->path))
 		return NULL;
 	return account->path;
@@ -356,8 +284,8 @@ static void blame_flags(const struct judge *judge, const struct job *old, const 
 
 static struct reason judge_outputs(const struct judge *judge, const struct job *job)
 {
-	const struct account *phony = first_with(&job->judged, FACT_PHONY);
-	const struct account *unlogged = first_with(&job->judged, FACT_UNLOGGED);
+	const struct account *phony = first_account_with(&job->judged, FACT_PHONY);
+	const struct account *unlogged = first_account_with(&job->judged, FACT_UNLOGGED);
 	const char *never_made = never_made_output(judge, job),
 		   *missing = missing_output(judge, job);
 
@@ -372,7 +300,7 @@ static struct reason judge_outputs(const struct judge *judge, const struct job *
 	if (job->forced)
 		return (struct reason){ WHY_ALWAYS, job_output(job), "make -B remakes everything",
 					.shared = true };
-	if (first_with(&job->judged, FACT_NEW_COMMAND))
+	if (first_account_with(&job->judged, FACT_NEW_COMMAND))
 		return (struct reason){ WHY_COMMAND, job_output(job),
 					"ninja's log has another command for it", .shared = true };
 	if (unlogged && (known(job_old_output_ns(job)) || judge->lost_log))

@@ -14,10 +14,3 @@ struct judge {
 
 /* Fills in all of the reason but its root. */
 struct reason judge_job(const struct judge *judge, const struct job *job);
-
-/* The date that the job's output had before it ran, or UNKNOWN if it had none or that is not known.
- */
-int64_t job_old_output_ns(const struct job *job);
-
-/* Whether ninja had no record of an object file that was there. */
-bool job_shows_lost_log(const struct job *job);

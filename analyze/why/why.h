@@ -1,7 +1,7 @@
 /* Why each step of a build ran, and the root causes that those reasons lead back to. */
 #pragma once
 
-#include "analyze/why/jobs.h"
+#include "analyze/why/outputs.h"
 #include "base/table.h"
 
 #define WHY_FOREST_PARTS JOBS_FOREST_PARTS
@@ -77,6 +77,3 @@ struct table *why_table(const struct why *why);
  * The path may be absolute, or the last names of one.
  */
 struct table *why_chain_table(const struct why *why, const char *path);
-
-/* Whether all that is known of the job's outputs is that they have the same bytes as before. */
-bool job_changed_nothing(const struct job *job);

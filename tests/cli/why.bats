@@ -209,6 +209,20 @@ always_runs() {
 	equal "$(causes)" "missing app 1, missing lib.a 1"
 }
 
+@test "a recursive make with nothing to do has no rows, whatever else it runs" {
+	mkdir sub
+	echo 'out: ; date >$@' >sub/Makefile
+	cat >Makefile <<-'END'
+		WORKS := $(shell cc -c -o probe.o -xc /dev/null && echo yes)
+		all: direct loop; @echo done
+		direct: ; $(MAKE) -C sub
+		loop: ; for each in sub; do echo $$each && (cd $$each && $(MAKE)); done
+	END
+	make -s
+	CAPTURE=ptrace build sh -c 'make >log; cp log log.copy'
+	equal "$(stackpulse-analyze why)" "Nothing was rebuilt."
+}
+
 @test "advice finds the work of a second build that should have had nothing to do" {
 	cat >Makefile <<-'END'
 		table.out: version.h; sleep 0.2; cp $< $@

@@ -7,7 +7,7 @@
 #include "toolchain/files.h"
 
 #define CARGO_HASH_DIGITS 16
-#define HOUSEKEEPING_TOOLS "echo printf true : test [ mkdir"
+#define IDLE_TOOLS "echo printf true : test [ mkdir"
 
 static const char *const cmake_housekeeping[] = {
 	" -E cmake_echo_color ",  " -E cmake_progress_", " -E cmake_depends ",
@@ -82,14 +82,19 @@ bool command_compares_contents(const char *cmdline)
 	return false;
 }
 
-bool command_is_housekeeping(const char *tool, const char *cmdline, bool alone)
+bool command_is_housekeeping(const char *cmdline)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cmake_housekeeping); i++)
 		if (strstr(cmdline, cmake_housekeeping[i]))
 			return true;
-	if (alone && tool_is_shell(tool) && strstr(cmdline, " -c ") && !strchr(cmdline, '>'))
+	return false;
+}
+
+bool command_only_prints(const char *tool, const char *cmdline, bool idle)
+{
+	if (idle && tool_is_shell(tool) && strstr(cmdline, " -c ") && !strchr(cmdline, '>'))
 		return true;
-	return words_include(HOUSEKEEPING_TOOLS, tool);
+	return words_include(IDLE_TOOLS, tool);
 }
 
 bool command_checks_own_flags(const char *cmdline)

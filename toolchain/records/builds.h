@@ -23,11 +23,11 @@ char *cmake_build_directory(const struct invocation *invocation);
 /* Whether a recipe replaces its output only if the new contents differ. */
 bool command_compares_contents(const char *cmdline);
 
-/*
- * Whether a build system runs it to keep its own books or to print, and not to build anything.
- * `alone` says that it started no other process.
- */
-bool command_is_housekeeping(const char *tool, const char *cmdline, bool alone);
+/* Whether CMake has it run only to keep its own books. */
+bool command_is_housekeeping(const char *cmdline);
+
+/* Whether it builds nothing, as `echo`. `idle` says that it was quick, and started no process. */
+bool command_only_prints(const char *tool, const char *cmdline, bool idle);
 
 /* Whether it is Kbuild's recipe, which runs only if an input is newer or its command has changed.
  */
