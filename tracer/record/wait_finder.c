@@ -4,6 +4,7 @@
 #include "base/clock.h"
 
 #define MAX_THREADS 256
+#define LOOKS_PER_CHARGE 16
 
 /* A lock is checked again and again, since it passes from hand to hand, and other waits once. */
 #define RECHECK_NS NS_PER_S
@@ -17,7 +18,7 @@ struct allowance {
 };
 
 /* Apart, so that one dear search does not leave the quick looks without any. */
-static const struct allowance looks_allowance = { 400, 50 * NS_PER_MS };
+static const struct allowance looks_allowance = { 400, 200 * NS_PER_MS };
 static const struct allowance searches_allowance = { 200, 400 * NS_PER_MS };
 
 struct wait_finder {
@@ -28,6 +29,7 @@ struct wait_finder {
 
 	/* These last from a beginning to its end. */
 	int64_t cpu_mark_ns; /* the thread's CPU time up to which an allowance has been charged */
+	unsigned int looks_made;
 	struct map last_child, child_count; /* of the live ones, by process id */
 	struct peers peers;
 };
@@ -62,7 +64,7 @@ static void charge(struct wait_finder *finder, struct allowance *allowance)
 	allowance->left_ns -= cpu_ns - TAKE(finder->cpu_mark_ns, cpu_ns);
 }
 
-bool wait_finder_begin(struct wait_finder *finder, int64_t now_ns)
+void wait_finder_begin(struct wait_finder *finder, int64_t now_ns)
 {
 	int64_t passed_ns = now_ns - TAKE(finder->now_ns, now_ns);
 
@@ -75,6 +77,13 @@ bool wait_finder_begin(struct wait_finder *finder, int64_t now_ns)
 		map_at(&finder->last_child, (*process)->parent_id)->pointer = *process;
 		map_at(&finder->child_count, (*process)->parent_id)->number++;
 	}
+	finder->looks_made = 0;
+}
+
+bool wait_finder_may_look(struct wait_finder *finder)
+{
+	if (finder->looks.left_ns > 0 && !(++finder->looks_made % LOOKS_PER_CHARGE))
+		charge(finder, &finder->looks);
 	return finder->looks.left_ns > 0;
 }
 

@@ -26,12 +26,12 @@ struct wait_finder;
 struct wait_finder *wait_finder_create(const struct model *model, bool read_memory);
 void wait_finder_destroy(struct wait_finder *finder);
 
-/*
- * The calls below belong between these two, and the model must not change meanwhile. The first
- * returns false if the allowance is spent; the second must follow even so.
- */
-bool wait_finder_begin(struct wait_finder *finder, int64_t now_ns);
+/* The calls below belong between these two, and the model must not change meanwhile. */
+void wait_finder_begin(struct wait_finder *finder, int64_t now_ns);
 void wait_finder_end(struct wait_finder *finder);
+
+/* Whether any of the allowance is left. */
+bool wait_finder_may_look(struct wait_finder *finder);
 
 bool wait_finder_is_parent(const struct wait_finder *finder, const struct process *process);
 

@@ -228,15 +228,18 @@ static bool is_young_parent(const struct waits *waits, const struct process *pro
 	       wait_finder_is_parent(waits->finder, process);
 }
 
+/* The newest come first, since those are the ones that their ancestors wait for. */
 static void look_at_due(struct waits *waits, int64_t now_ns, bool at_any_cost)
 {
-	bool allowed = wait_finder_begin(waits->finder, now_ns) || at_any_cost;
+	wait_finder_begin(waits->finder, now_ns);
+	while (waits->due.count) {
+		struct tracked *tracked = vec_pop(&waits->due);
 
-	vec_for_each(tracked, &waits->due)
-		if (allowed && !is_young_parent(waits, (*tracked)->process, now_ns))
-			look(waits, *tracked, now_ns);
+		if (!is_young_parent(waits, tracked->process, now_ns) &&
+		    (at_any_cost || wait_finder_may_look(waits->finder)))
+			look(waits, tracked, now_ns);
+	}
 	wait_finder_end(waits->finder);
-	waits->due.count = 0;
 }
 
 /* For a recording that is read while it grows, or is never finished. */
@@ -277,8 +280,7 @@ const struct open_wait *waits_of(const struct waits *waits, const struct process
 	return tracked && tracked->open.count ? tracked->open.items : NULL;
 }
 
-/* A script that polls runs sleep(1) too briefly to be seen, but we know what that waits for.
- */
+/* A script that polls runs sleep(1) too briefly to be seen, but we know what it waits for. */
 void waits_forget_thread(struct waits *waits, const struct thread *thread)
 {
 	const struct process *process = thread->process;

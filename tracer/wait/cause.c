@@ -3,6 +3,8 @@
 
 #include "tracer/procfs/sockets.h"
 
+#define NEIGHBOURS 4
+
 struct search {
 	struct peers *peers;
 	enum reach reach;
@@ -31,13 +33,17 @@ static void name_holder(struct found_cause *cause, pid_t pid)
 		found_cause_set_holder(cause, pid, procfs_stat(pid, pid, &stat) ? stat.name : NULL);
 }
 
-static void list_children(struct peers *peers, pid_t parent)
+/* Lists those born next to `middle`, as in a pipeline; or, if that is none of them, the newest. */
+static void list_children(struct peers *peers, pid_t parent, pid_t middle)
 {
 	AUTO_VEC pid_vec children = {};
+	size_t at = 0;
 
 	procfs_children(parent, &children);
-	vec_for_each(child, &children)
-		peers_list(peers, *child);
+	while (at < children.count && children.items[at] != middle)
+		at++;
+	for (size_t i = at - MIN(at, NEIGHBOURS); i < MIN(at + NEIGHBOURS + 1, children.count); i++)
+		peers_list(peers, children.items[i]);
 }
 
 /* Prefers any other process to the one that waits. Returns 0 if none of those listed has it. */
@@ -67,11 +73,11 @@ static pid_t find_other_end(struct search *search, const struct descriptor *pipe
 	pid_t holder;
 
 	peers_list(peers, pipe->pid);
-	list_children(peers, pipe->pid);
+	list_children(peers, pipe->pid, 0);
 	if ((holder = listed_other_end(pipe, peers)) && holder != pipe->pid)
 		return holder;
 	if (procfs_stat(pipe->pid, pipe->pid, &stat)) {
-		list_children(peers, (pid_t)stat.parent_pid);
+		list_children(peers, (pid_t)stat.parent_pid, pipe->pid);
 		peers_list(peers, (pid_t)stat.parent_pid);
 	}
 	if ((holder = listed_other_end(pipe, peers)) || !may_reach(search, REACH_ALL))

@@ -5,7 +5,7 @@
 
 /* How far to look. Each step may cost ten times as much as the one before. */
 enum reach {
-	REACH_FAMILY, /* the process's parent, siblings and children */
+	REACH_FAMILY, /* the process's parent, and its nearest siblings and children */
 	REACH_SOCKETS, /* the kernel's tables of sockets too */
 	REACH_ALL, /* the descriptors of every process in sight too */
 };
