@@ -1,7 +1,8 @@
-// One definition of each kind of name, each dear enough to compile that a probe finds it.
+// One definition of each kind of name, each dear enough to compile that a probe finds it. A
+// function must outlast the pause between two readings, which grows as a recording goes on.
 #define TWICE(code) code code
 #define TIMES_16(code) TWICE(TWICE(TWICE(TWICE(code))))
-#define WORK TIMES_16(TIMES_16(if (cells[1] > 1) cells[2] += cells[3];))
+#define WORK TWICE(TWICE(TIMES_16(TIMES_16(if (cells[1] > 1) cells[2] += cells[3];))))
 
 extern volatile int cells[4];
 
@@ -64,7 +65,7 @@ void open()
 	sweep();
 	Till::take('c');
 #ifndef WITHOUT_CLERKS
-	Clerk<0, 512>::count();
+	Clerk<0, 1024>::count();
 #endif
 }
 } // namespace shop
