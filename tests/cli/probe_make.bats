@@ -74,7 +74,7 @@ many_short_jobs() {
 @test "jobs of a millisecond under -j16 have the targets of make's own log" {
 	check() {
 		many_short_jobs
-		equal "$(compare_with_make_log log run.db)" "80 80 0 0 0"
+		equal "$(compare_with_make_log log run.db)" "80 80 0"
 		all_marks_hold 120
 	}
 	each_mode check "${EXACT_MODES[@]}"
@@ -83,7 +83,7 @@ many_short_jobs() {
 @test "the proc capture gives a job its own target and line, or none" {
 	check() {
 		many_short_jobs
-		equal "$(compare_with_make_log log run.db | cut -d' ' -f4,5)" "0 0"
+		equal "$(compare_with_make_log log run.db | cut -d' ' -f3)" 0
 		no_mark_is_contradicted
 		# This job lasts until the recording says whose it is.
 		cat >Makefile <<-'EOF'
