@@ -31,3 +31,19 @@ as_release() {
 	OLD=$2 NEW=$3 perl -0777 -pe 's/\Q$ENV{OLD}\E\0/$ENV{NEW}\0/g' "$(command -v "$1")" >"${1##*/}"
 	chmod +x "${1##*/}"
 }
+
+take_script_frames() {
+	stackpulse-stuck -g -n 3 -i 50ms "$1" | sed -n 's/^    in   //p' | head -n 2 >script-frames
+	[ -s script-frames ]
+}
+
+# diagnose COMMAND...: writes the frames of a script that hangs in `cat started go` to script-frames.
+diagnose() {
+	mkfifo started go
+	"$@" 3>&- &
+	: >started
+	eventually grep -q '^State:.S' "/proc/$!/status"
+	eventually take_script_frames $! || true
+	: >go
+	wait $!
+}

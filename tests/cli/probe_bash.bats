@@ -107,3 +107,12 @@ slow_script() {
 	equal "$(query 'SELECT count(origin_file) FROM processes')" 0
 	equal "$(query 'SELECT count(*) FROM code_samples')" 0
 }
+
+@test "the diagnosis of a hang has the functions, and the line that waits" {
+	local line=:3
+	[[ $("$SHELL_PROGRAM" -c 'echo "$BASH_VERSION"') > 5.1 ]] || line=
+	printf '%s\n' 'hang() {' '	:' '	cat started go' '}' 'hang' >main.sh
+	diagnose "$SHELL_PROGRAM" "$PWD/main.sh"
+	equal "$(<script-frames)" "hang at $PWD/main.sh$line
+(top level) at $PWD/main.sh:5"
+}

@@ -159,3 +159,25 @@ slow_makefile() {
 	equal "$(query 'SELECT count(target), count(origin_file) FROM processes')" "0|0"
 	equal "$(query 'SELECT count(*) FROM code_samples')" 0
 }
+
+@test "the diagnosis of a hang has the variable whose \$(shell) waits" {
+	printf 'HANG = $(shell cat started go)\n\nX := $(HANG)\nall: ;\n' >Makefile
+	diagnose "$MAKE" -s
+	equal "$(<script-frames)" "HANG at $PWD/Makefile:1
+$PWD/Makefile at $PWD/Makefile:3"
+}
+
+@test "a make that is attached to has the origins of its later jobs" {
+	check() {
+		mkfifo started go
+		printf 'all:\n\t@cat started go\n\t@true HERE\n\n\t@true HERE\n' | marked Makefile
+		"$MAKE" 3>&- &
+		: >started
+		record -F 0 --pid $! 3>&- &
+		eventually query 'SELECT 1 FROM processes' >/dev/null
+		: >go
+		wait $!
+		all_marks_hold 2
+	}
+	each_mode check self:bpf self:ptrace
+}

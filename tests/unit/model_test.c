@@ -1,4 +1,5 @@
 /* The model, driven by plain lists of events. */
+#include "base/units.h"
 #include "tests/unit/test.h"
 #include "tracer/model/model.h"
 
@@ -198,7 +199,61 @@ TEST(counts_add_up_over_cpus_and_are_scaled_when_multiplexed)
 	assert_false(known(totals[2].value));
 }
 
-RUN_TESTS(cmocka_unit_test(mappings_are_copied_at_fork_and_cleared_at_exec),
+#define RUN(pid, program)                                                                      \
+	{                                                                                      \
+		EVENT_EXEC, pid, pid, .exec = { program, sizeof(program), .exe = "/" program } \
+	}
+#define JOB(make, pid, name, number)                \
+	{                                           \
+		EVENT_ORIGIN, pid, pid, .origin = { \
+			make,                       \
+			.file = "/m",               \
+			.line = (number),           \
+			.rule = (name)              \
+		}                                   \
+	}
+
+static void count_with_rule(void *count, const struct process *process, bool execs_final)
+{
+	(void)execs_final;
+	*(int *)count += process->job && process->job->rule;
+}
+
+static void ignore_retired(void *context, const struct process *process)
+{
+	(void)context, (void)process;
+}
+
+TEST(a_helper_that_has_ended_is_kept_until_its_job_is_reported)
+{
+	PLAY(FORK(0, 1), RUN(1, "make"), FORK(1, 2), RUN(2, "gcc"), FORK(2, 3), REAP(3, 1));
+	int changed = 0;
+	struct model_sink sink = { &changed, ignore_thread, count_with_rule, ignore_retired };
+
+	model_flush(&model, NS_PER_S, &sink);
+	model_apply(&model, &(struct event)JOB(1, 2, "a.o", 7));
+	assert_int_equal(PROCESS(3)->origin->line, 7);
+	assert_null(process_rule(PROCESS(3)));
+	model_flush(&model, NS_PER_S, &sink);
+	assert_int_equal(changed, 2);
+	assert_int_equal(model.processes.count, 2);
+}
+
+TEST(a_job_takes_its_first_report_from_its_own_make_and_nothing_from_an_outer_one)
+{
+	PLAY(FORK(0, 1), RUN(1, "make"), FORK(1, 2), JOB(9, 2, "stale", 1), JOB(1, 2, "sub", 2),
+	     JOB(1, 2, "again", 3), RUN(2, "make"), FORK(2, 3));
+
+	assert_string_equal(process_rule(PROCESS(2)), "sub");
+	assert_int_equal(PROCESS(2)->origin->line, 2);
+	assert_null(PROCESS(3)->origin->file);
+	assert_null(PROCESS(3)->job->rule);
+}
+
+RUN_TESTS(cmocka_unit_test(a_helper_that_has_ended_is_kept_until_its_job_is_reported),
+	  cmocka_unit_test(
+		  a_job_takes_its_first_report_from_its_own_make_and_nothing_from_an_outer_one),
+	  cmocka_unit_test(mappings_are_copied_at_fork_and_cleared_at_exec),
 	  cmocka_unit_test(two_sources_tell_of_one_fork_exec_and_exit),
 	  cmocka_unit_test(cpu_time_is_charged_exec_by_exec),
 	  cmocka_unit_test(a_process_ends_with_its_last_thread),

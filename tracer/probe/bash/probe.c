@@ -8,7 +8,8 @@
 struct bash {
 	const struct probed_process *process;
 	struct site_process site;
-	uint64_t waiting_for_child; /* the variable's address, or 0 before bash 5.1 */
+	/* The addresses of these variables. The first is 0 before bash 5.1. */
+	uint64_t waiting_for_child, line_number_for_err_trap;
 };
 
 /* A place in one of the arrays, which all have an element for each call, the innermost first. */
@@ -34,8 +35,11 @@ static struct error *open_bash(const struct probed_process *process, void **stat
 
 	bash->process = process;
 	TRY(site_open(process, SITE_BASH, &bash->site));
-	if (bash->site.program.tool)
-		bash->waiting_for_child = exports_find(&process->exports, "waiting_for_child");
+	if (!bash->site.program.tool)
+		return NULL;
+	bash->waiting_for_child = exports_find(&process->exports, "waiting_for_child");
+	bash->line_number_for_err_trap = exports_find(&process->exports,
+						      "line_number_for_err_trap");
 	return NULL;
 }
 
@@ -57,17 +61,24 @@ static bool next_call(struct memory *memory, struct call_array *array, size_t li
 	return !memory->failed;
 }
 
-/* The line is that of an outer statement while bash waits, and counts from the start of a trap. */
+/*
+ * Before bash waits for a command, it sets line_number back to that of the statement around it. The
+ * line that it keeps for the ERR trap is then still the command's. A trap counts its own lines.
+ */
 static uint32_t current_line(const struct bash *bash, struct site_reader *site,
 			     const struct probed_thread *thread)
 {
 	const __u64 *symbols = bash->site.program.symbols;
-	bool waits = bash->waiting_for_child ? site_u32(site, bash->waiting_for_child) :
-					       !thread->is_running;
 
-	if (waits || site_u32(site, symbols[BASH_RUNNING_TRAP]))
+	if (site_u32(site, symbols[BASH_RUNNING_TRAP]) || !bash->line_number_for_err_trap)
 		return 0;
-	return site_u32(site, symbols[BASH_LINE_NUMBER]);
+
+	uint32_t line = site_u32(site, symbols[BASH_LINE_NUMBER]);
+	uint32_t command_line = site_u32(site, bash->line_number_for_err_trap);
+
+	if (bash->waiting_for_child)
+		return site_u32(site, bash->waiting_for_child) ? command_line : line;
+	return thread->is_running || line == command_line ? line : 0;
 }
 
 /* bash calls the top level of the script "main", and that of a sourced file "source". */

@@ -114,17 +114,26 @@ static void add_frames(const struct make *make, struct memory *memory, struct te
 		add_frame(make, reading, variable + MAKE_VARIABLE_FLOC, name.items);
 }
 
-static struct error *read_make(void *state, struct text *reading)
+static struct error *read_jobs(void *state, struct text *reading)
 {
 	struct make *make = state;
 	struct memory *memory = make->process->exports.memory;
 
-	if (!make->site.program.tool)
-		return NULL;
-	if (make->site.has_our_pids)
+	(void)reading;
+	if (make->site.program.tool && make->site.has_our_pids)
 		report_jobs(make, memory);
-	memory_begin_walk(memory);
-	add_frames(make, memory, reading);
+	memory->failed = false;
+	return NULL;
+}
+
+static struct error *read_stack(void *state, const struct probed_thread *thread,
+				struct text *reading)
+{
+	const struct make *make = state;
+
+	(void)thread;
+	if (make->site.program.tool)
+		add_frames(make, make->process->exports.memory, reading);
 	return NULL;
 }
 
@@ -137,4 +146,5 @@ static void close_make(void *state)
 	free(make);
 }
 
-const struct probe make_probe = { wants_make, open_make, read_make, close_make };
+const struct probe make_probe = { wants_make, open_make, read_jobs, close_make,
+				  .read_thread = read_stack };

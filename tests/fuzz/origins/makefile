@@ -1,0 +1,9 @@
+A = $(shell a)
+A += b
+all:
+	a \
+	b
+# c
+ifdef A
+	a
+endif
