@@ -44,27 +44,27 @@ scripts() {
 }
 
 @test "each command has its file and line: in functions, sourced files, subshells and pipelines" {
-	check() {
+	lines() {
 		scripts
 		record -F 0 -- "$SHELL_PROGRAM" main.sh
 		all_marks_hold 19
 		equal "$(query "SELECT origin_line FROM processes WHERE cmdline = 'true in-trap'")" NULL
 	}
-	each_mode check "${EXACT_MODES[@]}"
+	each_mode lines "${EXACT_MODES[@]}"
 }
 
 @test "the proc capture gives no wrong line, and a script's commands do not take the makefile's" {
-	check() {
+	polled() {
 		scripts
 		echo "all: ; @$SHELL_PROGRAM main.sh" >Makefile
 		record -F 0 -- make
 		no_mark_is_contradicted
 	}
-	each_mode check self:proc
+	each_mode polled self:proc
 }
 
 @test "a name that could be either of two files gives no origin, nor does a function from -c" {
-	check() {
+	ambiguous() {
 		mkdir sub
 		echo 'env true outer' >lib.sh
 		echo 'env true inner; :' >sub/lib.sh
@@ -72,7 +72,7 @@ scripts() {
 		record -F 0 -- "$SHELL_PROGRAM" -c 'f() { env true f; :; }; f; cd sub; . ./lib.sh; :'
 		equal "$(query 'SELECT count(*), count(origin_file) FROM processes')" "3|0"
 	}
-	each_mode check "${EXACT_MODES[@]}"
+	each_mode ambiguous "${EXACT_MODES[@]}"
 }
 
 @test "the lines of a substitution stay within its command" {
@@ -110,7 +110,7 @@ slow_script() {
 
 @test "the diagnosis of a hang has the functions, and the line that waits" {
 	local line=:3
-	[[ $("$SHELL_PROGRAM" -c 'echo "$BASH_VERSION"') > 5.1 ]] || line=
+	"$SHELL_PROGRAM" -c '((BASH_VERSINFO[0] * 10 + BASH_VERSINFO[1] >= 51))' || line=
 	printf '%s\n' 'hang() {' '	:' '	cat started go' '}' 'hang' >main.sh
 	diagnose "$SHELL_PROGRAM" "$PWD/main.sh"
 	equal "$(<script-frames)" "hang at $PWD/main.sh$line

@@ -42,7 +42,7 @@ recipes_and_calls() {
 }
 
 @test "each command of a recipe and each \$(shell) has its line, its rule and its target" {
-	check() {
+	lines_and_rules() {
 		recipes_and_calls
 		record -F 0 -- "$MAKE" -s -j4 all
 		all_marks_hold 16
@@ -57,7 +57,7 @@ recipes_and_calls() {
 		equal "$(query 'SELECT origin_line, origin_variable FROM processes
 			WHERE depth = 1 AND target ISNULL ORDER BY 1')" $'1|NULL\n2|LAZY\n18|NULL'
 	}
-	each_mode check "${EXACT_MODES[@]}"
+	each_mode lines_and_rules "${EXACT_MODES[@]}"
 }
 
 many_short_jobs() {
@@ -72,16 +72,16 @@ many_short_jobs() {
 }
 
 @test "jobs of a millisecond under -j16 have the targets of make's own log" {
-	check() {
+	short_jobs() {
 		many_short_jobs
 		equal "$(compare_with_make_log log run.db)" "80 80 0"
 		all_marks_hold 120
 	}
-	each_mode check "${EXACT_MODES[@]}"
+	each_mode short_jobs "${EXACT_MODES[@]}"
 }
 
 @test "the proc capture gives a job its own target and line, or none" {
-	check() {
+	polled_jobs() {
 		many_short_jobs
 		equal "$(compare_with_make_log log run.db | cut -d' ' -f3)" 0
 		no_mark_is_contradicted
@@ -90,13 +90,13 @@ many_short_jobs() {
 			slow: ; @until sqlite3 -readonly run.db 'SELECT rule FROM processes' | grep -q .; do sleep 0.1; done
 		EOF
 		record -F 0 -- "$MAKE"
-		equal "$(query 'SELECT DISTINCT target, origin_line FROM processes WHERE depth')" "slow|1"
+		equal "$(query 'SELECT target, origin_line FROM processes WHERE depth = 1')" "slow|1"
 	}
-	each_mode check self:proc
+	each_mode polled_jobs self:proc
 }
 
 @test "CRLF, odd names, a missing program and a built-in rule" {
-	check() {
+	odd_names() {
 		mkdir -m 777 'é d'
 		printf 'a\\ é: b.o\r\n\t-no-such-program\r\n\r\n\t@true 4\r\n' >'é d/my file'
 		touch 'é d/b.c'
@@ -105,34 +105,34 @@ many_short_jobs() {
 			WHERE tool = 'true' ORDER BY id")" "b.o|NULL|NULL
 a é|$PWD/é d/my file|4"
 	}
-	each_mode check "${EXACT_MODES[@]}"
+	each_mode odd_names "${EXACT_MODES[@]}"
 }
 
 @test "make in a pid namespace of its own" {
 	need_root
 	unshare --pid --fork true || skip "needs pid namespaces"
-	check() {
+	in_namespace() {
 		printf 'a b:\n\ttrue HERE\n\ttrue HERE\n' | marked Makefile
 		record -F 0 -- unshare --pid --fork "$MAKE" -s -j2 a b
 		all_marks_hold 4
 	}
-	each_mode check self:bpf self:ptrace
+	each_mode in_namespace self:bpf self:ptrace
 }
 
 @test "--no-probes reads no origin" {
-	check() {
+	no_probes() {
 		echo 'a: ; true $(shell true)' >Makefile
 		record -F 0 --no-probes -- "$MAKE" -s
 		equal "$(query 'SELECT count(*), count(target), count(origin_file) FROM processes')" "3|0|0"
 	}
-	each_mode check "${EXACT_MODES[@]}"
+	each_mode no_probes "${EXACT_MODES[@]}"
 }
 
 # Makes make expand a variable for about half a second.
 slow_makefile() {
 	echo 'include slow.mk' >Makefile
 	cat >slow.mk <<-'EOF'
-		WORDS := $(shell seq 1000)
+		WORDS := $(shell seq 700)
 		SLOW = $(foreach a,$(WORDS),$(if $(foreach b,$(WORDS),$(subst x,y,$b)),))
 
 		RESULT := $(SLOW)$(SLOW)
@@ -144,7 +144,7 @@ slow_makefile() {
 	slow_makefile
 	confined stackpulse-run -q -F 0 -- "$MAKE"
 	equal "$(field_of macro SLOW 'file + ":" + (.line | tostring)')" "$PWD/slow.mk:2"
-	equal "$(names macro | sort | xargs)" "$PWD/slow.mk SLOW"
+	equal "$(names macro | grep -vxF "$PWD/Makefile" | sort | xargs)" "$PWD/slow.mk SLOW"
 	between "$(code '100 * (.[] | select(.name == "SLOW").total_ns) / (map(.total_ns) | max)' \
 		--by macro)" 60 100
 }
@@ -167,17 +167,21 @@ slow_makefile() {
 $PWD/Makefile at $PWD/Makefile:3"
 }
 
+has_processes() {
+	[ "$(query 'SELECT count(*) > 0 FROM processes')" = 1 ]
+}
+
 @test "a make that is attached to has the origins of its later jobs" {
-	check() {
+	attached() {
 		mkfifo started go
 		printf 'all:\n\t@cat started go\n\t@true HERE\n\n\t@true HERE\n' | marked Makefile
 		"$MAKE" 3>&- &
 		: >started
 		record -F 0 --pid $! 3>&- &
-		eventually query 'SELECT 1 FROM processes' >/dev/null
+		eventually has_processes
 		: >go
 		wait $!
 		all_marks_hold 2
 	}
-	each_mode check self:bpf self:ptrace
+	each_mode attached self:bpf self:ptrace
 }

@@ -44,7 +44,7 @@ static bool is_driver(const struct exec *exec)
 	if (tool_kind(exec->tool) == TOOL_SCHEDULER)
 		return true;
 	if (tool_is_interpreter(exec->tool))
-		return exec->paths.source;
+		return exec->paths.source || !exec->argv_raw;
 	return tool_is_interpreter(exec->exe);
 }
 
