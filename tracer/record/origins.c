@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/dict.h"
+#include "base/escape.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "tracer/procfs/workload_file.h"
@@ -86,16 +87,9 @@ static struct makefile *load(const struct lookup *lookup, const char *path)
 	return entry->value.pointer;
 }
 
-static bool is_make(const struct lookup *lookup)
-{
-	return !lookup->told->depth;
-}
-
 static bool is_argument(const struct exec *exec, const char *name)
 {
-	struct cursor arguments = cursor_over(exec->argv_raw, exec->argv_size);
-
-	for (const char *argument; (argument = cursor_string(&arguments));)
+	argv_for_each(argument, exec->argv_raw, exec->argv_size)
 		if (!strcmp(argument, name))
 			return true;
 	return false;
@@ -171,13 +165,27 @@ static char *find_script(const struct lookup *lookup)
 	return TAKE_PTR(path);
 }
 
+/* From release 5.3, bash gives $0 as the file of a function that -c has defined. */
+static bool stands_for_command(const struct exec *exec, const char *name)
+{
+	if (exec->paths.source || !is_argument(exec, name))
+		return false;
+	argv_for_each(argument, exec->argv_raw, exec->argv_size)
+		if (argument[0] == '-' && argument[1] != '-' && strchr(argument, 'c'))
+			return true;
+	return false;
+}
+
 static char *find_file(const struct lookup *lookup)
 {
 	const char *name = lookup->told->file;
+	bool is_bash = lookup->told->depth;
 
-	if (!name || *name == '/')
-		return name ? path_absolute(NULL, name) : NULL;
-	return is_make(lookup) ? find_makefile(lookup) : find_script(lookup);
+	if (!name || (is_bash && stands_for_command(lookup->exec, name)))
+		return NULL;
+	if (*name == '/')
+		return path_absolute(NULL, name);
+	return is_bash ? find_script(lookup) : find_makefile(lookup);
 }
 
 static uint32_t find_line(const struct lookup *lookup, const char *path)
