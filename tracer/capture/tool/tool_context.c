@@ -156,18 +156,6 @@ bool tool_context_wanted(const struct event_exec *exec)
 	       before_is_wanted(&invocation);
 }
 
-static void look_at_outputs(struct tool_context *context, struct opener *opener,
-			    struct event_exec *exec)
-{
-	const struct invocation invocation = exec_event_invocation(exec);
-
-	if (!before_is_wanted(&invocation) || !rights_of(opener) || opener->rights.is_set_user_id)
-		return;
-	before_read(&opener->rights, &invocation, &context->facts);
-	exec->facts = context->facts.count ? context->facts.items : NULL;
-	exec->facts_size = context->facts.count;
-}
-
 void tool_context_read(struct tool_context *context, pid_t pid, struct event_exec *exec,
 		       const char *environment, size_t environment_size)
 {
@@ -184,7 +172,7 @@ void tool_context_read(struct tool_context *context, pid_t pid, struct event_exe
 	if (environment && !exec->environment_raw)
 		tool_context_add_environment(context, exec, environment, environment_size);
 	if (!invocation_needs_resolving(&invocation))
-		return look_at_outputs(context, &opener, exec);
+		return before_add_facts(pid, exec, context->may_hang, &context->facts);
 	text_truncate(&context->response_files, 0);
 	invocation_pick_variables(&invocation, environment ?: "",
 				  environment ? environment_size : 0, &context->variables);
@@ -205,5 +193,5 @@ void tool_context_read(struct tool_context *context, pid_t pid, struct event_exe
 		exec->response_files_raw = context->response_files.items;
 		exec->response_files_size = context->response_files.count;
 	}
-	look_at_outputs(context, &opener, exec);
+	before_add_facts(pid, exec, context->may_hang, &context->facts);
 }

@@ -14,6 +14,7 @@ struct tool_context {
 	struct text environment; /* as read from procfs */
 	struct text steering; /* the part of the environment that is recorded without --env */
 	struct process_rights rights;
+	bool may_hang; /* set by a caller whose thread is given up if it takes too long */
 };
 
 void tool_context_deinit(struct tool_context *context);
