@@ -1,4 +1,4 @@
-/* The probes of CPython and Perl, on a process whose memory is the input, repeated everywhere. */
+/* The probes of CPython and Perl, on a process whose memory holds the input in every page. */
 #include <assert.h>
 #include <xxhash.h>
 
@@ -7,9 +7,14 @@
 
 #define READINGS 3
 
-/* The release lies apart from the input, and the variables take their values from its start. */
+#define PAGE_BYTES 4096
+
+/* The release lies apart from the input. */
 #define RELEASE_ADDRESS 0x10000
-#define VARIABLES_ADDRESS 0x20000
+
+/* An input of ones has the thread's id and PyCode_Type everywhere, and so passes the first checks.
+ */
+#define ONES 0x0101010101010101
 
 static const struct subject {
 	const struct probe *probe;
@@ -17,10 +22,10 @@ static const struct subject {
 	uint32_t release;
 	const char *variables[6];
 } subjects[] = {
-	{ &python_probe, "PyFrame_GetBack", 0, { "_PyRuntime", "PyCode_Type" } },
-	{ &python_probe, "PyModule_AddObjectRef", 0, { "_PyRuntime", "PyCode_Type" } },
-	{ &python_probe, "Py_Version", 0x030b00f0, { "_PyRuntime", "PyCode_Type" } },
-	{ &python_probe, "Py_Version", 0x030e00f0, { "_PyRuntime", "PyCode_Type" } },
+	{ &python_probe, "PyFrame_GetBack", 0, { "PyCode_Type", "_PyRuntime" } },
+	{ &python_probe, "PyModule_AddObjectRef", 0, { "PyCode_Type", "_PyRuntime" } },
+	{ &python_probe, "Py_Version", 0x030b00f0, { "PyCode_Type", "_PyRuntime" } },
+	{ &python_probe, "Py_Version", 0x030e00f0, { "PyCode_Type", "_PyRuntime" } },
 	{ &perl_probe,
 	  "PL_version",
 	  26,
@@ -29,16 +34,18 @@ static const struct subject {
 };
 
 static const struct subject *subject;
-static const uint8_t *input;
-static size_t input_size;
+static uint8_t page[PAGE_BYTES];
 
 static size_t read_input(int64_t shift, uint64_t address, void *out, size_t size)
 {
-	for (size_t i = 0; i < size; i++, address++)
-		((uint8_t *)out)[i] =
-			address - RELEASE_ADDRESS < sizeof(subject->release) ?
-				((const uint8_t *)&subject->release)[address - RELEASE_ADDRESS] :
-				input[(address - VARIABLES_ADDRESS + shift) % input_size];
+	for (size_t done = 0, part; done < size; done += part) {
+		size_t offset = (address + shift + done) % sizeof(page);
+
+		part = MIN(size - done, sizeof(page) - offset);
+		memcpy((char *)out + done, page + offset, part);
+	}
+	if (address == RELEASE_ADDRESS)
+		memcpy(out, &subject->release, sizeof(subject->release));
 	return size;
 }
 
@@ -56,8 +63,8 @@ static void read_thread(struct memory *memory, void *state)
 	memory_begin_walk(memory);
 	reading_begin(&reading, (struct reading_times){});
 
-	AUTO_ERROR struct error *error =
-		subject->probe->read_thread(state, &(struct probed_thread){ 0, true }, &reading);
+	AUTO_ERROR struct error *error = subject->probe->read_thread(
+		state, &(struct probed_thread){ (pid_t)ONES, true }, &reading);
 	struct cursor frames = reading_frames(&reading);
 
 	for (struct reading_frame frame; reading_next_frame(&frames, &frame);)
@@ -73,7 +80,7 @@ static void walk(void)
 
 	export_symbol(&cache, subject->release_symbol, RELEASE_ADDRESS);
 	for (int i = 0; subject->variables[i]; i++)
-		export_symbol(&cache, subject->variables[i], VARIABLES_ADDRESS + i * 8);
+		export_symbol(&cache, subject->variables[i], ONES + i * 8);
 	process.exports = (struct exports){ .memory = &memory, .cache = &cache };
 	memory.source = 0;
 	memory_begin_walk(&memory);
@@ -95,9 +102,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < 2)
 		return 0;
 	subject = &subjects[data[0] % ARRAY_SIZE(subjects)];
-	input = data + 1;
-	input_size = size - 1;
+	memset(page, data[1], sizeof(page));
+	memcpy(page, data + 1, MIN(size - 1, sizeof(page)));
 	walk();
-	python_line_at(9 + data[0] % 3, cursor_over(input, input_size), 1, data[0]);
+	python_line_at(9 + data[0] % 3, cursor_over(data + 1, size - 1), 1, data[0]);
 	return 0;
 }

@@ -3,10 +3,12 @@
 
 #include <dlfcn.h>
 
+#include "base/units.h"
 #include "tracer/probe/clang/spans.h"
 #include "tracer/probe/cxx_name.h"
 #include "tracer/probe/exports.h"
 #include "tracer/probe/getter.h"
+#include "tracer/probe/pace.h"
 #include "tracer/procfs/procfs.h"
 #include "tracer/procfs/task_memory.h"
 
@@ -143,3 +145,43 @@ RUN_TESTS(cmocka_unit_test(symbols_are_found_where_the_loader_finds_them),
 	  cmocka_unit_test(a_getter_gives_its_variable_and_other_code_gives_none),
 	  cmocka_unit_test(names_lose_their_arguments_and_keep_their_operators),
 	  cmocka_unit_test(both_forms_of_a_trace_give_spans_in_order))
+
+/* Returns what the rounds cost, while scripts keep `cpus` busy for the time given. */
+static int64_t run_rounds(struct pace *pace, int64_t wall_ns, double cpus, int64_t cost_ns)
+{
+	int64_t spent_ns = 0;
+
+	for (; wall_ns > 0; spent_ns += cost_ns) {
+		wall_ns -= pace->pause_ns;
+		pace_adjust(pace, &(struct round){ cost_ns, pace->pause_ns * cpus, 1, true });
+	}
+	return spent_ns;
+}
+
+TEST(scripts_are_read_finely_at_first_and_then_within_the_budget)
+{
+	struct pace pace = pace_for_scripts();
+	const int64_t cost_ns = 50 * NS_PER_US;
+
+	assert_in_range(run_rounds(&pace, 2 * NS_PER_S, 1, cost_ns) / cost_ns, 500, 1000);
+	assert_in_range(run_rounds(&pace, 100 * NS_PER_S, 1, cost_ns), 0, 300 * NS_PER_MS);
+	assert_in_range(run_rounds(&pace, 100 * NS_PER_S, 1, cost_ns), 0, 140 * NS_PER_MS);
+}
+
+TEST(no_pause_is_long_enough_to_miss_a_script_of_half_a_second)
+{
+	struct pace pace = pace_for_scripts();
+
+	run_rounds(&pace, 100 * NS_PER_S, 0.1, NS_PER_MS);
+	assert_int_equal(pace.pause_ns, 100 * NS_PER_MS);
+}
+
+TEST(a_script_that_only_waits_does_not_use_up_the_fine_readings)
+{
+	struct pace pace = pace_for_scripts();
+
+	run_rounds(&pace, 3600 * NS_PER_S, 0.01, 20 * NS_PER_US);
+	assert_int_equal(pace.pause_ns, 40 * NS_PER_MS);
+	run_rounds(&pace, 1, 1, 20 * NS_PER_US);
+	assert_int_equal(pace.pause_ns, 2 * NS_PER_MS);
+}
