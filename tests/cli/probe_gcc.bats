@@ -45,9 +45,8 @@ FUNCTIONS=(shop::Till::Till 'shop::Till::operator<' shop::Till::take
 
 @test "lto1's functions and passes" {
 	"$GXX" -O1 -flto -fPIC -DWITHOUT_CLERKS -c "$NAMES"
-	# One link is over in a few readings.
-	record -- sh -c '"$@" && "$@" && "$@"' sh \
-		"$GXX" -O2 -flto -fPIC -r -nostdlib -flinker-output=nolto-rel -o all.o dear_names.o
+	record -- "$GXX" -O2 -flto -flto-partition=one -fPIC -r -nostdlib -flinker-output=nolto-rel \
+		-o all.o dear_names.o
 	has_name function "${FUNCTIONS[@]}"
 	equal "$(query 'SELECT DISTINCT tool FROM code_samples')" lto1
 	equal "$(field_of function shop::Till::Till file)" "$NAMES"

@@ -140,12 +140,6 @@ TEST(both_forms_of_a_trace_give_spans_in_order)
 	assert_false(clang_trace_parse(json, strlen(json) - 1, &cut));
 }
 
-RUN_TESTS(cmocka_unit_test(symbols_are_found_where_the_loader_finds_them),
-	  cmocka_unit_test(a_read_may_cross_blocks_and_a_bad_one_fails_the_rest_of_the_walk),
-	  cmocka_unit_test(a_getter_gives_its_variable_and_other_code_gives_none),
-	  cmocka_unit_test(names_lose_their_arguments_and_keep_their_operators),
-	  cmocka_unit_test(both_forms_of_a_trace_give_spans_in_order))
-
 /* Returns what the rounds cost, while scripts keep `cpus` busy for the time given. */
 static int64_t run_rounds(struct pace *pace, int64_t wall_ns, double cpus, int64_t cost_ns)
 {
@@ -185,3 +179,12 @@ TEST(a_script_that_only_waits_does_not_use_up_the_fine_readings)
 	run_rounds(&pace, 1, 1, 20 * NS_PER_US);
 	assert_int_equal(pace.pause_ns, 2 * NS_PER_MS);
 }
+
+RUN_TESTS(cmocka_unit_test(symbols_are_found_where_the_loader_finds_them),
+	  cmocka_unit_test(a_read_may_cross_blocks_and_a_bad_one_fails_the_rest_of_the_walk),
+	  cmocka_unit_test(a_getter_gives_its_variable_and_other_code_gives_none),
+	  cmocka_unit_test(names_lose_their_arguments_and_keep_their_operators),
+	  cmocka_unit_test(both_forms_of_a_trace_give_spans_in_order),
+	  cmocka_unit_test(scripts_are_read_finely_at_first_and_then_within_the_budget),
+	  cmocka_unit_test(no_pause_is_long_enough_to_miss_a_script_of_half_a_second),
+	  cmocka_unit_test(a_script_that_only_waits_does_not_use_up_the_fine_readings))

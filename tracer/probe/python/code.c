@@ -4,9 +4,10 @@
 #include <limits.h>
 #include <xxhash.h>
 
+#include "tracer/probe/python/lines.h"
 #include "tracer/probe/script.h"
 
-#define MAX_LINE_TABLE_BYTES (1 << 20)
+#define MAX_TABLE_BYTES_PER_WALK (1 << 20)
 #define MAX_KEPT_BYTES (4 << 20)
 #define MAX_CODE_POINT 0x10ffff
 #define FUNCTION_FLAG 1 /* CO_OPTIMIZED */
@@ -55,14 +56,21 @@ static char *read_string(const struct python_codes *codes, uint64_t address, siz
 	return text_take(&text);
 }
 
-static void read_line_table(const struct python_codes *codes, uint64_t address,
-			    struct python_code *code)
+static bool afford(struct python_codes *codes, uint64_t table_bytes)
+{
+	if (table_bytes > codes->table_bytes_left)
+		return false;
+	codes->table_bytes_left -= table_bytes;
+	return true;
+}
+
+static void read_line_table(struct python_codes *codes, uint64_t address, struct python_code *code)
 {
 	struct memory *memory = codes->process->exports.memory;
 	const struct python_offsets *at = &codes->layout->offsets;
 	uint64_t size = memory_integer(memory, address + at->object_size, 8);
 
-	code->has_line_table = size <= MAX_LINE_TABLE_BYTES;
+	code->has_line_table = afford(codes, size);
 	if (!code->has_line_table)
 		return;
 	vec_resize(&code->line_table, size);
@@ -82,7 +90,7 @@ static void code_destroy(struct python_code *code)
 	free(code);
 }
 
-static struct python_code *read_code(const struct python_codes *codes, uint64_t address,
+static struct python_code *read_code(struct python_codes *codes, uint64_t address,
 				     const struct code_header *header)
 {
 	struct memory *memory = codes->process->exports.memory;
@@ -157,6 +165,21 @@ const struct python_code *python_code_at(struct python_codes *codes, uint64_t ad
 	if (code)
 		code->last_walk = codes->walk;
 	return code;
+}
+
+uint32_t python_code_line(struct python_codes *codes, const struct python_code *code, int64_t index)
+{
+	struct cursor table = cursor_over(code->line_table.items, code->line_table.count);
+
+	if (!code->has_line_table || !afford(codes, table.left))
+		return 0;
+	return python_line_at(codes->layout->minor, table, code->first_line, index);
+}
+
+void python_codes_begin_walk(struct python_codes *codes)
+{
+	codes->walk++;
+	codes->table_bytes_left = MAX_TABLE_BYTES_PER_WALK;
 }
 
 void python_codes_deinit(struct python_codes *codes)

@@ -1,6 +1,5 @@
 /* The probe of CPython: it finds the state of a thread, and walks its frames. */
 #include "tracer/probe/python/code.h"
-#include "tracer/probe/python/lines.h"
 #include "tracer/probe/script.h"
 
 #define MAX_INTERPRETERS 64
@@ -192,12 +191,10 @@ static bool add_frame(struct python *python, const struct frame *frame, struct t
 	if (frame->owner != OWNER_GENERATOR && index < code->first_traceable)
 		return true;
 
-	struct cursor table = cursor_over(code->line_table.items, code->line_table.count);
 	struct reading_frame named = { FRAME_SCRIPT, code->name, code->file,
+				       python_code_line(&python->codes, code, index),
 				       .first_line = code->first_line };
 
-	if (code->has_line_table)
-		named.line = python_line_at(python->layout.minor, table, code->first_line, index);
 	return script_add_frame(reading, depth, named);
 }
 
@@ -207,7 +204,7 @@ static struct error *python_read_thread(void *state, const struct probed_thread 
 	struct python *python = state;
 	size_t depth = 0;
 
-	python->codes.walk++;
+	python_codes_begin_walk(&python->codes);
 	copy_frames(python, innermost_frame(python, thread->inner_tid));
 	vec_for_each(frame, &python->frames)
 		if (frame->owner <= OWNER_FRAME_OBJECT &&
