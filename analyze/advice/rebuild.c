@@ -8,7 +8,7 @@
 
 /* The steps of one root cause that the build could have done without. */
 struct waste {
-	int64_t steps, cpu_ns, wall_ns;
+	int64_t steps, cpu_ns, busy_ns;
 };
 
 /* A phony target that writes no file, such as `test`, is meant to run each time. */
@@ -75,20 +75,20 @@ struct error *check_rebuild(struct review *review)
 	TRY(why_find(review->steps, NULL, &why));
 
 	AUTO_FREE struct waste *wastes = xcalloc(why.roots.count + 1, sizeof(*wastes));
-	double all_wall_ns = 0;
+	double all_busy_ns = 0;
 	int findings = 0;
 
 	jobs_for_each(job, &why.jobs) {
 		struct waste *waste = &wastes[why.reasons[job - why.jobs.list.items].root];
 
-		all_wall_ns += job->end_ns - job->start_ns;
+		all_busy_ns += job->busy_ns;
 		if (is_waste(&why, job))
 			*waste = (struct waste){ waste->steps + 1, waste->cpu_ns + job->cpu_ns,
-						 waste->wall_ns + job->end_ns - job->start_ns };
+						 waste->busy_ns + job->busy_ns };
 	}
 	for (size_t i = 0; i < why.roots.count && findings < MAX_FINDINGS; i++) {
-		double gain_ns = wastes[i].wall_ns *
-				 (review->baseline_ns / MAX(all_wall_ns, review->forest->end_ns));
+		double gain_ns = wastes[i].busy_ns *
+				 (review->baseline_ns / MAX(all_busy_ns, review->baseline_ns));
 
 		if (wastes[i].steps && review_matters(review, gain_ns, MIN_SHARE)) {
 			report(review, &why, &why.roots.items[i], &wastes[i], (int64_t)gain_ns);

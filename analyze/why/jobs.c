@@ -195,6 +195,8 @@ static uint32_t add_line(struct finder *finder, const struct process_row *proces
 
 	job->end_ns = steps_end_ns(finder->steps, process->id);
 	job->cpu_ns += places[process->id].cpu_ns;
+	job->busy_ns += MAX(job->end_ns - forest_start_ns(process) - places[process->id].delayed_ns,
+			    places[process->id].cpu_ns);
 	job->failed |= process_failed(process) || !known(process->end_ns);
 	if (!job->compiles && !is_housekeeping(finder, process) &&
 	    (!job->main_id || places[process->id].cpu_ns > places[job->main_id].cpu_ns))

@@ -22,6 +22,8 @@ struct job {
 	account_vec judged; /* what its scheduler found */
 	account_vec seen; /* what was seen as its commands started */
 	int64_t start_ns, end_ns, cpu_ns;
+	int64_t busy_ns; /* its wall time, less what it spent waiting for a CPU or for the recorder
+			  */
 	bool compiles; /* or links, or archives */
 	bool forced; /* by make -B */
 	bool failed, selected;

@@ -260,6 +260,7 @@ agrees() {
 
 @test "why agrees with Cargo's fingerprint log" {
 	need_command cargo
+	(($(cargo --version | cut -d. -f2) >= 70)) || skip "needs Cargo 1.70, whose log it reads"
 	mkdir -p src inner/src
 	printf '%s\n' '[package]' 'name = "outer"' 'version = "0.1.0"' '[dependencies]' \
 		'inner = { path = "inner" }' '[profile.dev]' 'debug = false' 'incremental = false' >Cargo.toml

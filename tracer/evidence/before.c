@@ -80,8 +80,10 @@ static void read_facts(const struct process_rights *rights, const struct invocat
 	*look = (struct look){ *rights, command_files_find(invocation),
 			       build_place_find(invocation) };
 
-	bool wanted = rights->in_our_root && (look->build.system || look->files.outputs.count ||
-					      look->files.possible_outputs.count);
+	/* A compiler that has ended already is still worth it, for its dependency file. */
+	bool reachable = rights->known ? rights->in_our_root : look->files.compiles;
+	bool wanted = reachable && (look->build.system || look->files.outputs.count ||
+				    look->files.possible_outputs.count);
 
 	text_truncate(out, 0);
 	if (wanted && may_hang && !look->build.system)

@@ -128,11 +128,16 @@ static bool wrote(const struct command *command, const struct fact *before)
 	       after.changed_ns <= command->task->end_ns + FILE_CLOCK_TICK_NS;
 }
 
+/* A compiler deletes its old output only at its end, so a late look may still find it missing. */
 static bool is_trusted(const struct command *command, const struct fact *before)
 {
-	if (before->kind == FACT_MISSING && (command->files.compiles || command->files.archives))
-		return command->files.compiles;
-	return task_trusts(command->task, before);
+	const struct task *task = command->task;
+
+	if (before->kind == FACT_MISSING && command->files.archives)
+		return false;
+	return task_trusts(task, before) ||
+	       (before->kind == FACT_MISSING && command->files.compiles &&
+		task->posted.rights.known && !task->failed);
 }
 
 static void inquire_into_output(struct command *command, const struct fact *before)

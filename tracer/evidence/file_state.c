@@ -40,8 +40,10 @@ struct process_rights file_state_rights(pid_t pid)
 	AUTO_FREE char *root = procfs_link(pid, "root");
 	AUTO_FREE char *namespace = procfs_link(pid, "ns/mnt");
 
+	if (!root || !namespace)
+		return (struct process_rights){ .pid = pid };
 	rights.pid = pid;
-	rights.in_our_root = string_equal(root, "/") && namespace &&
+	rights.in_our_root = string_equal(root, "/") &&
 			     strtoull(namespace + strcspn(namespace, "0123456789"), NULL, 10) ==
 				     rights.mount_namespace;
 	return rights;
@@ -49,14 +51,15 @@ struct process_rights file_state_rights(pid_t pid)
 
 static bool has_our_rights(const struct process_rights *rights)
 {
-	return rights->uid == ours()->uid && rights->gid == ours()->gid &&
+	return rights->known && rights->uid == ours()->uid && rights->gid == ours()->gid &&
 	       !(ours()->capabilities & ~rights->capabilities & FILE_CAPABILITIES);
 }
 
 static bool may_look(const struct process_rights *rights, const char *path)
 {
 	errno = EACCES;
-	return rights->in_our_root && !rights->is_set_user_id && !file_is_device(path);
+	return (rights->in_our_root || !rights->known) && !rights->is_set_user_id &&
+	       !file_is_device(path);
 }
 
 static int64_t timespec_ns(struct timespec time)

@@ -1,6 +1,7 @@
 /*
  * Looking at the files of a build, with no more rights than its processes have. Each function waits
- * as long as the file system does, and finds nothing for a process that has another root.
+ * as long as the file system does, and finds nothing for a process that has another root. Rights
+ * that are not known count as in workload_file_open.
  */
 #pragma once
 

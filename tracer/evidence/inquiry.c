@@ -27,10 +27,15 @@ struct file_state inquiry_state(struct inquiry *inquiry, const struct task *task
 {
 	struct dict_entry *entry = dict_at_string(&inquiry->states, path);
 
-	if (entry->index == inquiry->state_list.count)
-		vec_push(&inquiry->state_list, file_state_read(&task->posted.rights, path));
+	vec_resize(&inquiry->state_list, inquiry->states.entries.count);
+
+	struct file_state *state = &inquiry->state_list.items[entry->index];
+
+	/* The last task to ask may have had fewer rights. */
+	if (state->presence == PRESENCE_UNKNOWN)
+		*state = file_state_read(&task->posted.rights, path);
 	inquiry->progress++;
-	return inquiry->state_list.items[entry->index];
+	return *state;
 }
 
 /* Evidence is gathered a little after a step has ended, when a file may be another by now. */
