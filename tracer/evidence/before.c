@@ -138,9 +138,3 @@ void look_ahead_deinit(struct look_ahead *ahead)
 	vec_deinit(&ahead->ninja_facts);
 	free(TAKE_PTR(ahead->ninja_directory));
 }
-
-void before_read(const struct process_rights *rights, const struct invocation *invocation,
-		 struct text *out)
-{
-	read_facts(rights, invocation, false, out);
-}

@@ -28,5 +28,3 @@ struct look_ahead {
 /* A capture that `holds_execs` sees any ninja in time, so it needs no look ahead for that. */
 struct look_ahead look_ahead_read(pid_t pid, const struct event_exec *command, bool holds_execs);
 void look_ahead_deinit(struct look_ahead *ahead);
-void before_read(const struct process_rights *rights, const struct invocation *invocation,
-		 struct text *out);
