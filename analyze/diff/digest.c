@@ -18,9 +18,10 @@ static void add_settings(struct diff *diff, const struct changes *steps, enum se
 						   plural(group->steps));
 
 		vec_push(&digest->rows,
-			 (struct digest_row){ kind, group->change,
-					      dict_intern(&diff->strings, detail),
-					      group->cost[OLD_SIDE], group->cost[NEW_SIDE] });
+			 (struct digest_row){
+				 kind, group->change, dict_intern(&diff->strings, detail),
+				 group->cost[OLD_SIDE], group->cost[NEW_SIDE],
+				 .is_bystander = 2 * group->grown_steps <= group->steps });
 	}
 }
 
@@ -49,7 +50,7 @@ static void add_change(struct diff *diff, enum diff_by by, const struct change *
 		row.kind = "file";
 		row.name = path_below(cwd, step);
 	}
-	row.name = dict_intern(&diff->strings, row.name);
+	row.name = dict_intern(&diff->strings, row.name ?: "[unknown]");
 	vec_push(&digest->rows, row);
 }
 

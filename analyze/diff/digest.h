@@ -14,6 +14,8 @@ struct digest_row {
 	const char *detail; /* such as "added" or "in 40 steps"; or NULL */
 	int64_t old, new;
 	uint32_t process_id; /* of a file's step in the new run, or 0 */
+	/* A flag or variable most of whose steps did not grow, such as -DCOMMIT=1a2b. */
+	bool is_bystander;
 };
 
 /* The text lasts as long as the diff. A zeroed one is empty. */

@@ -8,6 +8,8 @@
 #include "toolchain/flags.h"
 #include "toolchain/temporary.h"
 
+#define MIN_GROWTH 0.1
+
 static void add_word(const struct diff *diff, enum side side, struct text *flag, const char *word)
 {
 	AUTO_TEXT struct text masked = {}, moved = {};
@@ -119,10 +121,10 @@ step_group_vec group_steps(struct diff *diff, const struct changes *steps, enum 
 
 		uint32_t index = dict_at_string(&descriptions, change)->index;
 
-		if (index == groups.count)
-			vec_push(&groups,
-				 (struct step_group){ dict_intern(&diff->strings, change) });
+		vec_resize(&groups, descriptions.entries.count);
+		groups.items[index].change = dict_intern(&diff->strings, change);
 		groups.items[index].steps++;
+		groups.items[index].grown_steps += change_excess(row) > MIN_GROWTH * row->expected;
 		for_each_side(side)
 			groups.items[index].cost[side] += row->cost[side];
 	}

@@ -20,6 +20,7 @@ enum setting { SETTING_FLAGS, SETTING_ENVIRONMENT, SETTINGS };
 struct step_group {
 	const char *change; /* it lasts as long as the diff */
 	int64_t steps, cost[SIDES];
+	int64_t grown_steps; /* those that cost at least a tenth more than before */
 };
 
 typedef VEC(struct step_group) step_group_vec;

@@ -151,7 +151,8 @@ static const struct digest_row *find_cause(const struct digest *digest, const ch
 					   int64_t growth)
 {
 	vec_for_each(row, &digest->rows)
-		if (!strcmp(row->kind, kind) && row->new - row->old >= MIN_CAUSE_SHARE * growth)
+		if (!strcmp(row->kind, kind) && !row->is_bystander &&
+		    row->new - row->old >= MIN_CAUSE_SHARE *growth)
 			return row;
 	return NULL;
 }

@@ -61,6 +61,12 @@ MORE_COMPILES="INSERT INTO string SELECT value, '/old/src/' || value || '.c' FRO
 	contains "$(rows 'select(.by == "total") | .summary' diff "${BASELINES[@]}" new.db)" "slower: "
 }
 
+@test "a flag that changed in every step is not blamed for one file's growth" {
+	baselines 100 100
+	timed new 100 "$(grow 4 2); UPDATE command SET cmdline = cmdline || ' -DCOMMIT=2' WHERE id IN (2, 3)"
+	gate 3 "What grew most: file /old/src/a.c (+2.00 s)."
+}
+
 @test "a target that grew is named, and has rows of its own" {
 	COMMON="INSERT INTO string VALUES (20, 'core'), (21, 'app');
 		UPDATE process SET target_id = iif(id = 7, 21, 20) WHERE id > 1"
