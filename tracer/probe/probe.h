@@ -26,7 +26,7 @@ struct probed_process {
 struct probed_thread {
 	pid_t inner_tid; /* in its own pid namespace, as gettid gives it */
 	bool is_first; /* of its process */
-	bool is_running; /* or ready to run. If not, it may have let go of its interpreter. */
+	bool is_running; /* or ready to run. */
 };
 
 /* A probe has either the functions that read memory, or `read_afterwards`. */
