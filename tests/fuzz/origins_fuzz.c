@@ -7,6 +7,7 @@
 #include "tracer/record/makefile.h"
 
 #define LINES_ASKED 12
+#define READS_PER_WALK 24
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -36,6 +37,13 @@ static size_t read_input(int64_t source, uint64_t address, void *out, size_t siz
 	return input->left ? size : 0;
 }
 
+/* A list in such memory never ends, and the usual bound would take most of the fuzzer's time. */
+static void begin_short_walk(struct memory *memory)
+{
+	memory_begin_walk(memory);
+	memory->reads_left = READS_PER_WALK;
+}
+
 static void walk_memory(struct cursor input)
 {
 	static struct memory memory = { read_input };
@@ -45,11 +53,11 @@ static void walk_memory(struct cursor input)
 	for (size_t i = 0; i < SITE_SYMBOL_COUNT; i++)
 		program.symbols[i] = MEMORY_BLOCK_BYTES + i * sizeof(uint64_t);
 	memory.source = (int64_t)&input;
-	memory_begin_walk(&memory);
+	begin_short_walk(&memory);
 	make_read_call(&site, &program, &site.numbers);
-	memory_begin_walk(&memory);
+	begin_short_walk(&memory);
 	make_read_job(&site, &program, make_find_job(&site, &program, 1), &site.numbers);
-	memory_begin_walk(&memory);
+	begin_short_walk(&memory);
 	bash_read_site(&site, &program, bash_find_array(&site, &program, "A"), &site.numbers);
 	site_event(1, 2, site.numbers, cursor_over(site.strings.items, site.strings.count));
 	site_event(1, 2, site.numbers, input);
