@@ -117,3 +117,16 @@ is_no_loop() {
 	jobs+=($!)
 	for job in "${jobs[@]}"; do wait "$job"; done
 }
+
+@test "a diagnosis shows where a script is, and prints no secret" {
+	[ -x /usr/bin/python3 ] || skip "needs python3"
+	printf 'import time\ndef nap():\n    time.sleep(100)\nnap()\n' >nap.py
+	USER_KIND=confined start_recording --stuck-after 200ms -- \
+		/usr/bin/python3 nap.py --password=hunter2hunter2 2>err
+	eventually grep -q 'in  *nap at .*nap.py:3' err
+	kill -TERM "$JOB"
+	job_ends_with 143
+	contains "$(<err)" "nap.py --password=REDACTED"
+	lacks "$(<err)" hunter2
+	equal "$(finding stuck process_id 2>/dev/null)" 1
+}
