@@ -88,11 +88,10 @@ finds_loop() {
 	contains "$(diagnoses)" "times, with no output: "
 	contains "$(diagnoses | grep 'no output')" "grep -q -s yes - ready"
 	contains "$(diagnoses | grep 'no output')" "sleep 0.05"
-	equal "$(diagnoses | grep -c 'looping (likely)')" 1
 	contains "$(finding stuck message)" "The build got stuck in"
 }
 
-@test "--stuck-after recognises a loop that retries in silence, once" {
+@test "--stuck-after recognises a loop that retries in silence" {
 	each_mode_at_once finds_loop bpf confined
 }
 

@@ -34,8 +34,9 @@ struct loop {
 
 	struct output_watch output;
 	struct map offsets; /* in the standard streams of parents, at the last look */
+	bool streams_moved; /* between the last look and a pause */
 	struct loop_state state;
-	int64_t pause;
+	int64_t still_intervals; /* since a command was last repeated */
 	pid_t runner; /* the deepest process that was seen to reap children; or 0 */
 	struct text words;
 };
@@ -140,6 +141,13 @@ static bool any_stream_advanced(struct loop *loop, const struct snapshot *snapsh
 	return advanced;
 }
 
+static bool have_streams_moved(struct loop *loop, const struct snapshot *snapshot)
+{
+	bool output = output_watch_changed(&loop->output, snapshot);
+
+	return any_stream_advanced(loop, snapshot) || output;
+}
+
 /* The I/O of a parent includes that of the children that it has reaped, and so says nothing. */
 static bool works_beside_loop(const struct execs *execs, const struct finding *finding)
 {
@@ -167,9 +175,9 @@ struct loop_state loop_look(struct loop *loop, const struct diagnosis *diagnosis
 	const struct snapshot *snapshot = diagnosis->snapshot;
 	struct loop_state *state = &loop->state;
 	struct execs *execs = &loop->execs;
-	bool other_work = output_watch_changed(&loop->output, snapshot);
+	bool other_work = have_streams_moved(loop, snapshot);
 
-	other_work |= any_stream_advanced(loop, snapshot);
+	other_work |= TAKE(loop->streams_moved, false);
 	pthread_mutex_lock(&loop->lock);
 	other_work |= TAKE(execs->any_new, false);
 	vec_for_each(finding, &diagnosis->findings)
@@ -180,13 +188,13 @@ struct loop_state loop_look(struct loop *loop, const struct diagnosis *diagnosis
 	if (other_work || !state->since_ns) {
 		forget_repeats(execs);
 		*state = (struct loop_state){ .since_ns = snapshot->time_ns };
-		loop->pause = loop->runner = 0;
+		loop->still_intervals = loop->runner = 0;
 	} else {
 		state->intervals++;
 		state->turning = repeated && execs->most_repeats >= MIN_REPEATS;
 		if (repeated)
-			state->longest_pause = MAX(state->longest_pause, loop->pause);
-		loop->pause = repeated ? 0 : loop->pause + 1;
+			state->longest_pause = MAX(state->longest_pause, loop->still_intervals);
+		loop->still_intervals = repeated ? 0 : loop->still_intervals + 1;
 		find_runner(loop, diagnosis);
 	}
 	pthread_mutex_unlock(&loop->lock);
@@ -235,8 +243,12 @@ void loop_take_over(struct loop *loop, struct diagnosis *diagnosis)
 	diagnosis->loop = loop->words.items;
 }
 
-void loop_ignore_output(struct loop *loop, const struct snapshot *snapshot)
+void loop_pause(struct loop *loop, const struct snapshot *snapshot)
 {
-	output_watch_changed(&loop->output, snapshot);
-	map_clear(&loop->offsets);
+	loop->streams_moved |= have_streams_moved(loop, snapshot);
+}
+
+void loop_resume(struct loop *loop, const struct snapshot *snapshot)
+{
+	have_streams_moved(loop, snapshot);
 }

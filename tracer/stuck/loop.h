@@ -27,5 +27,6 @@ struct loop_state loop_look(struct loop *loop, const struct diagnosis *diagnosis
 /* Makes the diagnosis that of the loop. It is valid until the next loop_look. */
 void loop_take_over(struct loop *loop, struct diagnosis *diagnosis);
 
-/* What the recorder itself has printed since the last look is no output of the job's. */
-void loop_ignore_output(struct loop *loop, const struct snapshot *snapshot);
+/* Call these around what the recorder itself prints, which is no output of the job's. */
+void loop_pause(struct loop *loop, const struct snapshot *snapshot);
+void loop_resume(struct loop *loop, const struct snapshot *snapshot);

@@ -48,8 +48,9 @@ static void report_stall(struct watchdog *watchdog, int64_t stalled_ns)
 	/* Stored first: standard error may be the very pipe that nobody reads. */
 	inbox_post_note(config->inbox, NOTE_STUCK, "%s", report.items);
 	inbox_wake(config->inbox);
+	loop_pause(watchdog->loop, watch->diagnosis.snapshot);
 	diagnosis_print(report.items, config->redaction);
-	loop_ignore_output(watchdog->loop, watch->diagnosis.snapshot);
+	loop_resume(watchdog->loop, watch->diagnosis.snapshot);
 }
 
 /* With --wait-all, what outlives the command becomes the stand-in's children. */
