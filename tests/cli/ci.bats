@@ -150,6 +150,24 @@ job() {
 	contains "$output" "::error::"
 }
 
+@test "the Action builds the programs once, where they are not on the PATH" {
+	need_mocks
+	mkdir stubs
+	# Stand-ins for the compile, which takes minutes, and for a system that has every package.
+	printf '#!/bin/sh\necho installed\n' >stubs/dpkg-query
+	cat >stubs/make <<-EOF
+		#!/bin/sh
+		echo "\$4" >>"$PWD/built"
+		mkdir -p "\${3#BUILD=}/static" && cp "$SHARED"/bin/stackpulse-* "\${3#BUILD=}/static"
+	EOF
+	chmod +x stubs/*
+	! PATH=/usr/bin:/bin command -v stackpulse-run || skip "stackpulse is installed here"
+	takes "$QUICK"
+	for _ in 1 2; do PATH=$PWD/stubs:/usr/bin:/bin github keep=false; done
+	equal "$(cat built)" static
+	contains "$(head -1 runner/summary.md)" succeeded
+}
+
 @test "the GitLab template keeps baselines from the default branch, and reports on a failure" {
 	need_mocks
 	export STACKPULSE_COMMAND=${JOB_WORDS[*]}
