@@ -89,6 +89,8 @@ static void see_fork(struct namer *namer, struct entry *entry, const struct proc
 {
 	const struct entry *parent = find_entry(namer, process->parent_id);
 
+	entry->is_scheduled = parent->naming == NAMED_BY_RULE ||
+			      parent->naming == NAMED_BY_MANIFEST;
 	/* A wrapper may stand between Cargo or Go and the compiler. */
 	entry->naming = names_by_variables(parent->naming) ? parent->naming : NAMED_BY_NOBODY;
 	entry->has_helpers = parent->has_helpers;
@@ -203,12 +205,8 @@ char *namer_see(struct namer *namer, const struct process *process, const struct
 	struct entry *entry = entry_of(namer, process);
 	const struct exec *exec = process_exec(process);
 
-	if (!TAKE(entry->born, true)) {
-		enum step_naming naming = find_entry(namer, process->parent_id)->naming;
-
-		entry->is_scheduled = naming == NAMED_BY_RULE || naming == NAMED_BY_MANIFEST;
+	if (!TAKE(entry->born, true))
 		see_fork(namer, entry, process);
-	}
 	/* A process that was found running may be reported with the program that it had already. */
 	if (event->type != EVENT_EXEC || !process->execs.count ||
 	    TAKE(entry->exec_id, exec->id) == exec->id)
