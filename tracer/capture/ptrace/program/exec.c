@@ -177,6 +177,7 @@ void exec_handle(struct tracer *tracer, struct tracee *tracee)
 	else
 		program.recalled = errno == EACCES && !program.readable ? PROGRAM_HIDDEN :
 									  PROGRAM_ORDINARY;
+	program.context.may_hang = program.recalled == PROGRAM_ORDINARY;
 	tracee->process->vdso = program.readable ? program.stack.vdso_address : 0;
 	tracee->process->program_inode = program.file.inode;
 	if (tracer->config.describe)
