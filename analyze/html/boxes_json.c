@@ -121,15 +121,16 @@ static void write_box_figures(const struct content *content, struct json *json)
 #undef COLUMN
 }
 
+/* A piece starts so long after the end of the one before, which is mostly 0. */
 static void write_pieces(const struct pieces *pieces, const char *key, int64_t unit,
 			 struct json *json)
 {
-	int64_t box = 0, start_us = 0;
+	int64_t box = 0, end_us = 0;
 
 	begin_section(json, key);
 	WRITE_COLUMN(json, "box", piece, &pieces->all, difference(&box, piece->box));
 	WRITE_COLUMN(json, "start", piece, &pieces->all,
-		     difference(&start_us, piece->start_ns / NS_PER_US));
+		     piece->start_ns / NS_PER_US - TAKE(end_us, piece->end_ns / NS_PER_US));
 	WRITE_COLUMN(json, "end", piece, &pieces->all,
 		     piece->end_ns / NS_PER_US - piece->start_ns / NS_PER_US);
 	WRITE_COLUMN(json, "amount", piece, &pieces->all, piece->amount / unit);

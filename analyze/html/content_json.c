@@ -199,6 +199,18 @@ static uint32_t box_of_step(const struct content *content, size_t row)
 		.by_process[cell_named(content->critical_path, row, "process_id")->integer];
 }
 
+/* The boxes of all the lines of a step's recipe. */
+static void write_lines(const struct content *content, uint32_t box, struct json *json)
+{
+	const struct place *places = content->graph->steps.places;
+	uint32_t step = content->boxes.all.items[box].process->id;
+
+	begin_list(json, "lines");
+	for (uint32_t id = step ? places[step].first_line_id : 0; id; id = places[id].next_line_id)
+		json_int(json, content->boxes.by_process[id]);
+	json_end_array(json);
+}
+
 /* Steps that follow each other in one fold become one. */
 static void write_critical_path(const struct content *content, struct json *json)
 {
@@ -214,6 +226,7 @@ static void write_critical_path(const struct content *content, struct json *json
 			continue;
 		json_begin_object(json);
 		json_int_field(json, "box", box);
+		write_lines(content, box, json);
 		json_string_field(json, "name",
 				  folded ? "(short steps)" : cell_named(steps, row, "step")->text);
 		json_int_field(json, "start", cell_named(steps, row, "start_ns")->integer);

@@ -4,20 +4,23 @@
 #include "analyze/rerun/script.h"
 
 #define MAX_TEXTS_BYTES (16 * MIB)
+/* No script has more than this after its command. */
+#define MAX_TAIL_BYTES 64
 
 static struct script split_script(struct dict *texts, const struct text *script,
 				  const char *command)
 {
+	size_t length = strlen(command);
 	const char *found = NULL;
 
-	for (const char *at = script->items; (at = strstr(at, command)); at++)
-		found = at;
+	for (size_t end = script->count; !found && end >= length && script->count - end < MAX_TAIL_BYTES; end--)
+		found = memcmp(script->items + end - length, command, length) ? NULL : script->items + end - length;
 	if (!found)
 		return (struct script){ dict_at_string(texts, script->items)->index };
 
 	uint32_t before = dict_at(texts, script->items, found - script->items)->index;
 
-	return (struct script){ before, dict_at_string(texts, found + strlen(command))->index };
+	return (struct script){ before, dict_at_string(texts, found + length)->index };
 }
 
 struct scripts scripts_of(const struct scope *scope, const struct boxes *boxes,

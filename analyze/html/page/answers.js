@@ -66,7 +66,9 @@ function changeAnswer(page) {
 	const { comparison } = page.recording;
 	if (!comparison) return false;
 	const format = comparison.timed ? formatDuration : formatCount;
-	const rows = comparison.changes
+	// A tool says least about what to do.
+	const telling = comparison.changes.filter(({ kind }) => kind !== "tool");
+	const rows = (telling.length ? telling : comparison.changes)
 		.slice(0, ANSWER_ROWS - 1)
 		.map((change) =>
 			answerRow(

@@ -93,7 +93,7 @@
 /** @typedef {{name: string, file: string | null, kind: string | null}} NamedFunction */
 /** @typedef {Record<"box" | "start" | "end" | "amount", number[]>} Pieces see pieces.h */
 /** @typedef {Record<"time" | "box" | "call" | "phase" | "weight", number[]>} Samples */
-/** @typedef {{box: number, name: string, start: number, end: number}} Step */
+/** @typedef {{box: number, lines: number[], name: string, start: number, end: number}} Step */
 
 /**
  * @typedef {object} Load
@@ -216,9 +216,13 @@ function decodeBoxes(boxes) {
 
 /** @param {Pieces} pieces @param {number} unit of the amounts */
 function decodePieces(pieces, unit) {
-	[pieces.box, pieces.start].forEach(accumulate);
-	pieces.end = pieces.end.map((length, piece) => pieces.start[piece] + length);
-	for (const times of [pieces.start, pieces.end]) scale(times, 1000);
+	const { start, end } = pieces;
+	accumulate(pieces.box);
+	for (let piece = 0; piece < start.length; piece++) {
+		start[piece] += end[piece - 1] ?? 0;
+		end[piece] += start[piece];
+	}
+	for (const times of [start, end]) scale(times, 1000);
 	scale(pieces.amount, unit);
 }
 
