@@ -45,7 +45,8 @@ static void caption_process(const struct costs *costs, const struct node *node, 
 		return;
 	}
 	text_add(&out->name, tool);
-	text_add(&out->subject, !own && strcmp(subject, tool) != 0 ? subject : "");
+	if (!own && !string_equal(subject, tool) && !starts_with(arguments, subject))
+		text_add(&out->subject, subject);
 	text_append(&out->detail, arguments, strnlen(arguments, CAPTION_MAX_BYTES));
 }
 

@@ -13,8 +13,11 @@ static struct script split_script(struct dict *texts, const struct text *script,
 	size_t length = strlen(command);
 	const char *found = NULL;
 
-	for (size_t end = script->count; !found && end >= length && script->count - end < MAX_TAIL_BYTES; end--)
-		found = memcmp(script->items + end - length, command, length) ? NULL : script->items + end - length;
+	for (size_t end = script->count;
+	     !found && end >= length && script->count - end < MAX_TAIL_BYTES; end--)
+		found = memcmp(script->items + end - length, command, length) ?
+				NULL :
+				script->items + end - length;
 	if (!found)
 		return (struct script){ dict_at_string(texts, script->items)->index };
 

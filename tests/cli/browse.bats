@@ -265,7 +265,7 @@ terminal_is_restored() {
 	eventually stackpulse-tree --tool as
 	browse
 	shows ', following' '▸ gcc /dev/null'
-	press / cc1 Enter
+	press / 'cc1 -quiet' Enter
 	shows '^>.* cc1 '
 	echo >&7
 	shows '▸ split 300' '^>.* cc1 ' '▾ gcc'

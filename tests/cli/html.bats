@@ -43,9 +43,30 @@ record_build() {
 	cp run.db short.db
 	sqlite3 short.db "INSERT INTO process (parent_id, depth, pid, start_ns, end_ns, cpu_ns, tool_id,
 		samples, execs, partial) VALUES (1, 1, 1, 1000, 2000, 1000, 1, 0, 0, 0)"
+	cp run.db lighter.db
+	sqlite3 lighter.db "UPDATE process SET cpu_ns = cpu_ns / 10, user_ns = user_ns / 10;
+		UPDATE exec SET cpu_ns = cpu_ns / 10, user_ns = user_ns / 10; UPDATE recording SET run_id = 'old'"
 	cp run.db chain.db
 	make_chain 10000 chain.db
 	MARKUP=$MARKUP node "$TESTS/page/report.test.js"
+}
+
+@test "the page says what changed, why steps were rebuilt and what they waited for, as the reports do" {
+	echo 'app.o: app.c app.h; gcc -c app.c && sleep 0.6' >Makefile
+	touch -d yesterday app.c app.h
+	record -o old.db -- make -s
+	touch -d '1 hour ago' app.o
+	echo 'int added;' >app.h
+	record -- make -s
+	stackpulse-analyze html --baseline old.db -o page.html
+	equal "$(data '.rebuilds[0] | "\(.cause) \(.path)"')" "changed $PWD/app.h"
+	equal "$(data '.boxes | .rebuild[2:] + .target[2:] | unique | join(" ")')" 1
+	equal "$(data '[.waits[].wait_ns] | add')" \
+		"$(stackpulse-analyze waits --format json | jq 'map(.wait_ns) | add')"
+	contains "$(stackpulse-analyze report --baseline old.db --format table)" "$(data .comparison.headline)"
+	contains "$(data .comparison.headline)" "CPU time"
+	run -1 stackpulse-analyze html --baseline missing.db
+	contains "$output" missing.db
 }
 
 @test "html writes to a file, to standard output, or for a terminal to the recording's name" {

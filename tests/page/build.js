@@ -266,21 +266,32 @@ async function useFingers(page) {
 	const session = await page.context().newCDPSession(page);
 	await page.$eval("#timeline", (timeline) => timeline.scrollIntoView());
 	const { y } = await areaOf(page, "#lanes");
-	/** @param {(part: number) => {x: number, y: number}[]} placesAt */
-	const stroke = async (placesAt) => {
-		for (let part = 0; part <= 8; part++) {
-			const type = part ? "touchMove" : "touchStart";
-			await session.send("Input.dispatchTouchEvent", { type, touchPoints: placesAt(part) });
+	/**
+	 * A busy machine may take a stroke for a long press, so it is repeated until it has its effect.
+	 * @param {(part: number) => {x: number, y: number}[]} placesAt @param {() => unknown} hasEffect
+	 */
+	const stroke = async (placesAt, hasEffect) => {
+		for (let tries = 0; !(await page.evaluate(hasEffect)); tries++) {
+			assert(tries < 10, `no effect: ${hasEffect}`);
+			for (let part = 0; part <= 8; part++) {
+				const type = part ? "touchMove" : "touchStart";
+				await session.send("Input.dispatchTouchEvent", {
+					type,
+					touchPoints: placesAt(part),
+				});
+			}
+			await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
 			await drawn(page);
 		}
-		await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
 	};
-	await stroke((part) =>
-		[-1, 1].map((side) => ({ x: 190 + side * (30 + 12 * part), y: y + 60 })),
+	await stroke(
+		(part) => [-1, 1].map((side) => ({ x: 190 + side * (30 + 12 * part), y: y + 60 })),
+		() => location.hash.includes("zoom="),
 	);
-	await addressWith(page, "zoom");
-	await stroke((part) => [{ x: 190, y: y + 180 - 18 * part }]);
-	await page.waitForFunction(() => document.getElementById("lanes")?.scrollTop);
+	await stroke(
+		(part) => [{ x: 190, y: y + 180 - 18 * part }],
+		() => document.getElementById("lanes")?.scrollTop,
+	);
 }
 
 /** @param {Browser} browser */

@@ -24,8 +24,12 @@ const UNITS = {
 /**
  * The first figure in the text must be `truth`, to the digits that it shows.
  * @param {string | undefined} text @param {number} truth @param {number} slack for what the page's data rounds off
+ * @returns {void}
  */
 function assertShows(text, truth, slack = 0) {
+	const [, minutes, seconds] = text?.match(/^(\d+) min (\d+) s/) ?? [];
+	if (minutes)
+		return assertShows(`${60 * Number(minutes) + Number(seconds)} s`, truth - 0.5e9, slack);
 	const [, digits = "0", decimals = "", unit = "B"] =
 		text?.match(/(\d+(?:\.(\d+))?) ?(%|\w+)?/) ?? [];
 	const error = Math.abs(Number(digits) * UNITS[unit] - truth);
@@ -80,15 +84,21 @@ async function compareUsage(page, recording, { view, filter, span }) {
 	const facts = await factsOf(page);
 	const [load] = rowsOf(recording, "timeline", "--slices", 1, ...filter);
 	const [resident] = rowsOf(recording, "memory", ...filter);
-	const cpu = load.busy_cpus * (load.end_ns - load.start_ns);
+	const length = load.end_ns - load.start_ns;
+	const cpu = load.busy_cpus * length;
 	// `timeline` charges a process to its last tool. Without a span, the page charges each exec.
 	if (span || !view.group) assertShows(facts.CPU, cpu, cpu / 1000 + 1e5);
 	if (span) assertShows(facts.CPU.split(", ")[1], load.busy_cpus, 0.002);
-	assertShows(facts.Memory, resident?.peak_bytes ?? 0);
+	const alone = view.box && !facts.Step && !facts["Below it"];
+	const [own] = query(
+		recording,
+		`SELECT max_rss_bytes FROM processes WHERE id = ${view.box ?? 1}`,
+	);
+	assertShows(facts.Memory, (alone ? own.max_rss_bytes : resident?.peak_bytes) ?? 0);
 	if (!span || view.group) return;
 
 	const [first] = await textsOf(page, "#legend button");
-	const [own] = rowsOf(
+	const [part] = rowsOf(
 		recording,
 		"timeline",
 		"--slices",
@@ -98,8 +108,8 @@ async function compareUsage(page, recording, { view, filter, span }) {
 		...filter,
 	);
 	const [{ cpus }] = query(recording, "SELECT cpus FROM run");
-	if (load.busy_cpus < cpus)
-		assertShows(first.split(" ")[1], (100 * own.busy_cpus) / load.busy_cpus || 0, 0.1);
+	if (load.busy_cpus > 0 && load.busy_cpus < cpus)
+		assertShows(first.split(" ")[1], (100 * part.busy_cpus) / load.busy_cpus, 0.1);
 }
 
 /** @param {Page} page @param {string} recording @param {Choice} choice */
@@ -118,26 +128,21 @@ async function compareSamples(page, recording, { filter }) {
 			);
 
 	const functions = rowsOf(recording, "profile", ...filter);
-	if (!functions.length || (await textOf(page, "#flame-status")).includes("reading")) return;
-	const [self, total] = await textsOf(page, ".hot[title] .share");
-	const name = await page.getAttribute(".hot[title]", "title");
-	const named = functions.filter(
-		(row) => row.function === name && row.self_ns === functions[0].self_ns,
-	);
-	assertShows(self, functions[0].self_percent, 0.01);
+	const [self, total] = await textsOf(page, "#hottest .hot .share");
+	if (!self) return assert(functions.every((row) => row.function === "[unknown]"));
+	const name = await page.getAttribute("#hottest .hot", "title");
+	const named = functions.filter((row) => row.function === name);
+	assertShows(self, named[0].self_percent, 0.01);
 	if (named.length === 1) assertShows(total, named[0].total_percent, 0.01);
 }
 
 /** @param {Page} page @param {string} recording @param {Choice} choice */
 async function compareCode(page, recording, { filter }) {
 	const [dearest] = rowsOf(recording, "code", "--by", "header", ...filter);
-	const shown = await page.$$eval(".hot[title^='/']", (rows) =>
-		rows.map((row) =>
-			[...row.querySelectorAll(".share")].map((share) => share.textContent ?? ""),
-		),
-	);
-	assert.equal(shown.length > 0, Boolean(dearest));
-	if (dearest) assertShows(shown[0][1], dearest.total_ns, 1e3);
+	const listed = (await textOf(page, "#hottest")).startsWith("selftotalHeaders");
+	assert.equal(listed, dearest?.total_ns > 0);
+	if (listed)
+		assertShows((await textsOf(page, "#hottest .hot .share"))[1], dearest.total_ns, 1e3);
 }
 
 /** The page must hold every process of the recording. @param {Page} page @param {string} recording @param {number} rounds */

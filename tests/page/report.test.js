@@ -180,6 +180,13 @@ await test("a page of a span names it, and has that span's figures", () => {
 	});
 });
 
+await test("with a baseline, the page leads with what changed", () =>
+	withReport(browser, pageWith("changed.html", "--baseline", "lighter.db"), async (page) => {
+		assert.match(await textOf(page, "#answers"), /^What changed.*slower: CPU time/);
+		await page.click("#changes td >> text=split");
+		assert.match(await textOf(page, "#subject"), /split$/);
+	}));
+
 await test("a filter that leaves no sample is told from a recording with none", () =>
 	withReport(browser, pageWith("short.html", "--pid", 1, "short.db"), async (page) =>
 		assert.match(

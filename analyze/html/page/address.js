@@ -45,18 +45,23 @@ export function bindAddress(view, recording) {
 	let newEntry = false;
 	let timer = 0;
 	let writtenAt = -Infinity;
+	let known = "";
 	const write = () => {
 		const hash = `#${encodeState(view.state)}`;
-		if (hash !== (location.hash || "#"))
-			history[newEntry ? "pushState" : "replaceState"](
-				null,
-				"",
-				location.href.split("#")[0] + hash,
-			);
+		// If the reader has just changed the address, its event is still to come.
+		if (location.hash === known && hash !== (known || "#")) {
+			const address = location.href.split("#")[0] + hash;
+			history[newEntry ? "pushState" : "replaceState"](null, "", address);
+			known = location.hash;
+		}
 		newEntry = false;
 		writtenAt = performance.now();
 	};
-	const read = () => view.change(readAddress(recording), "address");
+	const read = () => {
+		clearTimeout(timer);
+		known = location.hash;
+		view.change(readAddress(recording), "address");
+	};
 
 	read();
 	addEventListener("hashchange", read);

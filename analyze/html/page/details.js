@@ -79,10 +79,10 @@ export function selectionHeading(page) {
 }
 
 /** @param {Page} page @param {number[]} members @returns {Fact} */
-function memoryFact({ recording, selection, usage }, members) {
+function memoryFact({ recording, selection, usage, view }, members) {
 	const { boxes, load } = recording;
 	const { marks, span } = selection;
-	if (members.length === 1 && !span && boxes.id[members[0]])
+	if (view.state.box && members.length === 1 && !span && boxes.id[members[0]])
 		return ["Memory", `${formatSize(boxes.rss[members[0]])} at its peak`];
 	const everything = span === selection.filterSpan && !marks.includes(0);
 	const peak = everything ? load.peakRss : usage.peakMemory(marks, span);

@@ -38,7 +38,7 @@ function failureSection(page, title, failed) {
 
 /** @param {Page} page @param {number[]} failed in the order of boxes */
 export function failureList(page, failed) {
-	const { fatal, boxes } = page.recording;
+	const { fatal, boxes, run } = page.recording;
 	const listed = new Set(failed);
 	const causes = fatal.filter((box) => listed.delete(box));
 	const followers = [];
@@ -52,6 +52,8 @@ export function failureList(page, failed) {
 	return [
 		...failureSection(page, "Ended the build", causes),
 		...failureSection(page, "Failed because of that", followers),
-		...failureSection(page, "Did not end the build", [...listed]),
+		...failureSection(page, run.failed && !fatal.length ? "Failed" : "Did not end the build", [
+			...listed,
+		]),
 	];
 }

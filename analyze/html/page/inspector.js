@@ -57,10 +57,10 @@ export class Inspector {
 	get profile() {
 		const { native, code } = this.profiles;
 		const { stacks } = this.page.view.state;
-		if (!native.samples || !code.samples) return code.samples ? code : native;
+		if (!code.byCall[0]) return native;
 		if (stacks) return stacks === "code" ? code : native;
-		const comparable = !native.stacks.unit;
-		return comparable && code.byCall[0] >= native.byCall[0] * CODE_SHARE ? code : native;
+		if (native.stacks.unit && native.samples) return native;
+		return code.byCall[0] >= native.byCall[0] * CODE_SHARE ? code : native;
 	}
 
 	/** Why there is no flame graph, and what to do about it. @returns {Content[]} */
@@ -94,11 +94,13 @@ export class Inspector {
 		flame.show(profile);
 		fill(byId("hottest"), ...hotLists(page, profile));
 		fill(byId("phases"), ...phaseBars(page, profiles.native));
+		if (stacks.isCode && !page.recording.run.samples)
+			fill(byId("phases"), ...this.explainNoSamples());
 		fill(byId("flame-empty"), ...(samples ? [] : this.explainNoSamples()));
 		const amount = `${formatWeight(stacks, byCall[0])} in ${counted(samples, stacks.isCode ? "reading" : "sample")}`;
 		const callers = `Callers of ${flame.nameOf(flame.root)}: ${flame.cost(flame.root)}`;
 		fill(byId("flame-status"), !!samples && (flame.inverted ? callers : amount));
-		byId("stacks").hidden = !profiles.native.samples || !profiles.code.samples;
+		byId("stacks").hidden = !profiles.code.byCall[0];
 		byId("show-code").ariaPressed = String(stacks.isCode);
 		byId("show-native").ariaPressed = String(!stacks.isCode);
 		byId("inspector").classList.toggle("code", stacks.isCode);

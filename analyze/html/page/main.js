@@ -15,7 +15,7 @@ import { bindSearch } from "./search.js";
 import { Selection } from "./selection.js";
 import { Timeline } from "./timeline.js";
 import { Usage } from "./usage.js";
-import { NOTHING, View } from "./view.js";
+import { NO_BOX, NOTHING, View } from "./view.js";
 import { spanShowing, Viewport } from "./viewport.js";
 
 /** @import { Recording } from "./recording.js" */
@@ -86,8 +86,8 @@ export class Page {
 		const help = /** @type {HTMLDialogElement} */ (byId("help"));
 		const selectInSight = () =>
 			view.select({
+				...NO_BOX,
 				...viewport.pinned,
-				box: 0,
 				span: { from: viewport.from, to: viewport.to },
 			});
 		/** @param {"critical" | "compact" | "openAll"} field @param {string} id of its button */

@@ -27,7 +27,8 @@ function markCritical({ boxes, critical }) {
 	for (const { box, lines, start, end } of critical)
 		for (const line of [box, ...lines]) {
 			const overlap = Math.min(end, boxes.end[line]) - Math.max(start, boxes.start[line]);
-			if (line && overlap >= 0.99 * (boxes.end[line] - boxes.start[line]) - 1000) marks[line] = 1;
+			if (line && overlap >= 0.99 * (boxes.end[line] - boxes.start[line]) - 1000)
+				marks[line] = 1;
 		}
 	for (let box = 1; box < marks.length; box++) marks[box] |= marks[boxes.parent[box]];
 	return marks;

@@ -25,7 +25,8 @@ export function profileOf({ recording, span, marks, found, tool }, stacks) {
 	};
 	const count = samples.time.length;
 	const first = span ? firstIndex(count, (i) => samples.time[i] >= span.from) : 0;
-	const end = span ? firstIndex(count, (i) => samples.time[i] > span.to) : count;
+	// Times were rounded down, so one that seems to be at the end is after it.
+	const end = span ? firstIndex(count, (i) => samples.time[i] >= span.to) : count;
 	for (let sample = first; sample < end; sample++) {
 		const [box, call] = [samples.box[sample], samples.call[sample]];
 		// A process may be several tools in turn, so a sample has a tool of its own.

@@ -40,7 +40,7 @@ export class Timeline {
 		bindGestures(this.surface, viewport, {
 			hover: (event) => this.describe(event),
 			click: (event) => this.click(event),
-			doubleClick: () => this.fitSelection(),
+			doubleClick: () => this.enter(),
 			drag: (start, previous, now) => {
 				if (start.shiftKey) return dragSpan(page, this.surface, start, now);
 				viewport.pan(previous.clientX - now.clientX);
@@ -61,7 +61,7 @@ export class Timeline {
 			ArrowLeft: () => walkTo(this.sibling(-1)),
 			ArrowRight: () => walkTo(this.sibling(1)),
 		};
-		bindKeys(byId("lanes"), { ...arrows, Enter: () => this.fitSelection() });
+		bindKeys(byId("lanes"), { ...arrows, Enter: () => this.enter() });
 		bindKeys(byId("timeline-tools"), arrows);
 		byId("graphs").addEventListener("click", () =>
 			byId("lanes").focus({ preventScroll: true }),
@@ -148,7 +148,7 @@ export class Timeline {
 			!!boxes.failed[box] &&
 				(boxes.id[box] ? strings[boxes.status[box]] : `${boxes.failed[box]} failed`),
 			!!this.painter.critical[box] && "On the critical path",
-			lanes.isClosed(box) && "Click it again to see its processes",
+			lanes.isClosed(box) && "Double click to see its processes",
 			strings[boxes.command[box]].slice(0, 300),
 		);
 	}
@@ -186,6 +186,13 @@ export class Timeline {
 	fitSelection() {
 		const span = this.selectedSpan();
 		if (span) this.page.viewport.fit(span);
+	}
+
+	/** Zooms to the selection, and opens it if it is a step. */
+	enter() {
+		const { recording, view } = this.page;
+		if (recording.boxes.step[view.state.box]) view.change({ opened: view.state.box });
+		this.fitSelection();
 	}
 
 	/** Zooms about the middle of what is in sight of the selection. @param {number} factor */
