@@ -48,7 +48,9 @@ void model_flush(struct model *model, int64_t now_ns, const struct model_sink *s
 
 	vec_for_each(item, &model->processes) {
 		struct process *process = *item;
+		/* One that SIGTERM ended stays for the last look, which may come a little later. */
 		bool settled = process->reaped && !process->readings_due &&
+			       !process_was_terminated(process) &&
 			       !origin_is_awaited(process, now_ns);
 		bool over = ended_before(process->end_ns, now_ns,
 					 settled ? REAPED_LINGER_NS : LINGER_NS);

@@ -1,6 +1,9 @@
 /* The figures of a process and its threads. */
 #include "tracer/model/process.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+
 #include <math.h>
 
 #include "base/units.h"
@@ -114,6 +117,13 @@ bool process_awaits_exec_report(const struct process *process, int64_t now_ns)
 	const struct exec *first = process->execs.count ? process->execs.items[0] : NULL;
 
 	return first && first->found_running && now_ns - EXEC_REPORT_DELAY_NS < first->read_ns;
+}
+
+bool process_was_terminated(const struct process *process)
+{
+	int status = (int)known_or(process->usage.wait_status, 0);
+
+	return WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM;
 }
 
 bool process_is_partial(const struct process *process)

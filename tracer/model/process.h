@@ -91,6 +91,9 @@ static inline const char *process_rule(const struct process *process)
  */
 bool process_awaits_exec_report(const struct process *process, int64_t now_ns);
 
+/* Whether it died of SIGTERM. */
+bool process_was_terminated(const struct process *process);
+
 /* Whether something of it may have been missed, such as the command line of an exec. */
 bool process_is_partial(const struct process *process);
 
