@@ -55,10 +55,21 @@ static uint64_t version_key(const struct dict_entry *path, int64_t modified_ns)
 static void add_version(struct accounts *accounts, const struct dict_entry *path,
 			const struct fact_row *fact)
 {
-	map_at(&accounts->hashes, path->index)->number = fact->hash;
-	if (known(fact->hash))
-		map_at(&accounts->versions, version_key(path, fact->modified_ns))->number =
-			fact->hash;
+	int64_t *last = &map_at(&accounts->last_versions, path->index)->number;
+	struct version previous = accounts->versions.items[*last];
+
+	if (*last && previous.modified_ns == fact->modified_ns) {
+		accounts->versions.items[*last].hash = known_or(fact->hash, previous.hash);
+		return;
+	}
+	*last = (int64_t)accounts->versions.count;
+	vec_push(&accounts->versions,
+		 (struct version){ fact->modified_ns, fact->hash,
+				   previous.modified_ns < fact->modified_ns ? previous.hash :
+									      UNKNOWN });
+	if (known(fact->modified_ns))
+		map_at(&accounts->dated_versions, version_key(path, fact->modified_ns))->number =
+			*last;
 }
 
 struct error *accounts_read(struct db *db, struct accounts *out)
@@ -67,6 +78,7 @@ struct error *accounts_read(struct db *db, struct accounts *out)
 
 	*out = (struct accounts){};
 	vec_resize(&out->list, 1);
+	vec_push(&out->versions, (struct version){ UNKNOWN, UNKNOWN, UNKNOWN });
 	TRY(facts_load(db, &facts));
 	if (facts.count)
 		TRY(db_preload_strings(db));
@@ -94,8 +106,9 @@ void accounts_deinit(struct accounts *accounts)
 	dict_deinit(&accounts->paths);
 	map_deinit(&accounts->by_output);
 	map_deinit(&accounts->first_of_process);
-	map_deinit(&accounts->hashes);
-	map_deinit(&accounts->versions);
+	vec_deinit(&accounts->versions);
+	map_deinit(&accounts->last_versions);
+	map_deinit(&accounts->dated_versions);
 }
 
 static const struct account *account_in(const struct accounts *accounts, const struct map *map,
@@ -126,19 +139,27 @@ const struct account *accounts_next(const struct accounts *accounts, const struc
 	return account->next ? &accounts->list.items[account->next] : NULL;
 }
 
+static struct version version_in(const struct accounts *accounts, const struct map *map,
+				 uint64_t key)
+{
+	const union map_value *index = map_find(map, key);
+
+	return accounts->versions.items[index ? index->number : 0];
+}
+
 int64_t accounts_hash(const struct accounts *accounts, const char *path)
 {
 	const struct dict_entry *entry = dict_find_string(&accounts->paths, path);
-	const union map_value *hash = entry ? map_find(&accounts->hashes, entry->index) : NULL;
 
-	return hash ? hash->number : UNKNOWN;
+	return entry ? version_in(accounts, &accounts->last_versions, entry->index).hash : UNKNOWN;
 }
 
-int64_t accounts_hash_at(const struct accounts *accounts, const char *path, int64_t modified_ns)
+struct version accounts_version(const struct accounts *accounts, const char *path,
+				int64_t modified_ns)
 {
 	const struct dict_entry *entry = dict_find_string(&accounts->paths, path);
-	const union map_value *hash =
-		entry ? map_find(&accounts->versions, version_key(entry, modified_ns)) : NULL;
 
-	return hash ? hash->number : UNKNOWN;
+	return entry ? version_in(accounts, &accounts->dated_versions,
+				  version_key(entry, modified_ns)) :
+		       accounts->versions.items[0];
 }

@@ -20,13 +20,20 @@ struct account {
 	uint32_t next; /* the index of the same process's next account, or 0 */
 };
 
+/* What a file held at one date. */
+struct version {
+	int64_t modified_ns, hash;
+	int64_t previous_hash; /* of the version that was seen before it */
+};
+
 struct accounts {
 	struct dict paths;
 	VEC(struct account) list; /* entry 0 is none */
 	struct map by_output; /* from a process and a path's index */
 	struct map first_of_process;
-	struct map hashes; /* by a path's index: that of its last known contents */
-	struct map versions; /* the same by a hash of that index and of a date of the file */
+	VEC(struct version) versions; /* entry 0 is none */
+	struct map last_versions; /* by a path's index */
+	struct map dated_versions; /* by a hash of that index and of the version's date */
 	bool has_old_objects; /* an input was compiled before the recording began */
 };
 
@@ -43,8 +50,9 @@ const struct account *accounts_next(const struct accounts *accounts, const struc
 /* The hash of what a file last held, or UNKNOWN. The path need not be interned. */
 int64_t accounts_hash(const struct accounts *accounts, const char *path);
 
-/* The same for the version of the file that had this date. */
-int64_t accounts_hash_at(const struct accounts *accounts, const char *path, int64_t modified_ns);
+/* The version of the file that had this date. Its figures are UNKNOWN if none was seen. */
+struct version accounts_version(const struct accounts *accounts, const char *path,
+				int64_t modified_ns);
 
 static inline bool account_has(const struct account *account, enum fact_kind kind)
 {

@@ -114,6 +114,16 @@ static void find_ancestry(struct finder *finder)
 	}
 }
 
+static bool is_build(const struct finder *finder, const struct process_row *process)
+{
+	const char *cwd = db_string(finder->db, process->cwd_id);
+	struct argv arguments = db_argv(finder->db, process->command_id);
+
+	return invocation_build_system(&(struct invocation){ steps_tool(finder->steps, process->id),
+							     NULL, cwd, arguments.bytes,
+							     arguments.size });
+}
+
 /* The make through which GCC runs a link's compiles is only a helper. */
 static void find_builds(struct finder *finder)
 {
@@ -121,10 +131,10 @@ static void find_builds(struct finder *finder)
 
 	for (uint32_t id = steps->forest->process_count; id; id--) {
 		const struct process_row *process = &steps->forest->processes[id];
-		const struct scheduler *scheduler = steps->schedulers[process->tool_id];
 		bool *runs_build = &finder->ancestry[id].runs_build;
 
-		if (scheduler && scheduler->naming && process->execs)
+		if (steps->schedulers[process->tool_id] && process->execs &&
+		    is_build(finder, process))
 			*runs_build = true;
 		else if (*runs_build)
 			*runs_build = !steps_is_builder(steps, process) &&

@@ -40,15 +40,13 @@ static PRINTF_LIKE(2, 3) const char *detail(const struct judge *judge, const cha
 static bool rewrote_same_bytes(const struct judge *judge, const struct job *maker,
 			       const struct input *input)
 {
-	const struct accounts *accounts = &judge->why->jobs.accounts;
-	int64_t old_ns = job_old_output_ns(maker), old = job_old_hash(maker, input->path);
-	int64_t new = known_or(job_new_hash(maker, input->path),
-			       accounts_hash_at(accounts, input->path, input->modified_ns));
+	struct version version = accounts_version(&judge->why->jobs.accounts, input->path,
+						  input->modified_ns);
+	int64_t old = known_or(job_old_hash(maker, input->path), version.previous_hash);
 
-	old = known_or(old, accounts_hash_at(accounts, input->path, old_ns));
-	if (!known(old) && judge->baseline && known(old_ns))
+	if (!known(old) && judge->baseline)
 		old = baseline_hash(judge->baseline, input->path);
-	return known(old) && old == new;
+	return known(old) && old == known_or(job_new_hash(maker, input->path), version.hash);
 }
 
 /* Whether a line of the job's recipe passes a test of its command line. */
@@ -77,7 +75,7 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 	const struct job *job = &why->jobs.list.items[maker];
 	enum why_cause cause = why->roots.items[why->reasons[maker].root].cause;
 
-	if (!job->compiles && cause != WHY_SAME_BYTES &&
+	if (!job->compiles && cause != WHY_SAME_BYTES && why->reasons[maker].cause != WHY_MISSING &&
 	    (file_is_source(path) || cause == WHY_ALWAYS) && rewrote_same_bytes(judge, job, input))
 		return (struct candidate){ { WHY_SAME_BYTES, path,
 					     "a step wrote it again with the same bytes", maker,
@@ -100,7 +98,7 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 static struct candidate weigh_newer_input(const struct judge *judge, const struct input *input)
 {
 	const struct jobs *jobs = &judge->why->jobs;
-	int64_t hash = accounts_hash_at(&jobs->accounts, input->path, input->modified_ns);
+	int64_t hash = accounts_version(&jobs->accounts, input->path, input->modified_ns).hash;
 	int64_t old_hash = judge->baseline ? baseline_hash(judge->baseline, input->path) : UNKNOWN;
 	int64_t ahead_ns = known_or(input->modified_ns, 0) - jobs->steps->forest->end_ns;
 	struct candidate candidate = {
@@ -137,11 +135,21 @@ static bool is_as_made(const struct job *maker, const struct job *job, const str
 	       input->modified_ns <= maker->end_ns + FILE_CLOCK_TICK_NS;
 }
 
+static bool was_written_during(const struct job *job, const struct input *input)
+{
+	return input->modified_ns > job->start_ns - FILE_CLOCK_TICK_NS &&
+	       input->modified_ns <= job->end_ns + FILE_CLOCK_TICK_NS;
+}
+
 static struct candidate weigh_input(const struct judge *judge, const struct job *job,
 				    const struct input *input)
 {
 	const union map_value *maker = map_find(&judge->makers, (uintptr_t)input->path);
+	const union map_value *namer = map_find(&judge->namers, (uintptr_t)input->path);
 
+	if (!maker && namer && input->modified_ns > 0 &&
+	    was_written_during(&judge->why->jobs.list.items[namer->number], input))
+		return weigh_made_input(judge, namer->number, input);
 	if (maker && is_as_made(&judge->why->jobs.list.items[maker->number], job, input))
 		return weigh_made_input(judge, maker->number, input);
 	if (input->kind == FACT_NEWER)
@@ -166,20 +174,14 @@ static void keep_better(struct candidate *best, struct candidate candidate, int6
 		*best = candidate;
 }
 
-/* A recipe may write a file in one line and read it in the next. */
-static bool is_own_work(const struct job *job, const struct input *input)
-{
-	return input->modified_ns > job->start_ns - FILE_CLOCK_TICK_NS &&
-	       input->modified_ns <= job->end_ns + FILE_CLOCK_TICK_NS;
-}
-
+/* A recipe may write a file in one line and read it in the next, which is no reason to run it. */
 static void weigh_accounts(const struct judge *judge, const struct job *job,
 			   const account_vec *accounts, struct candidate *best)
 {
 	vec_for_each(account, accounts)
 		vec_for_each(input, &(*account)->inputs)
 			if (input->kind != FACT_ALSO_MADE &&
-			    (accounts == &job->judged || !is_own_work(job, input) ||
+			    (accounts == &job->judged || !was_written_during(job, input) ||
 			     map_find(&judge->makers, (uintptr_t)input->path)))
 				keep_better(best, weigh_input(judge, job, input),
 					    input->modified_ns);

@@ -68,6 +68,16 @@ static void add_maker(struct finder *finder, uint32_t index, const char *path)
 			->number = index;
 }
 
+static void add_namer(struct finder *finder, const struct job *job)
+{
+	const struct jobs *jobs = &finder->judge.why->jobs;
+	AUTO_VEC path_vec named = {};
+
+	job_named_inputs(jobs, job, &named);
+	vec_for_each(path, &named)
+		map_at(&finder->judge.namers, (uintptr_t)*path)->number = job - jobs->list.items;
+}
+
 static void add_job(struct finder *finder, const struct job *job)
 {
 	struct why *why = finder->judge.why;
@@ -86,6 +96,8 @@ static void add_job(struct finder *finder, const struct job *job)
 						   reason->shared);
 	vec_for_each(output, &job->outputs)
 		add_maker(finder, index, *output);
+	if (!job->compiles && why->jobs.accounts.list.count > 1)
+		add_namer(finder, job);
 	if (finder->files_written)
 		vec_for_each(output, &finder->files_written[index])
 			add_maker(finder, index, *output);
@@ -162,6 +174,7 @@ static void finder_deinit(struct finder *finder)
 	free(finder->judge.files_read);
 	free(finder->files_written);
 	map_deinit(&finder->judge.makers);
+	map_deinit(&finder->judge.namers);
 	dict_deinit(&finder->roots);
 }
 

@@ -135,6 +135,15 @@ one_header_is_one_row() {
 	equal "$(details --baseline old.db)" "-O0 -> -O1 -g"
 }
 
+@test "a manifest that ninja has never made is remade for its input, and is not missing" {
+	need_command ninja
+	printf '%s\n' 'rule again' '  command = touch $out' '  generator = 1' \
+		'build build.ninja: again settings' >build.ninja
+	newer settings
+	CAPTURE=ptrace build ninja
+	equal "$(causes)" "changed settings 1"
+}
+
 always_runs() {
 	cat >Makefile <<-'END'
 		all: phony never forced future.out listed.out
@@ -207,6 +216,15 @@ always_runs() {
 	newer .unused
 	CAPTURE=ptrace build make
 	equal "$(causes)" "missing app 1, missing lib.a 1"
+}
+
+@test "a file that a step rewrites on the side is traced to that step" {
+	printf '%s\n' 'side: ; sh generate.sh table.txt' 'out: table.txt; cp $< $@' >Makefile
+	echo 'date +%N >"$1"' >generate.sh
+	make -s side out
+	newer .unused
+	CAPTURE=ptrace build make side out
+	equal "$(causes)" "always side 2"
 }
 
 @test "a recursive make with nothing to do has no rows, whatever else it runs" {

@@ -109,26 +109,34 @@ void before_add_facts(pid_t pid, struct event_exec *exec, bool may_hang, struct 
 	exec->facts_size = facts->count;
 }
 
+static void look_ahead_for(struct look_ahead *ahead, pid_t pid, const struct invocation *invocation,
+			   bool holds_execs)
+{
+	AUTO(build_place_deinit) struct build_place build = build_place_find(invocation);
+	bool is_ninja = build.system == BUILD_BY_NINJA && !holds_execs;
+
+	if (!is_ninja && build.system != BUILD_BY_MAKE)
+		return;
+
+	const struct process_rights rights = process_rights_read(pid);
+
+	read_facts(&rights, invocation, false, is_ninja ? &ahead->ninja_facts : &ahead->make_facts);
+	if (is_ninja && ahead->ninja_facts.count)
+		ahead->ninja_directory = TAKE_PTR(build.directory);
+}
+
 struct look_ahead look_ahead_read(pid_t pid, const struct event_exec *command, bool holds_execs)
 {
-	struct invocation invocation = exec_event_invocation(command);
+	static const char *const cmake_runs[] = { "ninja", "make" };
+	const struct invocation invocation = exec_event_invocation(command);
 	AUTO_FREE char *built = cmake_build_directory(&invocation);
 	struct look_ahead ahead = {};
 
-	if (built)
-		invocation = (struct invocation){ "ninja", NULL, built, "ninja", sizeof("ninja") };
-
-	AUTO(build_place_deinit) struct build_place build = build_place_find(&invocation);
-	bool is_ninja = build.system == BUILD_BY_NINJA && !holds_execs;
-
-	if (is_ninja || build.system == BUILD_BY_MAKE) {
-		const struct process_rights rights = process_rights_read(pid);
-
-		read_facts(&rights, &invocation, false,
-			   is_ninja ? &ahead.ninja_facts : &ahead.make_facts);
-	}
-	if (ahead.ninja_facts.count)
-		ahead.ninja_directory = TAKE_PTR(build.directory);
+	look_ahead_for(&ahead, pid, &invocation, holds_execs);
+	for (size_t i = 0; built && i < ARRAY_SIZE(cmake_runs); i++)
+		look_ahead_for(&ahead, pid,
+			       &(struct invocation){ cmake_runs[i], NULL, built, "", 1 },
+			       holds_execs);
 	return ahead;
 }
 

@@ -247,6 +247,15 @@ static void inquire_into_inputs(struct ninja *ninja, struct edge *edge)
 	vec_deinit(&edge->inputs);
 }
 
+/* The step that writes the manifest runs only for a newer input, whatever the log says of it. */
+static void excuse_manifest(struct node *manifest)
+{
+	if (!TAKE(manifest->logged, true))
+		manifest->old.modified_ns = manifest->seen ? manifest->before.modified_ns :
+							     INT64_MAX;
+	manifest->new_command = false;
+}
+
 static void inquire_into_edges(struct ninja *ninja)
 {
 	struct cursor facts = ninja->task->posted.facts;
@@ -257,6 +266,7 @@ static void inquire_into_edges(struct ninja *ninja)
 		node->before = before;
 		node->seen = task_trusts(ninja->task, &before);
 	}
+	excuse_manifest(node_named(ninja, ninja->build.manifest));
 	vec_for_each(edge, &ninja->edges) {
 		uint32_t first = edge->outputs.items[0];
 

@@ -66,6 +66,7 @@ void survey_ninja(const struct process_rights *rights, const struct build_place 
 	    log.count == NINJA_LOG_MAX_BYTES)
 		return;
 	facts_begin(out, rights, log_directory, text_string(&log));
+	dict_at_string(&outputs, build->manifest);
 	ninja_log_visit(text_string(&log), log.count, add_logged_output, &outputs);
 	for (size_t i = 0;
 	     i < MIN(outputs.entries.count, MAX_NINJA_OUTPUTS) && clock_now_ns() < deadline_ns;
