@@ -185,3 +185,12 @@ has_processes() {
 	}
 	each_mode attached self:bpf self:ptrace
 }
+
+@test "a job that ptrace must leave has its target" {
+	cc -fsanitize=leak -o checked -x c - <<<'int main(void) { return 0; }' ||
+		skip "needs LeakSanitizer"
+	printf 'all: a b c\na b c:\n\t@./checked\n\t@./checked\n' >Makefile
+	confined stackpulse-run -q -F 0 -- "$MAKE" -j3
+	equal "$(query "SELECT target || origin_line FROM processes
+		WHERE depth = 1 AND observed = 'partial' ORDER BY 1" | xargs)" "a3 a4 b3 b4 c3 c4"
+}

@@ -73,6 +73,7 @@ struct event_exec {
 	/* We missed the exec itself, and read this from procfs. It may repeat what is known. */
 	bool found_running;
 	int64_t read_ns; /* when procfs was read; only set with found_running */
+	bool origins_follow; /* the capture reports the origins of its children, if they have any */
 
 	/* Only for compilers, linkers and the like. Both are laid out like argv_raw. */
 	const char *resolved_raw; /* with response files expanded; NULL if that changes nothing */

@@ -107,5 +107,6 @@ void exec_describe(struct exec *exec, const struct event_exec *told, const struc
 	exec->described = true;
 	exec->found_running = told->found_running;
 	exec->read_ns = told->read_ns;
+	exec->origins_follow = told->origins_follow;
 	exec->revision++;
 }

@@ -15,6 +15,7 @@ struct exec {
 	bool described;
 	bool found_running; /* as in struct event_exec, and so is read_ns */
 	int64_t read_ns;
+	bool origins_follow; /* likewise */
 	char *tool, *exe, *cwd;
 	char *argv_raw;
 	size_t argv_size;

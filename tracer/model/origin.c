@@ -5,14 +5,14 @@
 #include "toolchain/tools.h"
 #include "tracer/model/process.h"
 
-/* A job is reported when make next waits, or else at the prober's next round. */
-#define JOB_REPORT_DELAY_NS (2 * NS_PER_S)
+/* Where the capture does not report jobs, the prober may at its next round. */
+#define POLL_DELAY_NS (2 * NS_PER_S)
 
-static struct origin *origin_create(const struct process *process)
+static struct origin *origin_create(int64_t awaited_until_ns)
 {
 	struct origin *origin = NEW(struct origin);
 
-	*origin = (struct origin){ .references = 1, .fork_ns = process->start_ns };
+	*origin = (struct origin){ .references = 1, .awaited_until_ns = awaited_until_ns };
 	return origin;
 }
 
@@ -53,10 +53,14 @@ void origin_inherit(struct process *process, const struct process *parent)
 	const struct exec *exec = process_exec(parent);
 
 	process->is_job = exec && runs_make(exec);
-	process->job = process->is_job ? origin_create(process) : origin_share(parent->job);
-	if (process->is_job)
+	if (process->is_job) {
+		process->job = origin_create(
+			exec->origins_follow ? INT64_MAX : process->start_ns + POLL_DELAY_NS);
 		process->origin = origin_share(process->job);
-	else if (parent->origin && exec && !is_driver(exec))
+		return;
+	}
+	process->job = origin_share(parent->job);
+	if (parent->origin && exec && !is_driver(exec))
 		process->origin = origin_share(parent->origin);
 }
 
@@ -68,7 +72,7 @@ void origin_apply(struct process *process, const struct event_origin *told)
 		return;
 	if (!process->is_job) {
 		origin_release(process->origin);
-		process->origin = origin_create(process);
+		process->origin = origin_create(0);
 	}
 
 	struct origin *origin = process->origin;
@@ -91,6 +95,5 @@ void origin_forget(struct process *process)
 
 bool origin_is_awaited(const struct process *process, int64_t now_ns)
 {
-	return process->job && !process->job->reported &&
-	       now_ns - JOB_REPORT_DELAY_NS < process->job->fork_ns;
+	return process->job && !process->job->reported && now_ns < process->job->awaited_until_ns;
 }

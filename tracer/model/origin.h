@@ -7,7 +7,7 @@
 struct origin {
 	unsigned int references;
 	bool reported; /* an event has filled it in */
-	int64_t fork_ns;
+	int64_t awaited_until_ns; /* after this, no such event is expected */
 	char *file; /* absolute */
 	uint32_t line;
 	char *rule, *variable; /* as in struct event_origin, and so is depth */

@@ -281,7 +281,7 @@ static struct error *create(const struct bpf_config *config, struct bpf_capture 
 	AUTO_PTR(bpf_capture_destroy) struct bpf_capture *created = NEW(struct bpf_capture);
 
 	created->decoder = (struct bpf_decoder){ config->inbox, procfs_clock_offset_ns(),
-						 !config->describe, geteuid() };
+						 !config->describe, geteuid(), config->origins };
 	TRY(load(created, config));
 	TRY(share_maps(created));
 	TRY(attach(created));

@@ -169,7 +169,11 @@ static void decode_exec(struct bpf_decoder *decoder, const struct text_record *r
 	bool has_environment = process->environment.count == record->environment_size;
 	struct event event = {
 		.type = EVENT_EXEC,
-		.exec = { .filename = filename, .exe = exe, .cwd = cwd, .cpu_ns = record->cpu_ns },
+		.exec = { .filename = filename,
+			  .exe = exe,
+			  .cwd = cwd,
+			  .cpu_ns = record->cpu_ns,
+			  .origins_follow = decoder->has_origins },
 	};
 
 	if (process->argv.count == record->number) {

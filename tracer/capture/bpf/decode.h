@@ -6,12 +6,13 @@
 #include "tracer/events/inbox.h"
 #include "tracer/probe/make_verdict.h"
 
-/* Set the first four fields, and zero the rest. */
+/* Set the first five fields, and zero the rest. */
 struct bpf_decoder {
 	struct inbox *inbox;
 	int64_t clock_offset_ns; /* added to each time: see procfs_clock_offset_ns */
 	bool wakes_only; /* another capture reports all else */
 	uid_t uid; /* the recorder's */
+	bool has_origins; /* the programs for them are loaded */
 	/* What later records need of earlier ones, by record_header.process. */
 	struct map processes;
 	struct tool_context tool_context;

@@ -2,6 +2,7 @@
 #include "tracer/capture/ptrace/rounds.h"
 
 #include "base/clock.h"
+#include "tracer/capture/ptrace/program/origins.h"
 #include "tracer/capture/ptrace/tracee/sleeps.h"
 
 /* With very many tracees, rounds grow rarer, so as to take this fraction of a CPU at most. */
@@ -45,6 +46,7 @@ static void look_at(struct tracer *tracer, struct tracee *tracee, int64_t now_ns
 	if (tracee->newborn || tracee->exiting || tracee->leaving || tracee->errand)
 		return;
 	look_at_process(tracer, tracee, now_ns);
+	origins_retry(tracer, tracee->process);
 	if (tracee->interrupt_at_ns && tracee->interrupt_at_ns <= now_ns) {
 		tracee->interrupt_at_ns = 0;
 		tracee_interrupt(tracee);

@@ -109,6 +109,8 @@ static bool watches_calls(const struct tracer *tracer, const struct tracee *trac
 /* A tracee on an errand is resumed when that ends. */
 static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 {
+	if (tracee->leaving && tracee->may_detach && !tracee->errand)
+		origins_settle(tracer, tracee);
 	if (tracee->errand) {
 		tracee->held_signal = signal;
 		report_dismiss_stop(&tracer->trials, tracee->tid);
@@ -230,7 +232,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 		break;
 	case PTRACE_EVENT_EXIT:
 		exit_thread(tracer, tracee);
-		origins_see_exit(tracer, tracee);
+		origins_settle(tracer, tracee);
 		resume(tracer, tracee, 0);
 		break;
 	case PTRACE_EVENT_STOP:

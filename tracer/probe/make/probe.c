@@ -1,6 +1,6 @@
 /*
  * The probe of GNU make. A reading is the makefile that it reads and the variable that it expands.
- * The probe also reports the running jobs, since not every capture can read them as they start.
+ * Under a capture that cannot read jobs as they start, the probe also reports those that it finds.
  */
 #include <signal.h>
 
@@ -18,8 +18,12 @@ struct make {
 
 static bool wants_make(const char *program, const struct event_exec *exec)
 {
-	(void)exec;
-	return site_tool_named(program) == SITE_MAKE;
+	return site_tool_named(program) == SITE_MAKE && exec->origins_follow;
+}
+
+static bool wants_make_and_jobs(const char *program, const struct event_exec *exec)
+{
+	return site_tool_named(program) == SITE_MAKE && !exec->origins_follow;
 }
 
 static struct error *open_make(const struct probed_process *process, void **state)
@@ -146,5 +150,7 @@ static void close_make(void *state)
 	free(make);
 }
 
-const struct probe make_probe = { wants_make, open_make, read_jobs, close_make,
+const struct probe make_probe = { wants_make, open_make, .close = close_make,
 				  .read_thread = read_stack };
+const struct probe make_jobs_probe = { wants_make_and_jobs, open_make, read_jobs, close_make,
+				       .read_thread = read_stack };

@@ -180,6 +180,7 @@ void exec_handle(struct tracer *tracer, struct tracee *tracee)
 	program.context.may_hang = program.recalled == PROGRAM_ORDINARY;
 	tracee->process->vdso = program.readable ? program.stack.vdso_address : 0;
 	tracee->process->program_inode = program.file.inode;
+	program.exec.origins_follow = tracer->config.origins;
 	if (tracer->config.describe)
 		describe(&program);
 	if (!program.recalled || program.recalled == PROGRAM_PRIVILEGED ||

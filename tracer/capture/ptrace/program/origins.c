@@ -26,11 +26,16 @@ static void try_ticket(struct tracer *tracer, struct traced_process *process,
 		free(TAKE_PTR(process->ticket));
 }
 
+void origins_retry(struct tracer *tracer, struct traced_process *process)
+{
+	try_ticket(tracer, process, SEARCH_ALL_JOBS);
+}
+
 void origins_see_fork(struct tracer *tracer, struct tracee *parent, struct traced_process *child)
 {
 	struct starter *starter = parent->process->starter;
 
-	try_ticket(tracer, parent->process, SEARCH_ALL_JOBS);
+	origins_retry(tracer, parent->process);
 	if (!starter)
 		return;
 	child->ticket = starter_read_fork(starter, &tracer->reader, parent->tid, child->pid);
@@ -83,11 +88,11 @@ static void listing_deinit(struct errand *errand)
 	reader_deinit(&listing->reader);
 }
 
-void origins_see_exit(struct tracer *tracer, struct tracee *tracee)
+void origins_settle(struct tracer *tracer, struct tracee *tracee)
 {
 	static const struct errand_kind kind = { await_listing, conclude, listing_deinit };
 
-	try_ticket(tracer, tracee->process, SEARCH_ALL_JOBS);
+	origins_retry(tracer, tracee->process);
 	/* After a vfork, make itself waits for the child's exec or its end. */
 	if (!tracee->process->ticket || tracee->awaits_exec)
 		return;

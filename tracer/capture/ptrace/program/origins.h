@@ -12,5 +12,9 @@ void origins_see_exec(struct tracer *tracer, struct traced_process *process,
 /* For a process that is already running when the recorder attaches. */
 void origins_see_running(struct tracer *tracer, struct traced_process *process);
 
-/* At the exit stop, where a job of make may have to wait on an errand until make has listed it. */
-void origins_see_exit(struct tracer *tracer, struct tracee *tracee);
+/* For a job of make that runs on: looks again for what was not there at its earlier stops. */
+void origins_retry(struct tracer *tracer, struct traced_process *process);
+
+/* At the last stop of a job of make, which may have to wait on an errand until make has listed it.
+ */
+void origins_settle(struct tracer *tracer, struct tracee *tracee);
