@@ -1,4 +1,4 @@
-/* What the build waited for: the stretches of wait_causes, added up by cause. */
+/* What the build waited for: the rows of wait_causes, added up by cause. */
 #pragma once
 
 #include "analyze/graph/steps.h"

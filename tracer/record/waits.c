@@ -1,5 +1,5 @@
 /*
- * From looks at idle processes to stretches of waiting. A stretch begins and ends between two
+ * From looks at idle processes to rows of wait_causes. A wait begins and ends between two
  * polls, and is taken to fill what the process's CPU time leaves of that interval. It goes on while
  * each look finds the same cause, as in a download, and the CPU time in between is taken from it.
  */

@@ -1,5 +1,5 @@
 /*
- * Keeps track of what idle processes wait for, and stores each stretch as a row of wait_causes. The
+ * Keeps track of what idle processes wait for, and stores each wait as a row of wait_causes. The
  * poller drives it. A process that is using a CPU, or has not run since the last look, costs
  * nothing.
  */
