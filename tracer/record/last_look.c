@@ -4,9 +4,6 @@
  */
 #include "tracer/record/last_look.h"
 
-#include <signal.h>
-#include <sys/wait.h>
-
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/table.h"
@@ -38,20 +35,13 @@ struct member {
 
 typedef VEC(struct member) member_vec;
 
-static bool died_of_signal(const struct process *process)
-{
-	int status = (int)known_or(process->usage.wait_status, 0);
-
-	return WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM;
-}
-
 static int64_t earliest_arrival_ns(const struct model *model, int64_t signal_ns)
 {
 	int64_t first_ns = signal_ns;
 
 	vec_for_each(process, &model->processes)
 		if ((*process)->end_ns > signal_ns - MAX_LATENESS_NS &&
-		    (died_of_signal(*process) || !(*process)->parent_id))
+		    (process_was_terminated(*process) || !(*process)->parent_id))
 			first_ns = MIN(first_ns, (*process)->end_ns);
 	return first_ns < signal_ns ? first_ns - HANDLER_LEAD_NS : signal_ns;
 }
