@@ -1,10 +1,9 @@
 /* The figures of a process and its threads. */
 #include "tracer/model/process.h"
 
+#include <math.h>
 #include <signal.h>
 #include <sys/wait.h>
-
-#include <math.h>
 
 #include "base/units.h"
 
