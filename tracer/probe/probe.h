@@ -65,7 +65,8 @@ struct probe {
 			    uint32_t *line);
 };
 
-extern const struct probe gcc_probe, clang_probe, make_probe, bash_probe, python_probe, perl_probe;
+extern const struct probe gcc_probe, clang_probe, make_probe, make_jobs_probe, bash_probe,
+	python_probe, perl_probe;
 
 /* The probe that wants the program, or NULL. */
 const struct probe *probe_for(const struct event_exec *exec);

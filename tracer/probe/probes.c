@@ -4,7 +4,8 @@
 #include "base/path.h"
 
 static const struct probe *const probes[] = {
-	&gcc_probe, &clang_probe, &make_probe, &bash_probe, &python_probe, &perl_probe,
+	&gcc_probe,  &clang_probe,  &make_probe, &make_jobs_probe,
+	&bash_probe, &python_probe, &perl_probe,
 };
 
 static const struct probe *probe_for_path(const char *path, const struct event_exec *exec)
