@@ -38,6 +38,7 @@ struct evidence *evidence_create(void)
 	pthread_condattr_t attributes;
 
 	evidence->epoch_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns();
+	evidence->inquiry.start_ns = clock_read_ns(CLOCK_REALTIME);
 	pthread_mutex_init(&evidence->lock, NULL);
 	pthread_condattr_init(&attributes);
 	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);

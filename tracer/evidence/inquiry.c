@@ -46,19 +46,25 @@ static bool changed_afterwards(const struct task *task, const struct file_state 
 
 void inquiry_add_contents(struct inquiry *inquiry, struct task *task, const char *input)
 {
-	if (file_is_system(input) || temporary_is_intermediate(input))
+	bool is_object = file_is_object(input) || file_is_compiled(input);
+
+	if (is_object ? inquiry->has_old_object || !file_is_compiled(input) :
+			file_is_system(input) || temporary_is_intermediate(input))
 		return;
 
 	struct file_state state = inquiry_state(inquiry, task, input);
 
 	if (state.presence != PRESENCE_FILE || changed_afterwards(task, &state))
 		return;
+	if (is_object && state.modified_ns >= inquiry->start_ns - FILE_CLOCK_TICK_NS)
+		return;
+	inquiry->has_old_object |= is_object;
 
 	int64_t *stored_ns = &dict_at_string(&inquiry->stored_contents, input)->value.number;
 
 	if (TAKE(*stored_ns, state.changed_ns) == state.changed_ns)
 		return;
-	if (!file_is_object(input) && !file_is_compiled(input))
+	if (!is_object)
 		file_state_hash(&task->posted.rights, input, &state);
 	facts_add(&task->found,
 		  (struct fact){ FACT_CONTENTS, NULL, input, state.modified_ns, state.hash });

@@ -13,6 +13,8 @@ struct inquiry {
 	VEC(struct file_state) state_list;
 	struct dict stored_contents; /* by path, the date of the version that has been stored */
 	struct dict failed_outputs; /* ninja's log says nothing of a step that failed */
+	int64_t start_ns; /* of the recording */
+	bool has_old_object;
 	atomic_uint progress; /* rises as long as the file system answers */
 };
 
@@ -36,7 +38,10 @@ void inquiry_begin_batch(struct inquiry *inquiry);
 
 struct file_state inquiry_state(struct inquiry *inquiry, const struct task *task, const char *path);
 
-/* Stores what an input of the project holds, unless that has been done. */
+/*
+ * Stores what an input of the project holds, unless that has been done. Of object files it stores
+ * only one that is older than the recording, which shows that the build was not clean.
+ */
 void inquiry_add_contents(struct inquiry *inquiry, struct task *task, const char *input);
 
 /* Stores that an input is newer than an output that was dated `output_ns`, if it is. */

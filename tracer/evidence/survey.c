@@ -10,6 +10,7 @@
 
 /* An output takes about 2 microseconds, and so does 10 KiB of a generated source. */
 #define MAX_NINJA_OUTPUTS 50000
+#define MAX_NINJA_OBJECTS 1000 /* the rest are looked at as their compilers start */
 #define MAX_NINJA_HASHED_BYTES (16 * MIB)
 #define MAX_NINJA_WAIT_NS (500 * NS_PER_MS) /* for a slow file system */
 #define MAX_MANIFEST_HEAD_BYTES (16 * KIB)
@@ -71,6 +72,9 @@ void survey_ninja(const struct process_rights *rights, const struct build_place 
 	for (size_t i = 0;
 	     i < MIN(outputs.entries.count, MAX_NINJA_OUTPUTS) && clock_now_ns() < deadline_ns;
 	     i++) {
+		if (i >= MAX_NINJA_OBJECTS && file_is_compiled(outputs.entries.items[i]->key))
+			continue;
+
 		AUTO_FREE char *path = path_absolute(build->directory,
 						     outputs.entries.items[i]->key);
 		struct file_state state = file_state_read(rights, path);

@@ -8,6 +8,7 @@
 #include "tracer/probe/make_file.h"
 
 #define MAX_READS 200000 /* for one verdict; a prerequisite takes up to four */
+#define MAX_OTHER_PREREQUISITES 512 /* of one target, that are read only for their contents */
 #define MAX_LIST 100000
 #define MAX_REMEMBERED_FILES 200000
 
@@ -171,8 +172,8 @@ static void walk_file(struct walk *walk, uint64_t address, enum make_role role)
 	if (walk->memory->failed)
 		return;
 	add_file(&walk->verdict, &file, name);
-	if (file.phony)
-		mark(walk, address, KNOWN_PHONY);
+	mark(walk, address,
+	     (role >= MAKE_UNCHANGED ? POSTED_CONTENTS : 0) | (file.phony ? KNOWN_PHONY : 0));
 	if (role == MAKE_CHANGED && file.has_recipe && was_remade && is_new_verdict(walk, address))
 		vec_push(&walk->targets, address);
 }
@@ -182,8 +183,24 @@ static void walk_file(struct walk *walk, uint64_t address, enum make_role role)
 	for (uint64_t dep = memory_pointer((walk)->memory, head), left = MAX_LIST; dep && left; \
 	     dep = memory_pointer((walk)->memory, dep + DEP_NEXT), left--)
 
+/* make marks all the prerequisites of a missing target as changed, which tells nothing. */
+static bool is_worth_reading(struct walk *walk, uint64_t file, bool changed, int *others)
+{
+	if (changed && (walk->verdict.file.old_mtime != MTIME_NONEXISTENT ||
+			is_intermediate(&walk->verdict.file)))
+		return true;
+
+	int64_t marks = mark(walk, file, 0);
+
+	if (marks & KNOWN_PHONY)
+		return true;
+	return (changed || !(marks & POSTED_CONTENTS)) && ++*others <= MAX_OTHER_PREREQUISITES;
+}
+
 static void walk_target(struct walk *walk, uint64_t target)
 {
+	int others = 0;
+
 	walk_file(walk, target, MAKE_TARGET);
 	for_each_dep(dep, walk, target + FILE_ALSO_MAKE) {
 		uint64_t file = memory_pointer(walk->memory, dep + walk->layout.dep_file);
@@ -196,12 +213,8 @@ static void walk_target(struct walk *walk, uint64_t target)
 		uint32_t flags = memory_integer(walk->memory, dep + walk->layout.dep_flags,
 						sizeof(flags));
 
-		if (flags & DEP_ORDER_ONLY)
-			continue;
-
-		int64_t marks = mark(walk, file, POSTED_CONTENTS);
-
-		if (!(marks & POSTED_CONTENTS) || marks & KNOWN_PHONY || flags & DEP_CHANGED)
+		if (!(flags & DEP_ORDER_ONLY) &&
+		    is_worth_reading(walk, file, flags & DEP_CHANGED, &others))
 			walk_file(walk, file, flags & DEP_CHANGED ? MAKE_CHANGED : MAKE_UNCHANGED);
 	}
 }
