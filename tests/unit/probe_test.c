@@ -176,6 +176,8 @@ TEST(a_script_that_only_waits_does_not_use_up_the_fine_readings)
 
 	run_rounds(&pace, 3600 * NS_PER_S, 0.01, 20 * NS_PER_US);
 	assert_int_equal(pace.pause_ns, 40 * NS_PER_MS);
+	run_rounds(&pace, NS_PER_S, 0, 20 * NS_PER_US);
+	assert_int_equal(pace.pause_ns, 200 * NS_PER_MS);
 	run_rounds(&pace, 1, 1, 20 * NS_PER_US);
 	assert_int_equal(pace.pause_ns, 2 * NS_PER_MS);
 }

@@ -1,8 +1,6 @@
 /* Setting the period from what rounds cost. */
 #include "tracer/probe/pace.h"
 
-#include "base/units.h"
-
 /* The period is set so that the probed processes use this many times the CPU that reading does. */
 #define WORK_PER_COST 750
 #define MIN_PERIOD_NS (10 * NS_PER_MS)
@@ -18,8 +16,8 @@
 /* A round that costs more than this for each process met cold memory, and the next will not. */
 #define MAX_USUAL_COST_NS NS_PER_MS
 
-/* The pause while no watched process is at work, as when only make is left. */
-#define IDLE_PAUSE_NS (40 * NS_PER_MS)
+/* The pause grows to this while scripts use no CPU time at all, as make during a long compile. */
+#define ASLEEP_PAUSE_NS (200 * NS_PER_MS)
 
 /*
  * A build compiles each header many times, but runs a script once, for a few seconds. To rank its
@@ -28,9 +26,6 @@
  */
 #define SCRIPT_ALLOWANCE_NS (150 * NS_PER_MS)
 #define FINEST_PERIOD_NS (2 * NS_PER_MS)
-
-/* So that a script that runs for half a second is not missed. */
-#define MAX_SCRIPT_PERIOD_NS (100 * NS_PER_MS)
 
 /* Scripts that have lately used less than this share of a CPU are only waiting for children. */
 #define MIN_SCRIPT_CPUS 0.04
@@ -55,6 +50,13 @@ static bool was_idle(const struct pace *pace, const struct round *round)
 	return pace->is_for_scripts ? pace->recent_cpus < MIN_SCRIPT_CPUS : !round->has_readings;
 }
 
+static int64_t idle_pause_ns(const struct pace *pace, const struct round *round)
+{
+	if (!pace->is_for_scripts || round->work_ns)
+		return IDLE_PAUSE_NS;
+	return MIN(MAX(pace->pause_ns * 5 / 4, IDLE_PAUSE_NS), ASLEEP_PAUSE_NS);
+}
+
 /* The cost changes slowly, so that what a reading costs has no say in the weight of the next. */
 static int64_t affordable_period_ns(struct pace *pace, int64_t cost_ns, double cpus)
 {
@@ -77,7 +79,7 @@ void pace_adjust(struct pace *pace, const struct round *round)
 	pace->recent_cpus += (cpus - pace->recent_cpus) *
 			     MIN((double)pace->pause_ns / RECENT_NS, 1);
 	if (was_idle(pace, round)) {
-		pace->pause_ns = round->processes ? IDLE_PAUSE_NS : pace->period_ns;
+		pace->pause_ns = round->processes ? idle_pause_ns(pace, round) : pace->period_ns;
 	} else if (pace->allowance_ns > 0) {
 		pace->pause_ns = MIN_PERIOD_NS - (MIN_PERIOD_NS - FINEST_PERIOD_NS) *
 							 pace->allowance_ns / SCRIPT_ALLOWANCE_NS;

@@ -1,7 +1,13 @@
 /* How long the prober pauses between two rounds over a group of processes. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/units.h"
+
+/* The pause while no watched process is at work. */
+#define IDLE_PAUSE_NS (40 * NS_PER_MS)
+
+/* The longest that a new or busy script goes unread, so that one of half a second is not missed. */
+#define MAX_SCRIPT_PERIOD_NS (100 * NS_PER_MS)
 
 /* What a round found, and what it cost. */
 struct round {

@@ -81,8 +81,12 @@ static void watch_destroy(struct watch *watch)
 static void add_watch(struct prober *prober, struct watch *watch)
 {
 	struct group *group = watch->probe->read_thread ? &prober->scripts : &prober->compilers;
+	bool is_new_script = group == &prober->scripts && !watch->was_forked;
+	bool hurries = is_new_script && group->due_ns > watch->read_ns + MAX_SCRIPT_PERIOD_NS;
 
-	if (!group->due_ns)
+	if (hurries)
+		group->due_ns = watch->read_ns + IDLE_PAUSE_NS;
+	if (hurries || !group->due_ns)
 		pthread_cond_signal(&prober->changed);
 	vec_push(&group->arrivals, watch);
 	map_at(&prober->by_pid, watch->process.pid)->pointer = watch;
