@@ -15,6 +15,7 @@
 EMBED(page_index, "analyze/html/page/index.html");
 EMBED(page_base_style, "analyze/html/page/base.css");
 EMBED(page_layout_style, "analyze/html/page/layout.css");
+EMBED(page_tables_style, "analyze/html/page/tables.css");
 EMBED(page_recording, "analyze/html/page/recording.js");
 EMBED(page_words, "analyze/html/page/words.js");
 EMBED(page_dom, "analyze/html/page/dom.js");
@@ -140,7 +141,8 @@ void document_write(const struct content *content, FILE *out)
 {
 	const char *rest = write_until(page_index, STYLE_MARK, out);
 
-	fprintf(out, "<style>\n%s%s</style>", page_base_style, page_layout_style);
+	fprintf(out, "<style>\n%s%s%s</style>", page_base_style, page_layout_style,
+		page_tables_style);
 	rest = write_until(rest, SCRIPT_MARK, out);
 	fputs("<script id=\"recording\" type=\"text/plain\">", out);
 	write_data(content, out);

@@ -112,6 +112,7 @@ function sourcesAnswer(page) {
 
 /** @param {Page} page */
 export function fillAnswers(page) {
-	const cost = targetsAnswer(page) || sourcesAnswer(page);
+	// Those tables count a process whole, which says little of a part of the run.
+	const cost = !page.recording.run.clipped && (targetsAnswer(page) || sourcesAnswer(page));
 	fill(byId("answers"), failedAnswer(page), changeAnswer(page), adviceAnswer(page), cost);
 }

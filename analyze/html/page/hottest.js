@@ -7,6 +7,7 @@ import { baseName, formatDuration, formatShare, formatWeight, functionName } fro
 
 /** @import { Page } from "./main.js" */
 /** @import { Profile } from "./profile.js" */
+/** @import { NamedFunction } from "./recording.js" */
 
 const HOT_ROWS = 14;
 const FEWEST_HOT_ROWS = 4;
@@ -30,6 +31,12 @@ function withoutNamespaces(name) {
 	return name.replace(/^(\w+::)+(?=\w+::)/, "");
 }
 
+/** What tells it from others of its name: a file, or a header's directory. @param {NamedFunction} named */
+function placeOf({ name, file, kind }) {
+	if (kind === "header") return name.split("/").at(-2)?.concat("/") ?? "";
+	return file && !name.startsWith(baseName(file)) ? baseName(file) : "";
+}
+
 /** A click on a function shows its callers. @param {Page} page @param {Profile} profile */
 export function hotLists({ view }, profile) {
 	const { functions, isCode } = profile.stacks;
@@ -50,7 +57,7 @@ export function hotLists({ view }, profile) {
 	/** @param {number} index @param {number} share of the row's bar */
 	const hotRow = (index, share) => {
 		const name = withoutNamespaces(functionName(functions[index]));
-		const file = baseName(functions[index].file ?? "");
+		const file = placeOf(functions[index]);
 		const pressed = view.state.callers === index + 1;
 		const row = button(
 			"hot",
@@ -58,7 +65,7 @@ export function hotLists({ view }, profile) {
 			figure(weights.self[index]),
 			figure(weights.total[index]),
 			name,
-			!name.startsWith(file) && element("span", "faint", ` ${file}`),
+			!!file && element("span", "faint", ` ${file}`),
 		);
 		Object.assign(row, { title: functions[index].name, ariaPressed: String(pressed) });
 		return withBar(row, share);
