@@ -48,14 +48,42 @@ struct site_reader {
 	enum draft_owner owner;
 };
 
+#define LOWEST_ADDRESS 4096
+#define MAX_READ_ATTEMPTS 1024
+
+struct word_read {
+	__u64 address, value;
+	bool is_wide;
+};
+
+static long try_word(__u32 attempt, struct word_read *read)
+{
+	if (read->is_wide)
+		return !bpf_probe_read_user(&read->value, sizeof(__u64), (void *)read->address);
+	return !bpf_probe_read_user(&read->value, sizeof(__u32), (void *)read->address);
+}
+
+/*
+ * A page that is shared since a fork is unmapped for some microseconds while the kernel copies it,
+ * which a read by the prober brings about. So a failed read is tried again.
+ */
+__noinline __u64 read_word(__u64 address, __u32 is_wide)
+{
+	struct word_read read = { address, 0, is_wide };
+
+	if (address >= LOWEST_ADDRESS)
+		bpf_loop(MAX_READ_ATTEMPTS, try_word, &read, 0);
+	return read.value;
+}
+
 SITE_PRIMITIVE __u64 site_pointer(struct site_reader *reader, __u64 address)
 {
-	return read_user(__u64, address);
+	return read_word(address, true);
 }
 
 SITE_PRIMITIVE __u32 site_u32(struct site_reader *reader, __u64 address)
 {
-	return read_user(__u32, address);
+	return read_word(address, false);
 }
 
 struct list_walk {
@@ -66,9 +94,9 @@ struct list_walk {
 
 static long list_step(__u32 step, struct list_walk *walk)
 {
-	walk->found = read_user(__u32, walk->element + walk->key_offset) == walk->key;
+	walk->found = site_u32(NULL, walk->element + walk->key_offset) == walk->key;
 	if (!walk->found)
-		walk->element = read_user(__u64, walk->element + walk->next_offset);
+		walk->element = site_pointer(NULL, walk->element + walk->next_offset);
 	return walk->found || !walk->element;
 }
 
@@ -91,8 +119,11 @@ __noinline int keep_string(__u32 owner, __u32 kind, __u64 address, __u32 size)
 	draft->used++;
 
 	char *string = draft_end(draft);
+	long length = bpf_probe_read_user_str(string, size, (void *)address);
 
-	if (draft_keep(draft, bpf_probe_read_user_str(string, size, (void *)address)))
+	if (length < 0 && read_word(address, false))
+		length = bpf_probe_read_user_str(string, size, (void *)address);
+	if (draft_keep(draft, length))
 		return *string;
 	draft->used--;
 	return 0;
