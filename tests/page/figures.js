@@ -50,7 +50,11 @@ function choose(processes, random, round) {
 	let place = random() * processes.reduce((sum, { cpu_ns }) => sum + cpu_ns, 0);
 	let chosen = processes.find(({ cpu_ns }) => (place -= cpu_ns) < 0) ?? processes[0];
 	if (round % 4 === 0) {
-		while (chosen.parent_id && random() < 0.6) chosen = processes[chosen.parent_id - 1];
+		// --pid selects every process that had the pid.
+		const reused = () =>
+			processes.some(({ id, pid }) => pid === chosen.pid && id !== chosen.id);
+		while (chosen.parent_id && (random() < 0.6 || reused()))
+			chosen = processes[chosen.parent_id - 1];
 		return { view: { box: chosen.id }, filter: ["--pid", chosen.pid], span: null };
 	}
 	const tool = { view: { group: "tool", name: chosen.tool }, filter: ["--tool", chosen.tool] };
