@@ -239,7 +239,7 @@ terminal_is_restored() {
 	browse
 	shows '^ failed +The build failed in .*cmp' '^ dearest +app\.o [0-9]' '▸ app\.o: gcc app\.c$'
 	press a
-	shows 'Run it again in'
+	shows '^ +cmp \(pid [0-9]+\) ended' 'Esc back'
 	press Escape / 'gcc -c' Enter l
 	shows '▾ app\.o: gcc app\.c$' ' cc1 -quiet' ' as .*app\.o' 'step +4 processes' 'from +target app\.o'
 	press 4
@@ -255,7 +255,7 @@ terminal_is_restored() {
 	shows '^>.* regex[a-z_.]* /usr/include' '▾ parsing'
 	press c / toplev::main Enter
 	shows '^>.* toplev::main'
-	lacks parsing
+	lacks '▾ parsing'
 }
 
 @test "browse follows a growing recording, and keeps the user's place" {
