@@ -357,7 +357,7 @@ struct error *rerun_script(struct rerun *rerun, uint32_t process_id, struct text
 	text_add(
 		out,
 		command.variables.count ?
-			"# Other variables come from your shell. Record with --env to keep all that a build sets.\n" :
+			"# Other variables come from your shell. Only --env records all that a build sets.\n" :
 			"# No variables were recorded, so this runs with yours.\n");
 	comment_on_input(rerun, &command, out);
 	comment_on_arguments(&command, out);

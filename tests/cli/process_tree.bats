@@ -224,10 +224,10 @@ small_build() {
 	check() {
 		cpu=$(taskset -pc $$ | sed 's/.*[ ,-]//')
 		record -- taskset -c "$cpu" sh -c "split $((100 * SLOWDOWN)) & split $((100 * SLOWDOWN)) &
-			sleep $((200 * SLOWDOWN))e-3; wait"
+			sleep $((400 * SLOWDOWN))e-3; wait"
 		equal "$(query "SELECT DISTINCT cpu_ns > 95e6, queued_ns > 40e6 FROM processes
 			WHERE tool = 'split'")" "1|1"
-		equal "$(query "SELECT blocked_ns > 190e6 * $SLOWDOWN, cpu_ns < 50e6 * $SLOWDOWN
+		equal "$(query "SELECT blocked_ns > 380e6 * $SLOWDOWN, cpu_ns < 50e6 * $SLOWDOWN
 			FROM processes WHERE tool = 'sleep'")" "1|1"
 	}
 	each_mode check bpf ptrace
