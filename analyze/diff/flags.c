@@ -1,55 +1,18 @@
-/* Comparing command lines as sets of flags. Files are left out: steps are matched by those. */
+/* Comparing command lines as sets of flags. */
 #include "analyze/diff/flags.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "base/escape.h"
-#include "toolchain/flags.h"
-#include "toolchain/temporary.h"
+#include "analyze/diff/flag_set.h"
 
 #define MIN_GROWTH 0.1
 
-static void add_word(const struct diff *diff, enum side side, struct text *flag, const char *word)
+static struct error *read_flags(struct db *db, const u32_vec *command_ids, struct flag_set *set)
 {
-	AUTO_TEXT struct text masked = {}, moved = {};
-
-	temporary_mask(&masked, word);
-	if (side == OLD_SIDE)
-		moves_follow_argument(&diff->moves, &moved, text_string(&masked));
-	escape_shell_word(flag, text_string(side == OLD_SIDE ? &moved : &masked));
-}
-
-/* The flags of one side of a step. */
-struct flag_set {
-	const struct diff *diff;
-	enum side side;
-	struct dict *flags;
-};
-
-static void add_flag(void *context, const char *option, const char *value)
-{
-	const struct flag_set *set = context;
-	AUTO_TEXT struct text flag = {};
-
-	add_word(set->diff, set->side, &flag, option);
-	if (value) {
-		text_add_char(&flag, ' ');
-		add_word(set->diff, set->side, &flag, value);
-	}
-	dict_intern(set->flags, flag.items);
-}
-
-static struct error *read_flags(struct diff *diff, enum side side, const u32_vec *command_ids,
-				struct dict *flags)
-{
-	vec_for_each(id, command_ids) {
-		struct argv arguments = db_argv(diff->sides[side].db, *id);
-
-		command_visit_flags(arguments.bytes, arguments.size, add_flag,
-				    &(struct flag_set){ diff, side, flags });
-	}
-	return db_lookup_error(diff->sides[side].db);
+	vec_for_each(id, command_ids)
+		flag_set_add_command(set, db_argv(db, *id));
+	return db_lookup_error(db);
 }
 
 uint64_t flags_hash_command(struct diff *diff, enum side side, uint32_t command_id)
@@ -59,29 +22,18 @@ uint64_t flags_hash_command(struct diff *diff, enum side side, uint32_t command_
 	return XXH3_64bits(arguments.bytes, arguments.size);
 }
 
-/* Those of `flags` that `others` lacks, or NULL. */
-static const char *difference(struct diff *diff, const struct dict *flags,
-			      const struct dict *others)
-{
-	AUTO_TEXT struct text list = {};
-
-	vec_for_each(flag, &flags->entries)
-		if (!dict_find_string(others, (*flag)->key))
-			text_printf(&list, "%s%s", list.count ? " " : "", (*flag)->key);
-	return dict_intern(&diff->strings, list.items);
-}
-
 struct error *flags_compare(struct diff *diff, const u32_vec *old_command_ids,
 			    const u32_vec *new_command_ids, struct change *row)
 {
-	AUTO(dict_deinit) struct dict old = {}, new = {};
+	AUTO_FLAG_SET struct flag_set old = { &diff->moves }, new = {};
 
-	TRY(read_flags(diff, OLD_SIDE, old_command_ids, &old));
-	TRY(read_flags(diff, NEW_SIDE, new_command_ids, &new));
-	if (old.entries.count && new.entries.count) { /* or else a command line was missed */
-		row->flags_removed = difference(diff, &old, &new);
-		row->flags_added = difference(diff, &new, &old);
-	}
+	TRY(read_flags(diff->sides[OLD_SIDE].db, old_command_ids, &old));
+	TRY(read_flags(diff->sides[NEW_SIDE].db, new_command_ids, &new));
+
+	AUTO_FREE char *removed = flag_set_minus(&old, &new), *added = flag_set_minus(&new, &old);
+
+	row->flags_removed = dict_intern(&diff->strings, removed);
+	row->flags_added = dict_intern(&diff->strings, added);
 	return NULL;
 }
 

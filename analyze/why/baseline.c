@@ -1,11 +1,9 @@
 /* Matching the jobs and files of two recordings, which may have been made in different places. */
 #include "analyze/why/baseline.h"
 
+#include "analyze/diff/flag_set.h"
 #include "analyze/diff/flags.h"
-#include "base/escape.h"
-#include "toolchain/flags.h"
 #include "toolchain/records/builds.h"
-#include "toolchain/temporary.h"
 
 static void find_moves(struct baseline *baseline, const struct jobs *later)
 {
@@ -101,70 +99,23 @@ const struct job *baseline_renamed_job(const struct baseline *baseline, const st
 	return !strcmp(text_string(&source), source_of(jobs, job) ?: "") ? old : NULL;
 }
 
-struct flag_set {
-	const struct moves *moves; /* NULL for the later recording */
-	struct dict flags;
-};
-
-static void add_word(const struct flag_set *set, struct text *flag, const char *word)
+static struct argv arguments_of(const struct jobs *jobs, const struct job *job)
 {
-	AUTO_TEXT struct text masked = {}, moved = {};
-
-	temporary_mask(&masked, word);
-	if (set->moves)
-		moves_follow_argument(set->moves, &moved, text_string(&masked));
-	escape_shell_word(flag, text_string(set->moves ? &moved : &masked));
-}
-
-static void add_flag(void *context, const char *option, const char *value)
-{
-	struct flag_set *set = context;
-	AUTO_TEXT struct text flag = {};
-
-	if (flag_is_cargos_own(option, value))
-		return;
-	add_word(set, &flag, option);
-	if (value) {
-		text_add_char(&flag, ' ');
-		add_word(set, &flag, value);
-	}
-	dict_intern(&set->flags, flag.items);
-}
-
-static void read_flags(const struct jobs *jobs, const struct job *job, struct flag_set *set)
-{
-	const struct forest *forest = jobs->steps->forest;
-	struct argv arguments = db_argv(forest->db, jobs_command_id(jobs, job->main_id));
-
-	command_visit_flags(arguments.bytes, arguments.size, add_flag, set);
-}
-
-/* Those of `flags` that `others` lacks, to be freed; or NULL. */
-static char *flags_only_in(const struct flag_set *set, const struct flag_set *others)
-{
-	struct text list = {};
-
-	vec_for_each(flag, &set->flags.entries)
-		if (!dict_find_string(&others->flags, (*flag)->key))
-			text_printf(&list, "%s%s", list.count ? " " : "", (*flag)->key);
-	return list.items;
+	return db_argv(jobs->steps->forest->db, jobs_command_id(jobs, job->main_id));
 }
 
 char *baseline_flags_difference(const struct baseline *baseline, const struct job *old,
 				const struct jobs *jobs, const struct job *job)
 {
-	struct flag_set before = { &baseline->moves }, now = {};
+	AUTO_FLAG_SET struct flag_set before = { &baseline->moves }, now = {};
 
-	read_flags(&baseline->jobs, old, &before);
-	read_flags(jobs, job, &now);
+	flag_set_add_command(&before, arguments_of(&baseline->jobs, old));
+	flag_set_add_command(&now, arguments_of(jobs, job));
 
-	bool both_seen = before.flags.entries.count && now.flags.entries.count;
-	AUTO_FREE char *removed = flags_only_in(&before, &now);
-	AUTO_FREE char *added = flags_only_in(&now, &before);
+	AUTO_FREE char *removed = flag_set_minus(&before, &now);
+	AUTO_FREE char *added = flag_set_minus(&now, &before);
 
-	dict_deinit(&before.flags);
-	dict_deinit(&now.flags);
-	if (!both_seen || (!removed && !added))
+	if (!removed && !added)
 		return NULL;
 	return flags_describe(&(struct change){ .flags_removed = removed, .flags_added = added });
 }

@@ -63,6 +63,9 @@ struct probe {
 	 */
 	bool (*read_origin)(void *state, const struct probed_thread *thread, struct text *file,
 			    uint32_t *line);
+
+	/* Read a process once even if it has not run since it was found. */
+	bool reads_sleeper;
 };
 
 extern const struct probe gcc_probe, clang_probe, make_probe, make_jobs_probe, bash_probe,

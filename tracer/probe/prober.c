@@ -226,7 +226,8 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t pau
 	if (cpu_ns == UNKNOWN || (watch->was_read && cpu_ns < watch->cpu_ns))
 		return false; /* it is gone, or its pid is another's */
 	/* BPF estimates the CPU time at an exec, and may be a little ahead of the clock. */
-	if (cpu_ns <= watch->cpu_ns)
+	cpu_ns = MAX(cpu_ns, watch->cpu_ns);
+	if (cpu_ns == watch->cpu_ns && (watch->was_read || !watch->probe->reads_sleeper))
 		return true;
 
 	struct reading_times times = { now_ns, cpu_ns - watch->cpu_ns, now_ns - watch->read_ns };

@@ -152,5 +152,7 @@ static void close_make(void *state)
 
 const struct probe make_probe = { wants_make, open_make, .close = close_make,
 				  .read_thread = read_stack };
-const struct probe make_jobs_probe = { wants_make_and_jobs, open_make, read_jobs, close_make,
-				       .read_thread = read_stack };
+const struct probe make_jobs_probe = {
+	wants_make_and_jobs,  open_make, read_jobs, close_make, .read_thread = read_stack,
+	.reads_sleeper = true
+};
