@@ -8,6 +8,8 @@
 /* A header's change is left to another's sentence if that accounts for this much of it. */
 #define EXPLAINED_SHARE 0.6
 
+#define MIN_READINGS_IN_A_FILE 2
+
 static void add_key(struct text *key, const struct scope *scope, const struct code_row *row)
 {
 	text_printf(key, "%s ", code_kind_names[row->kind]);
@@ -153,14 +155,22 @@ static bool definition_is_told_by_another(const struct code_costs *costs,
 	return enclosed_ns >= row->total.ns * EXPLAINED_SHARE;
 }
 
-static void add_spread(struct text *text, int64_t before, int64_t after)
+/* With few readings in each file, there are other files in which no reading found it. */
+static bool was_seen_in_every_file(const struct code_sum *sum)
 {
+	return sum->readings >= MIN_READINGS_IN_A_FILE * sum->processes;
+}
+
+static void add_spread(struct text *text, const struct code_sum *old, const struct code_sum *new)
+{
+	int64_t before = old->processes, after = new->processes;
+
 	if (!before)
 		text_printf(text, " is new in %s file%s", format_count(after).text, plural(after));
 	else if (!after)
 		text_printf(text, " is gone from %s file%s", format_count(before).text,
 			    plural(before));
-	else if (before == after)
+	else if (before == after || !was_seen_in_every_file(before < after ? old : new))
 		text_printf(text, " in %s file%s", format_count(after).text, plural(after));
 	else
 		text_printf(text, " is in %s file%s, and was in %s", format_count(after).text,
@@ -191,7 +201,7 @@ char *code_describe_change(const struct code_side *old, const struct code_side *
 		code_add_header(&text, costs->scope, row->name);
 	else
 		text_printf(&text, "%s %s", code_kind_names[row->kind], row->name);
-	add_spread(&text, before->total.processes, after->total.processes);
+	add_spread(&text, &before->total, &after->total);
 	if (costs->chains.items[row->dearest_chain].outer) {
 		text_add(&text, ", through ");
 		code_add_route(&text, costs, row->dearest_chain, ROUTE_BRIEF);
