@@ -3,9 +3,9 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <regex.h>
 
 #include "base/dict.h"
+#include "base/pattern.h"
 #include "base/program.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -25,14 +25,7 @@ enum {
 
 static struct error *compile_pattern(const char *pattern, regex_t *regex)
 {
-	int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-	char reason[128];
-
-	if (!code)
-		return NULL;
-	regerror(code, regex, reason, sizeof(reason));
-	return error_usage("--match takes an extended regular expression, not '%s': %s", pattern,
-			   reason);
+	return pattern_compile(regex, pattern, REG_NOSUB, "--match");
 }
 
 static struct error *check_filter(const struct filter *filter)

@@ -1,11 +1,8 @@
 /* REGEXP and median. */
 #include "analyze/sql/functions.h"
 
-#include <regex.h>
-
+#include "base/pattern.h"
 #include "base/vec.h"
-
-#define MAX_REASON_BYTES 128
 
 typedef VEC(double) double_vec;
 
@@ -18,16 +15,12 @@ static void regex_destroy(void *regex)
 static regex_t *compile(sqlite3_context *call, const char *pattern)
 {
 	AUTO_FREE regex_t *regex = NEW(regex_t);
-	int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-	char reason[MAX_REASON_BYTES];
+	struct error *error = pattern_compile(regex, pattern, REG_NOSUB, "REGEXP");
 
-	if (!code)
+	if (!error)
 		return TAKE_PTR(regex);
-	regerror(code, regex, reason, sizeof(reason));
-
-	AUTO_FREE char *message = xasprintf("bad regular expression '%s': %s", pattern, reason);
-
-	sqlite3_result_error(call, message, -1);
+	sqlite3_result_error(call, error->message, -1);
+	error_destroy(error);
 	return NULL;
 }
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #define MAX_AUTHORITY_BYTES 2048
-#define MIN_TOKEN_AS_USER_BYTES 20
 #define MAX_KEY_TITLE_BYTES 64
 
 /* The prefix and a body of letters, digits and `extra` bytes, which is at least `shortest` long. */
@@ -37,6 +36,9 @@ static const struct format {
 	{ "xoxs-", "-", 10 },
 	{ "xapp-1-", "-", 10 },
 	{ "hooks.slack.com/services/", "/", 20, .keeps_prefix = true },
+	{ "discord.com/api/webhooks/", "/_-", 20, .keeps_prefix = true },
+	{ "api.telegram.org/bot", ":_-", 20, .keeps_prefix = true },
+	{ "::add-mask::", "_-.+/=", 6, .keeps_prefix = true }, /* what GitHub's runner is to hide */
 	{ "sk_live_", "", 16, true }, /* Stripe */
 	{ "sk_test_", "", 16, true },
 	{ "rk_live_", "", 16, true },

@@ -2,46 +2,13 @@
  * The values of options, variables and headers with telling names. A text may be a script, JSON or
  * a quoted command line, and is not parsed: where a value's end is in doubt, more is masked.
  */
-#include <limits.h>
 #include <strings.h>
 
 #include "base/secrets/names.h"
-#include "base/secrets/scan.h"
+#include "base/secrets/programs.h"
+#include "base/text.h"
 
 #define QUOTES "\\'\""
-
-/* How far before a short option the name of its program may stand. */
-#define PROGRAM_REACH_BYTES 1024
-
-enum option_form {
-	OPTION_APART = 1, /* -p VALUE */
-	OPTION_JOINED = 2, /* -pVALUE, or --name=VALUE */
-	OPTION_AFTER_USER = 4, /* the value is USER:PASSWORD */
-	OPTION_EITHER = OPTION_APART | OPTION_JOINED,
-};
-
-/* Options whose names tell nothing without the program. */
-static const struct program_option {
-	const char *option, *program;
-	enum option_form form;
-} program_options[] = {
-	{ "-u", "curl", OPTION_EITHER | OPTION_AFTER_USER },
-	{ "-U", "curl", OPTION_EITHER | OPTION_AFTER_USER },
-	{ "--user", "curl", OPTION_EITHER | OPTION_AFTER_USER },
-	{ "--proxy-user", "curl", OPTION_EITHER | OPTION_AFTER_USER },
-	{ "-p", "login", OPTION_EITHER }, /* of docker, podman, helm, oc and az */
-	{ "-p", "twine", OPTION_APART },
-	{ "-p", "sshpass", OPTION_EITHER },
-	{ "-p", "mongosh", OPTION_APART },
-	{ "-p", "mysql", OPTION_JOINED },
-	{ "-p", "mysqladmin", OPTION_JOINED },
-	{ "-p", "mysqldump", OPTION_JOINED },
-	{ "-p", "mariadb", OPTION_JOINED },
-	{ "-p", "7z", OPTION_JOINED },
-	{ "-P", "zip", OPTION_APART },
-	{ "-P", "unzip", OPTION_APART },
-	{ "-a", "redis-cli", OPTION_APART },
-};
 
 /* These are kept at the start of a header's value. */
 static const char *const schemes[] = { "Bearer ", "Basic ", "Token " };
@@ -52,26 +19,12 @@ struct reader {
 	/* It may be one name and its value: it is no script, and has had no space so far. */
 	bool whole;
 	const char *resume; /* the end of the last value, before which no other begins */
+	const char *operand_end, *echo_end; /* of the last of each, so that none is read twice */
 };
 
 struct value {
 	const char *start, *end;
 };
-
-static bool is_name_byte(char byte)
-{
-	static const bool members[UCHAR_MAX + 1] = {
-		['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,
-		['_'] = true,	      ['-'] = true,	    ['.'] = true,
-	};
-
-	return members[(unsigned char)byte];
-}
-
-static bool is_one_of(char byte, const char *set)
-{
-	return byte && strchr(set, byte);
-}
 
 static char byte_before(const struct reader *reader, const char *at)
 {
@@ -205,6 +158,22 @@ static const char *skip_equals_sign(const char *after_name)
 	return spaced ? skip_blanks(at + 1) : at + 1;
 }
 
+static bool follows_word(const struct scan *scan, const char *word, const char *earlier)
+{
+	size_t length = strlen(earlier) + 1;
+
+	return (size_t)(word - scan->start) > length && ends_word(*(word - length - 1)) &&
+	       !memcmp(word - length, earlier, length - 1);
+}
+
+static bool is_header(const struct scan *scan, const char *name)
+{
+	const char *word = name - (name > scan->start && is_one_of(name[-1], "'\""));
+
+	return is_upper(*name) || starts_with(name, "x-") || starts_with(name, "-H") ||
+	       follows_word(scan, word, "-H") || follows_word(scan, word, "--header");
+}
+
 /* Returns what follows the colon of a header or of a key in JSON; or NULL. */
 static const char *skip_colon(const struct reader *reader, const char *name, const char *colon)
 {
@@ -213,8 +182,7 @@ static const char *skip_colon(const struct reader *reader, const char *name, con
 	if (*colon != ':' || colon[1] == ':' || is_one_of(before, ":/{$"))
 		return NULL;
 	/* Without a space it could be an image and its tag, or a volume and its mount point. */
-	if (!is_one_of(colon[1], " \t" QUOTES) && !is_upper(*name) &&
-	    !(name[0] == 'x' && name[1] == '-') && !(name[0] == '-' && name[1] == 'H'))
+	if (!is_one_of(colon[1], " \t" QUOTES) && !is_header(reader->scan, name))
 		return NULL;
 	return skip_blanks(colon + 1);
 }
@@ -250,60 +218,65 @@ static bool read_joined(struct reader *reader, const char *name, const char *end
 	return telling;
 }
 
-/* Whether the word stands earlier in the same command, alone or at the end of a path. */
-static bool follows_program(const struct scan *scan, const char *option, const char *program)
+/* The password of USER:PASSWORD, or a token that stands in the user's place. */
+static struct value password_in(struct value pair, char separator)
 {
-	const char *first = option - MIN(option - scan->start, PROGRAM_REACH_BYTES);
-	size_t length = strlen(program);
+	const char *middle = memchr(pair.start, separator, pair.end - pair.start);
 
-	if (!memmem(first, option - first, program, length))
-		return false;
-	for (const char *at = option; at-- > first;) {
-		if (is_one_of(*at, ";|&") && (at[1] == ' ' || at[1] == *at))
-			break;
-		if (*at == *program && !strncmp(at, program, length) && ends_word(at[length]) &&
-		    (at == scan->start || !is_name_byte(at[-1])))
-			return true;
-	}
-	return false;
+	if (!middle || is_reference(middle + 1))
+		return (struct value){ pair.end, pair.end };
+	if (middle + 1 == pair.end && middle - pair.start >= MIN_TOKEN_AS_USER_BYTES)
+		return (struct value){ pair.start, middle };
+	return (struct value){ middle + 1, pair.end };
 }
 
 static bool read_program_option(struct reader *reader, const char *name, const char *end)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(program_options); i++) {
-		const struct program_option *row = &program_options[i];
+	struct program_option option = program_option_at(reader->scan, name, end);
 
-		if (name[1] != row->option[1] || strncmp(name, row->option, strlen(row->option)))
-			continue;
+	if (!option.rest)
+		return false;
 
-		const char *rest = name + strlen(row->option);
-		bool apart = ends_word(*rest), is_long = name[1] == '-';
+	struct value value = option.apart ? next_value(reader, end) :
+					    joined_value(reader,
+							 option.rest + (*option.rest == '='), '\0');
 
-		if (!(row->form & (apart ? OPTION_APART : OPTION_JOINED)) ||
-		    (is_long && rest != end) || !follows_program(reader->scan, name, row->program))
-			continue;
-
-		struct value value = apart ? next_value(reader, end) :
-					     joined_value(reader, rest + (*rest == '='), '\0');
-
-		if (row->form & OPTION_AFTER_USER) {
-			const char *colon = memchr(value.start, ':', value.end - value.start);
-
-			value.start = colon && !is_reference(colon + 1) ? colon + 1 : value.end;
-		}
-		add_value(reader, value, TELLS_SECRET);
-		return true;
-	}
-	return false;
+	reader->operand_end = value.end;
+	/* A subcommand may be followed by its options, or by its settings. */
+	if (*name != '-' &&
+	    (*value.start == '-' ||
+	     (is_lower(*name) && memchr(value.start, '=', value.end - value.start))))
+		return false;
+	add_value(reader, option.after_user ? password_in(value, option.after_user) : value,
+		  TELLS_SECRET);
+	return true;
 }
 
-/* As in "aws configure set NAME VALUE" and "npm config set NAME VALUE". */
-static bool follows_set(const struct scan *scan, const char *word)
+/* As in "echo VALUE | docker login --password-stdin". */
+static void read_echo(struct reader *reader, const char *end)
 {
-	size_t length = strlen(" set ");
+	struct value value = next_value(reader,
+					starts_with(end, " -n ") ? end + strlen(" -n") : end);
 
-	return (size_t)(word - scan->start) >= length && ends_word(*(word - length)) &&
-	       !memcmp(word - length + 1, "set", strlen("set"));
+	reader->echo_end = value.end;
+	if (is_piped_as_password(value.end))
+		add_value(reader, value, TELLS_SECRET);
+}
+
+/* As in <password>VALUE</password>. */
+static void read_element(struct reader *reader, const char *name, const char *end)
+{
+	struct value value = { end + 1, end + 1 + strcspn(end + 1, "<") };
+
+	if (starts_with(value.end, "</") && !is_reference(value.start))
+		add_value(reader, value, name_tells(name, end - name, NAME_JOINED));
+}
+
+/* As in "npm config set NAME VALUE" and "git config --global NAME VALUE". */
+static bool is_setting(const struct scan *scan, const char *word)
+{
+	return follows_word(scan, word, "set") || follows_word(scan, word, "config") ||
+	       follows_word(scan, word, "--global");
 }
 
 /* Most names are followed by the next word, and are passed over at once. */
@@ -316,11 +289,16 @@ static void read_name(struct reader *reader, const char *word, const char *name,
 {
 	bool option = *name == '-' && (name == word || is_one_of(name[-1], "'\""));
 
-	if (option && read_program_option(reader, name, end))
+	if ((option || (name == word && name >= reader->operand_end)) &&
+	    read_program_option(reader, name, end))
 		return;
+	if (name >= reader->echo_end && starts_with(name, "echo "))
+		read_echo(reader, end);
+	if (*end == '>' && byte_before(reader, name) == '<')
+		read_element(reader, name, end);
 	if (*end == '/' || (may_join_value(end) && read_joined(reader, name, end)))
 		return;
-	if (!option && !follows_set(reader->scan, word))
+	if (!option && !is_setting(reader->scan, word))
 		return;
 
 	enum telling telling = name_tells(name, end - name, NAME_APART);
@@ -364,7 +342,8 @@ static void read_argument(struct reader *reader)
 
 void find_named_values(struct scan *scan)
 {
-	struct reader reader = { scan, .resume = scan->start };
+	struct reader reader = { scan, .resume = scan->start, .operand_end = scan->start,
+				 .echo_end = scan->start };
 
 	for (const char *at = scan->start; at < scan->end; at += strlen(at) + 1) {
 		reader.whole = scan->arguments && !is_script(at, reader.argument);

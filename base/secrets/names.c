@@ -22,7 +22,7 @@ static const char secret_words[] =
 static const char secret_key_words[] = " api access private signing encryption deploy master ";
 
 /* These count only as the last word. */
-static const char doubtful_words[] = " key pass pwd pw auth pat creds jwt secrets ";
+static const char doubtful_words[] = " key pass pwd pw auth pat creds jwt secrets otp webhook ";
 static const char query_words[] = " sig signature code ";
 
 /* After one of the above, these say that the value only describes a secret: --password-file. */
@@ -113,7 +113,11 @@ static enum telling last_word_tells(const struct word *words, size_t count, enum
 static enum telling words_tell(const struct word *words, size_t count, enum name_use use)
 {
 	/* In "--token-cache x", or in the file name token.c, it is not the word that matters. */
-	for (size_t i = 0; i < (use == NAME_APART ? 1 : count); i++) {
+	size_t reach = use != NAME_APART					 ? count :
+		       count > 1 && is_listed(" string value ", words[0], false) ? 2 :
+										   1;
+
+	for (size_t i = 0; i < reach; i++) {
 		if (i && memchr(words[i].start, '.', words[i - 1].start - words[i].start))
 			break;
 		if (!is_listed(secret_words, words[i], true) &&

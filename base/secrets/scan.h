@@ -1,7 +1,12 @@
 /* One search for secrets, shared by the files of this folder. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/vec.h"
+
+/* A user with no password and a name this long is a token. */
+#define MIN_TOKEN_AS_USER_BYTES 20
 
 struct match {
 	const char *start, *end;
@@ -39,6 +44,21 @@ static inline bool is_digit(char byte)
 static inline bool is_alphanumeric(char byte)
 {
 	return is_lower(byte) || is_upper(byte) || is_digit(byte);
+}
+
+static inline bool is_name_byte(char byte)
+{
+	static const bool members[UCHAR_MAX + 1] = {
+		['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,
+		['_'] = true,	      ['-'] = true,	    ['.'] = true,
+	};
+
+	return members[(unsigned char)byte];
+}
+
+static inline bool is_one_of(char byte, const char *set)
+{
+	return byte && strchr(set, byte);
 }
 
 static inline bool ends_word(char byte)

@@ -3,10 +3,10 @@
 #include "base/secrets/secrets.h"
 
 #include <assert.h>
-#include <regex.h>
 
 #include "base/dict.h"
 #include "base/escape.h"
+#include "base/pattern.h"
 #include "base/secrets/names.h"
 #include "base/secrets/scan.h"
 #include "base/units.h"
@@ -15,6 +15,9 @@
 #define MIN_VALUE_BYTES 6
 /* So would a word in one case, unless it is this long. */
 #define MIN_LEARNT_WORD_BYTES 9
+
+/* The kernel cuts the name of a process to this length. */
+#define PROCESS_NAME_BYTES 15
 
 /* Past these a value is still masked where it is named, but is not looked for elsewhere. */
 #define MAX_VALUE_BYTES (16 * KIB)
@@ -55,24 +58,11 @@ void secrets_destroy(struct secrets *secrets)
 struct error *secrets_add_pattern(struct secrets *secrets, const char *pattern)
 {
 	struct pattern *added = &secrets->patterns[secrets->pattern_count];
-	char reason[128];
 
 	assert(secrets->pattern_count < MAX_SECRET_PATTERNS);
 	if (!*pattern)
 		return error_usage("--redact-pattern is empty, and would mask nothing");
-	/* POSIX would read \d as d, and the secret would silently stay. */
-	if (strstr(pattern, "\\d"))
-		return error_usage("--redact-pattern '%s' has \\d: write [0-9] for a digit",
-				   pattern);
-
-	int code = regcomp(&added->regex, pattern, REG_EXTENDED | REG_NEWLINE);
-
-	if (code) {
-		regerror(code, &added->regex, reason, sizeof(reason));
-		return error_usage(
-			"--redact-pattern takes an extended regular expression, not '%s': %s",
-			pattern, reason);
-	}
+	TRY(pattern_compile(&added->regex, pattern, REG_NEWLINE, "--redact-pattern"));
 	added->spans_arguments = strchr(pattern, ' ') || strstr(pattern, "\\s") ||
 				 strstr(pattern, "[:space:]") || strstr(pattern, "[:blank:]");
 	secrets->pattern_count++;
@@ -208,6 +198,18 @@ static void find_values(const struct secrets *secrets, struct scan *scan)
 	}
 }
 
+/* A program that is named after a secret leaves the start of it in the name of its process. */
+static void find_cut_value(const struct secrets *secrets, struct scan *scan)
+{
+	for (const char *at = scan->start; scan->end - at >= MIN_VALUE_BYTES; at++) {
+		if (!map_get(&secrets->lengths, opening_of(at)))
+			continue;
+		for (size_t i = 0; i < secrets_value_count(secrets); i++)
+			if (starts_with(secrets_value(secrets, i), at))
+				scan_add(scan, at, scan->end, false);
+	}
+}
+
 /* `string` is the part of the scan that begins at `origin`, or a copy of it. */
 static void find_pattern_in(const regex_t *regex, const char *string, const char *origin,
 			    struct scan *scan)
@@ -281,6 +283,8 @@ static bool mask(struct secrets *secrets, struct scan scan, struct text *out)
 	learn(secrets, &scan);
 	if (secrets->lengths.count)
 		find_values(secrets, &scan);
+	if (secrets->lengths.count && size == PROCESS_NAME_BYTES && !scan.arguments)
+		find_cut_value(secrets, &scan);
 	for (size_t i = 0; i < secrets->pattern_count; i++)
 		find_pattern(&secrets->patterns[i], &scan);
 	if (!scan.matches.count)

@@ -94,7 +94,9 @@ load reports
 	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n" run.db run.db)" 3.25
 	equal "$(rows .m sql "$numbers SELECT median(i) AS m FROM n WHERE i < 9")" 2.5
 	equal "$(rows .m sql "$numbers SELECT median(i) IS NULL AS m FROM n WHERE 0")" 1
-	rejects 1 "bad regular expression '('" sql "SELECT 'a' REGEXP '('"
+	rejects 1 "REGEXP takes an extended regular expression, not '('" sql "SELECT 'a' REGEXP '('"
+	rejects 1 "write [0-9] for a digit" sql "SELECT 'a1' REGEXP '\d'"
+	rejects 2 "write [0-9] for a digit" sources --match '\d'
 	rejects 1 "median takes only numbers" sql "SELECT median(command) FROM run"
 	rejects 1 "did you mean median" sql "SELECT medain(1)"
 }

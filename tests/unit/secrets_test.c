@@ -27,6 +27,19 @@ static const char *const secret_arguments[] = {
 	"curl|-d|{\"user\": \"me\", \"password\": \"¤\"}",
 	"curl|https://example.com/a?access_token=¤&page=2&sig=¤",
 	"curl|-u|me:¤|--user=me:¤",
+	"curl|-sSu|me:¤|-fsSLume:¤|-u|¤:|-b|session=¤|--cert|a.pem:¤",
+	"curl|-H|private-token:¤|--header|authorization:Basic ¤",
+	"curl|https://discord.com/api/webhooks/¤|https://api.telegram.org/bot¤/send",
+	"cargo|login|¤",
+	"dotnet|nuget|push|a.nupkg|-k|¤",
+	"./codecov.sh|-t|¤",
+	"smbclient|-U|me%¤",
+	"mvn|-Dsonar.login=¤",
+	"aws|--secret-string|¤",
+	"git|config|--global|github.token|¤",
+	"psql|-c|CREATE USER me WITH PASSWORD '¤'",
+	"sh|-c|echo 'machine host login me password ¤' >.netrc",
+	"sh|-c|echo '<password>¤</password>' >settings.xml; echo ::add-mask::¤",
 	"git|clone|https://me:¤@example.com:8443/a@b.git",
 	"git|clone|https://¤@example.com/a.git",
 	"redis-cli|-u|redis://:¤@cache|-a|¤",
@@ -53,6 +66,11 @@ static const char *const ordinary_arguments[] = {
 	"tool|--no-password|input|--with-token|input|--password|--verbose|--key|./server.key",
 	"sort|--key=2,2n|-u|a:b",
 	"mkdir|-p|build/output",
+	"curl|-sSLo|out:put|-b|cookies.txt|--cert|client.pem|-u|me",
+	"vault|login|-method=oidc|role=builder",
+	"cargo|login|--registry|mine",
+	"git|config|user.name|somebody",
+	"sh|-c|echo '<name>somebody</name>' '#include <token>' 'int x;'",
 	"docker|run|-p|8080:80|-v|/run/secret:/secret|example/token:latest",
 	"git|clone|ssh://git@example.com:22/a.git|https://example.com:8443/a@b",
 	"skopeo|docker://alpine:latest@sha256:0123",
@@ -205,6 +223,30 @@ TEST(a_value_is_masked_where_it_stands_alone_once_it_is_known)
 	assert_string_equal(masked(secrets, "postgres named-42", &out), "postgres REDACTED");
 }
 
+TEST(a_password_is_masked_on_its_way_into_a_pipe)
+{
+	AUTO_SECRETS struct secrets *secrets = secrets_create();
+	AUTO_TEXT struct text out = {};
+
+	assert_string_equal(masked(secrets, "echo -n \"made-up\" | docker login --password-stdin",
+				   &out),
+			    "echo -n \"REDACTED\" | docker login --password-stdin");
+	assert_false(secrets_mask_text(secrets, "echo words | wc; a --password-stdin", &out));
+	assert_false(secrets_mask_text(secrets, "echo \"$A\" | a --password-stdin", &out));
+}
+
+TEST(the_start_of_a_value_is_masked_in_the_name_of_a_process)
+{
+	static const char value[] = "made-up-and-longer-than-a-name";
+	AUTO_SECRETS struct secrets *secrets = secrets_create();
+	AUTO_TEXT struct text out = {};
+
+	secrets_add_value(secrets, value, strlen(value));
+	assert_string_equal(masked(secrets, "made-up-and-lon", &out), "REDACTED");
+	assert_string_equal(masked(secrets, "run-made-up-and", &out), "run-REDACTED");
+	assert_string_equal(masked(secrets, "made-up-and-not", &out), "made-up-and-not");
+}
+
 TEST(a_pattern_matches_within_an_argument_or_across_spaces)
 {
 	AUTO_SECRETS struct secrets *secrets = secrets_create();
@@ -220,9 +262,12 @@ TEST(a_pattern_matches_within_an_argument_or_across_spaces)
 /* Any of these would take minutes if a search started afresh at each piece. */
 TEST(long_repetitive_text_takes_linear_time)
 {
-	static const char *const pieces[] = { "token=",	 "token=$a ", "--token \"-a ", "--token -",
-					      "token='", "a://b:",    "sk-",	       "\"",
-					      " ",	 "-p ",	      "token: \"",     "eyJ" };
+	static const char *const pieces[] = {
+		"token=",  "token=$a ", "--token \"-a ", "--token -",
+		"token='", "a://b:",	"sk-",		 "\"",
+		" ",	   "-p ",	"token: \"",	 "eyJ",
+		"echo \"", "echo;",	"<a>",		 "cargo login \"-"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(pieces); i++) {
 		AUTO_SECRETS struct secrets *secrets = secrets_create();
@@ -240,5 +285,7 @@ RUN_TESTS(cmocka_unit_test(named_values_and_passwords_in_urls_are_masked),
 	  cmocka_unit_test(a_value_is_masked_whole_whatever_its_bytes),
 	  cmocka_unit_test(tokens_are_known_by_their_form),
 	  cmocka_unit_test(a_value_is_masked_where_it_stands_alone_once_it_is_known),
+	  cmocka_unit_test(a_password_is_masked_on_its_way_into_a_pipe),
+	  cmocka_unit_test(the_start_of_a_value_is_masked_in_the_name_of_a_process),
 	  cmocka_unit_test(a_pattern_matches_within_an_argument_or_across_spaces),
 	  cmocka_unit_test(long_repetitive_text_takes_linear_time))
