@@ -4,15 +4,21 @@
  */
 #include "analyze/diff/baselines.h"
 
+#include "analyze/diff/noise.h"
 #include "analyze/redaction.h"
 #include "analyze/rerun/environment.h"
 #include "tree/gaps.h"
+
+/* Of fewer baselines, none can be called the odd one. */
+#define MIN_BASELINES_FOR_ODD_ONE 3
+#define MAX_PROCESS_RATIO 2
 
 struct baseline {
 	const char *path, *started_at;
 	uint32_t order; /* on the command line */
 	const char *identity; /* the same for a recording and its copy */
 	const char *objection; /* why it cannot be compared with the new run, or NULL */
+	int64_t processes;
 	struct yardstick_reading reading;
 };
 
@@ -113,6 +119,7 @@ static struct error *examine(struct diff *diff, baseline_vec *baselines)
 			.order = baselines->count,
 			.identity = identify(diff, OLD_SIDE),
 			.objection = find_objection(diff),
+			.processes = diff->sides[OLD_SIDE].scope->selection.count,
 			.reading = yardstick_read(&old, &new),
 		};
 
@@ -151,6 +158,33 @@ static void object_to_copies(struct diff *diff, baseline_vec *baselines)
 	}
 }
 
+static bool far_apart(int64_t a, int64_t b)
+{
+	return MAX(a, b) > MAX_PROCESS_RATIO * MIN(a, b);
+}
+
+/* One incremental build among clean ones would pass for noise, and hide any change. */
+static void object_to_odd_sizes(struct diff *diff, baseline_vec *baselines)
+{
+	AUTO_VEC VEC(double) counts = {};
+
+	vec_for_each(baseline, baselines)
+		if (!baseline->objection)
+			vec_push(&counts, (double)baseline->processes);
+	if (counts.count < MIN_BASELINES_FOR_ODD_ONE)
+		return;
+
+	int64_t usual = (int64_t)lower_median(counts.items, counts.count);
+
+	vec_for_each(baseline, baselines)
+		if (!baseline->objection && far_apart(baseline->processes, usual) &&
+		    far_apart(baseline->processes, diff->sides[NEW_SIDE].scope->selection.count))
+			baseline->objection = intern_printf(
+				diff, "it did other work, in %s process%s and not the usual %s",
+				format_count(baseline->processes).text,
+				baseline->processes == 1 ? "" : "es", format_count(usual).text);
+}
+
 /* Keeps the baselines that can be used or, if none can, the latest. */
 static void choose(struct diff *diff, baseline_vec *baselines)
 {
@@ -186,6 +220,7 @@ struct error *diff_load(struct diff *diff, struct db *new_run)
 	TRY(examine(diff, &baselines));
 	vec_sort(&baselines, compare_ages);
 	object_to_copies(diff, &baselines);
+	object_to_odd_sizes(diff, &baselines);
 	choose(diff, &baselines);
 	vec_for_each(baseline, &baselines)
 		vec_push(&readings, baseline->reading);

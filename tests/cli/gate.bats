@@ -150,6 +150,15 @@ SLOWER_CC1="UPDATE process SET cpu_ns = cpu_ns * 13 / 10 WHERE tool_id = 3;
 	rejects 3 "odd.db is not comparable: it had another processor" diff --fail-above 10 odd.db new.db
 }
 
+@test "a baseline that had nothing to build does not pass for noise" {
+	baselines 100 101 99
+	timed idle 100 "DELETE FROM process WHERE id > 1; DELETE FROM exec WHERE id > 1;
+		DELETE FROM sample; DELETE FROM counter; DELETE FROM thread"
+	timed new 150
+	gate 3 "idle.db is left out as not comparable: it did other work, in 1 process and not the usual 7" \
+		--baseline idle.db
+}
+
 @test "a run that is named twice, or is the new one, does not hide noise or change" {
 	baselines 100 101
 	timed new 150
