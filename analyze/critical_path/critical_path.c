@@ -67,7 +67,6 @@ struct lister {
 static bool extend_recipe(struct lister *lister, const struct row *line)
 {
 	const struct steps *steps = &lister->graph->steps;
-	const struct process_row *processes = steps->forest->processes;
 	int64_t *number =
 		&map_at(&lister->recipes, steps->places[line->process_id].first_line_id)->number;
 
@@ -78,8 +77,7 @@ static bool extend_recipe(struct lister *lister, const struct row *line)
 
 	struct row *row = &lister->rows.items[*number - 1];
 
-	if (forest_wall_ns(steps->forest, &processes[line->process_id]) >
-	    forest_wall_ns(steps->forest, &processes[row->process_id]))
+	if (steps_line_outweighs(steps, line->process_id, row->process_id))
 		row->process_id = line->process_id;
 	row->end_ns = MAX(row->end_ns, line->end_ns);
 	row->cpu_ns += line->cpu_ns;

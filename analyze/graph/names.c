@@ -18,17 +18,6 @@ const char *steps_short_path(const struct steps *steps, const char *path)
 	return below;
 }
 
-/* The file that says most about a compiler or linker; NULL for other programs. */
-static const char *subject(const struct steps *steps, const struct process_row *process)
-{
-	struct db *db = steps->forest->db;
-
-	if (!steps_is_builder(steps, process))
-		return NULL;
-	return sources_subject(db_string(db, process->source_id),
-			       db_string(db, process->output_id));
-}
-
 /* Among a step and its parts, the longest-lived compiler or linker, or 0. */
 static uint32_t main_tool(const struct steps *steps, uint32_t id)
 {
@@ -36,14 +25,15 @@ static uint32_t main_tool(const struct steps *steps, uint32_t id)
 	int64_t longest_ns = -1;
 	uint32_t best = 0;
 
-	if (subject(steps, &forest->processes[id]))
+	if (steps_own_subject(steps, &forest->processes[id]))
 		return id;
 	if (steps->places[id].role != ROLE_STEP)
 		return 0;
 	forest_for_each_descendant(part, forest, id) {
 		const struct process_row *process = &forest->processes[part];
 
-		if (forest_wall_ns(forest, process) > longest_ns && subject(steps, process)) {
+		if (forest_wall_ns(forest, process) > longest_ns &&
+		    steps_own_subject(steps, process)) {
 			longest_ns = forest_wall_ns(forest, process);
 			best = part;
 		}
@@ -55,7 +45,7 @@ const char *steps_subject(const struct steps *steps, uint32_t id)
 {
 	uint32_t part = main_tool(steps, id);
 
-	return part ? subject(steps, &steps->forest->processes[part]) : NULL;
+	return part ? steps_own_subject(steps, &steps->forest->processes[part]) : NULL;
 }
 
 const char *steps_title(const struct steps *steps, uint32_t id)
@@ -86,7 +76,8 @@ static const char *operands(const char *cmdline, const char *tool)
 static char *tool_and_subject(const struct steps *steps, uint32_t id)
 {
 	return xasprintf("%s %s", steps_tool(steps, id),
-			 steps_short_path(steps, subject(steps, &steps->forest->processes[id])));
+			 steps_short_path(steps,
+					  steps_own_subject(steps, &steps->forest->processes[id])));
 }
 
 char *steps_command_name(const struct steps *steps, uint32_t id)
@@ -119,6 +110,22 @@ const char *steps_target(const struct steps *steps, uint32_t id)
 	return db_string(steps->forest->db, steps->forest->processes[id].target_id);
 }
 
+/* Nested makes use the same targets in each directory. A compile's file tells them apart. */
+static const char *nested_directory(const struct steps *steps, uint32_t id)
+{
+	const struct process_row *process = &steps->forest->processes[id];
+	const struct place *place = &steps->places[id];
+	struct db *db = steps->forest->db;
+	const char *directory = db_string(db, process->cwd_id);
+
+	if (!directory || place->role != ROLE_STEP || place->builder_id ||
+	    !steps->places[place->parent_id].scheduled ||
+	    !string_equal(db_string(db, process->rule_id), steps_target(steps, id)) ||
+	    string_equal(directory, steps->scope->run->cwd))
+		return NULL;
+	return steps_short_path(steps, directory);
+}
+
 char *steps_name(const struct steps *steps, uint32_t id)
 {
 	AUTO_FREE char *command = steps_command_name(steps, id);
@@ -126,8 +133,13 @@ char *steps_name(const struct steps *steps, uint32_t id)
 
 	if (!target)
 		return TAKE_PTR(command);
+
+	const char *directory = nested_directory(steps, id);
+
 	if (*target == '/')
 		target = steps_short_path(steps, target);
+	else if (directory)
+		return xasprintf("%s (in %s): %s", target, directory, command);
 	/* "gcc app" says all that "app: gcc app" would. */
 	if (words_include(command, target))
 		return TAKE_PTR(command);

@@ -1,7 +1,7 @@
 /*
  * Which source file each process worked on. The owner of a source is the process that was asked to
  * compile, link or interpret it, such as gcc. Its helpers, such as cc1 and as, are charged to it.
- * A step holds at most one outermost owner, and is named after it: see steps.h.
+ * A step is named after its compiler or linker: see steps.h.
  */
 #pragma once
 

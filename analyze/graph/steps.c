@@ -7,6 +7,8 @@
 /* A program that uses this much CPU, and this many times its children's, is a worker. */
 #define WORKER_CPU_NS (100 * NS_PER_MS)
 #define WORKER_RATIO 4
+/* A recipe is named after its compile, unless another line takes this much longer. */
+#define BUILDER_LEAD_NS (100 * NS_PER_MS)
 
 static bool runs_interpreter(const struct steps *steps, const struct process_row *process)
 {
@@ -17,6 +19,16 @@ static bool runs_interpreter(const struct steps *steps, const struct process_row
 bool steps_is_builder(const struct steps *steps, const struct process_row *process)
 {
 	return (process->source_id || process->output_id) && !runs_interpreter(steps, process);
+}
+
+const char *steps_own_subject(const struct steps *steps, const struct process_row *process)
+{
+	struct db *db = steps->forest->db;
+
+	if (!steps_is_builder(steps, process))
+		return NULL;
+	return sources_subject(db_string(db, process->source_id),
+			       db_string(db, process->output_id));
 }
 
 /* Whether the children of a process are only its helpers. Its sums must be complete. */
@@ -50,7 +62,28 @@ static enum role driver_role(const struct steps *steps, const struct process_row
 		return ROLE_SCHEDULER;
 	if (place->worker)
 		return ROLE_PART;
-	return is_script(steps, process) || place->owners > 1 ? ROLE_SCRIPT : place->role;
+
+	bool runs_script = is_script(steps, process) || place->role == ROLE_SCRIPT;
+
+	if (process->rule_id && !place->has_scheduler && !place->divided &&
+	    (steps->whole_scripts || !runs_script))
+		return ROLE_PART;
+	return runs_script || place->owners > 1 ? ROLE_SCRIPT : ROLE_PART;
+}
+
+/* Two builders of one file, such as ar and ranlib, do not divide a step. */
+static void pass_builder_up(const struct steps *steps, const struct place *place,
+			    struct place *parent)
+{
+	const struct process_row *processes = steps->forest->processes;
+
+	parent->divided |= place->divided;
+	if (!parent->builder_id)
+		parent->builder_id = place->builder_id;
+	else if (place->builder_id && !parent->divided)
+		parent->divided =
+			!string_equal(steps_own_subject(steps, &processes[place->builder_id]),
+				      steps_own_subject(steps, &processes[parent->builder_id]));
 }
 
 /* Children first: sums times, and finds the processes that are drivers for what they contain. */
@@ -71,13 +104,21 @@ static void find_drivers(struct steps *steps)
 			place->has_scheduler = place->role == ROLE_SCHEDULER;
 		if (steps->owners[id] == id)
 			place->owners = 1;
+		if (steps_is_builder(steps, process)) {
+			place->builder_id = id;
+			place->divided = false;
+		}
 
+		bool outlives = steps_end_ns(steps, id) - steps_end_ns(steps, process->parent_id) >
+				OUTLIVED_NS;
+
+		pass_builder_up(steps, place, parent);
+		parent->divided |= outlives;
 		parent->owners = MIN(parent->owners + place->owners, 2);
 		parent->cpu_ns += place->cpu_ns;
 		parent->delayed_ns += place->delayed_ns;
 		parent->has_scheduler |= place->has_scheduler;
-		if (place->role != ROLE_PART ||
-		    steps_end_ns(steps, id) - steps_end_ns(steps, process->parent_id) > OUTLIVED_NS)
+		if (place->role != ROLE_PART || outlives)
 			parent->role = ROLE_SCRIPT;
 	}
 	steps->places[0].role = ROLE_SCRIPT;
@@ -142,7 +183,7 @@ static void join_lines(struct steps *steps, uint32_t make_id)
 	}
 }
 
-void steps_init(struct steps *steps, const struct scope *scope)
+static void init(struct steps *steps, const struct scope *scope, bool whole_scripts)
 {
 	const struct forest *forest = scope->forest;
 
@@ -152,6 +193,7 @@ void steps_init(struct steps *steps, const struct scope *scope)
 		.places = xcalloc(forest->process_count + 1, sizeof(*steps->places)),
 		.owners = sources_find_owners(forest),
 		.schedulers = xcalloc(forest->tool_count + 1, sizeof(*steps->schedulers)),
+		.whole_scripts = whole_scripts,
 	};
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
 		steps->schedulers[id] = tool_scheduler(forest->tools[id]);
@@ -161,6 +203,16 @@ void steps_init(struct steps *steps, const struct scope *scope)
 		if (steps->places[process->id].role == ROLE_SCHEDULER &&
 		    steps->schedulers[process->tool_id]->recipes)
 			join_lines(steps, process->id);
+}
+
+void steps_init(struct steps *steps, const struct scope *scope)
+{
+	init(steps, scope, false);
+}
+
+void steps_init_whole(struct steps *steps, const struct scope *scope)
+{
+	init(steps, scope, true);
 }
 
 void steps_deinit(struct steps *steps)
@@ -177,6 +229,17 @@ static void add_to_total(struct step_total *total, const struct process_row *pro
 	total->cache = MAX(total->cache, process->cache);
 }
 
+static int64_t line_weight(const struct steps *steps, uint32_t id)
+{
+	return forest_wall_ns(steps->forest, &steps->forest->processes[id]) -
+	       (steps->places[id].builder_id ? 0 : BUILDER_LEAD_NS);
+}
+
+bool steps_line_outweighs(const struct steps *steps, uint32_t id, uint32_t other_id)
+{
+	return line_weight(steps, id) > line_weight(steps, other_id);
+}
+
 struct step_total steps_total(const struct steps *steps, uint32_t id)
 {
 	const struct forest *forest = steps->forest;
@@ -185,8 +248,7 @@ struct step_total steps_total(const struct steps *steps, uint32_t id)
 				    .max_rss_bytes = UNKNOWN };
 
 	for (uint32_t line = first_id; line; line = steps->places[line].next_line_id) {
-		if (forest_wall_ns(forest, &forest->processes[line]) >
-		    forest_wall_ns(forest, &forest->processes[total.main_id]))
+		if (steps_line_outweighs(steps, line, total.main_id))
 			total.main_id = line;
 		total.end_ns = steps_end_ns(steps, line);
 		total.cpu_ns += steps->places[line].cpu_ns;

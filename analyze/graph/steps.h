@@ -40,9 +40,11 @@ struct place {
 	uint32_t first_line_id, next_line_id;
 	uint32_t parent_id, depth;
 	uint32_t jump_id; /* an ancestor, for steps_siblings */
+	uint32_t builder_id; /* an outermost compiler, linker or archiver in its subtree, or 0 */
 	uint8_t role; /* enum role */
 	uint8_t owners; /* the outermost owners of a source in its subtree, counted up to two */
 	bool worker; /* it has children, and they are only its helpers */
+	bool divided; /* its subtree builds several files, or leaves a process running */
 	bool has_scheduler; /* it is one, or a descendant is */
 	bool scheduled; /* an ancestor is a scheduler */
 	bool selected; /* the filter passes it, or for a step any of its parts */
@@ -56,6 +58,7 @@ struct steps {
 	struct place *places; /* by process id; entry 0 is a script that runs the roots */
 	uint32_t *owners; /* by process id: see sources_find_owners */
 	const struct scheduler **schedulers; /* by tool id */
+	bool whole_scripts; /* see steps_init_whole */
 };
 
 /* How long a process wanted to run but waited for a CPU, for its quota or for the recorder. */
@@ -65,6 +68,11 @@ static inline int64_t process_delayed_ns(const struct process_row *process)
 }
 
 void steps_init(struct steps *steps, const struct scope *scope);
+/*
+ * Steps as make and ninja count them. A script that a recipe runs is part of that step, unless it
+ * builds several files, starts a scheduler or leaves a process running.
+ */
+void steps_init_whole(struct steps *steps, const struct scope *scope);
 void steps_deinit(struct steps *steps);
 #define AUTO_STEPS AUTO(steps_deinit)
 
@@ -82,9 +90,12 @@ static inline bool steps_begins_step(const struct steps *steps, uint32_t id)
 /* Whether it is a compiler, linker or archiver that was asked to work on some file. */
 bool steps_is_builder(const struct steps *steps, const struct process_row *process);
 
+/* Whether a line of a recipe says more about the step than another line does. */
+bool steps_line_outweighs(const struct steps *steps, uint32_t id, uint32_t other_id);
+
 /* A whole step, with all the lines of its recipe. */
 struct step_total {
-	uint32_t main_id; /* the longest line, after which the step is named */
+	uint32_t main_id; /* the line after which the step is named: see steps_line_outweighs */
 	uint32_t processes;
 	int64_t start_ns, end_ns, cpu_ns;
 	int64_t max_rss_bytes; /* of its largest process, with FOREST_MEMORY; may be UNKNOWN */
@@ -130,6 +141,9 @@ static inline const char *steps_tool(const struct steps *steps, uint32_t id)
  * is the driver that ordered them. Returns false if one contains the other. Takes logarithmic time.
  */
 bool steps_siblings(const struct steps *steps, uint32_t *a, uint32_t *b);
+
+/* The file that this very process compiled or linked, or NULL. */
+const char *steps_own_subject(const struct steps *steps, const struct process_row *process);
 
 /* The file that a step compiled or linked, or NULL. */
 const char *steps_subject(const struct steps *steps, uint32_t id);

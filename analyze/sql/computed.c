@@ -116,7 +116,7 @@ static struct error *fill_steps(struct view_filler *filler)
 	AUTO_STEPS struct steps steps = {};
 
 	TRY(scope_over(filler->db, &(struct filter){}, TARGETS_FOREST_PARTS, &scope));
-	steps_init(&steps, scope);
+	steps_init_whole(&steps, scope);
 	forest_for_each(process, scope->forest)
 		if (steps_begins_step(&steps, process->id))
 			TRY(add_step(filler, &steps, process->id));

@@ -133,18 +133,18 @@ static struct target_cost *row_of(const struct collector *collector, uint32_t id
 
 static void count_steps(struct collector *collector)
 {
-	const struct place *places = collector->steps->places;
+	AUTO_STEPS struct steps whole = {};
 	AUTO_FREE bool *counted = xcalloc(collector->forest->process_count + 1, sizeof(*counted));
 
+	steps_init_whole(&whole, collector->steps->scope);
 	forest_for_each(process, collector->forest) {
-		const struct place *place = &places[process->id];
+		const struct place *place = &whole.places[process->id];
 		struct target_cost *row = row_of(collector, process->id);
 
-		if (!place->selected)
-			continue;
 		if (collector->targets->by == TARGETS_BY_ORIGIN)
-			row->steps += row != row_of(collector, process->parent_id);
-		else if (place->role == ROLE_STEP)
+			row->steps += collector->steps->places[process->id].selected &&
+				      row != row_of(collector, process->parent_id);
+		else if (place->selected && place->role == ROLE_STEP)
 			row->steps += !TAKE(counted[place->first_line_id], true);
 	}
 }
