@@ -38,8 +38,7 @@ static bool runs_make(const struct exec *exec)
 	return string_equal(tool_family(exec->exe ?: exec->tool), "make");
 }
 
-/* Whether what it starts comes from lines of its own, even if those cannot be read. */
-static bool is_driver(const struct exec *exec)
+bool origin_is_driver(const struct exec *exec)
 {
 	if (tool_kind(exec->tool) == TOOL_SCHEDULER)
 		return true;
@@ -60,7 +59,7 @@ void origin_inherit(struct process *process, const struct process *parent)
 		return;
 	}
 	process->job = origin_share(parent->job);
-	if (parent->origin && exec && !is_driver(exec))
+	if (parent->origin && exec && !origin_is_driver(exec))
 		process->origin = origin_share(parent->origin);
 }
 

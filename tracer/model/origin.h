@@ -14,7 +14,11 @@ struct origin {
 	uint32_t depth;
 };
 
+struct exec;
 struct process;
+
+/* Whether what it starts comes from lines of its own, even if those cannot be read. */
+bool origin_is_driver(const struct exec *exec);
 
 /* Gives a new process what it takes from its parent. */
 void origin_inherit(struct process *process, const struct process *parent);

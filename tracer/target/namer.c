@@ -5,6 +5,7 @@
 #include "toolchain/command_line.h"
 #include "toolchain/files.h"
 #include "toolchain/targets.h"
+#include "tracer/model/origin.h"
 #include "tracer/target/caches.h"
 #include "tracer/target/ninja_steps.h"
 
@@ -17,7 +18,8 @@ struct entry {
 	uint32_t exec_id; /* the last that has been seen */
 	char *own_target; /* from its command, or its parent's manifest */
 	char *target; /* as last worked out, for its children */
-	char *output, *file; /* of ninja's step */
+	char *output; /* of ninja's step */
+	char *file; /* with `line`, the statement of the ninja step that it is or helps */
 	uint32_t line;
 	uint32_t client_id; /* the process that it works for, if a server started it */
 	bool serves; /* it is a cache's server, or was started by one */
@@ -25,6 +27,7 @@ struct entry {
 	/* How its children are named. */
 	enum step_naming naming;
 	bool has_helpers; /* they only help it, whatever they are */
+	bool is_driver; /* they do not share its line */
 	char *makefile_target; /* it is a make that CMake runs for this target */
 	struct ninja_steps *ninja;
 	struct dict programs; /* from each path that Go has linked to its package, also kept here */
@@ -96,6 +99,10 @@ static void see_fork(struct namer *namer, struct entry *entry, const struct proc
 	entry->has_helpers = parent->has_helpers;
 	entry->serves = parent->serves;
 	entry->own_target = xstrdup(parent->makefile_target);
+	if (!parent->is_driver) {
+		entry->file = xstrdup(parent->file);
+		entry->line = parent->line;
+	}
 	caches_see_fork(&namer->caches, process);
 }
 
@@ -115,6 +122,7 @@ static void find_ninja_step(struct entry *entry, struct ninja_steps *ninja,
 		return;
 	entry->own_target = xstrdup(step->target);
 	entry->output = xstrdup(step->output);
+	free(entry->file);
 	entry->file = xstrdup(step->file);
 	entry->line = step->line;
 }
@@ -176,6 +184,7 @@ static void see_exec(struct namer *namer, struct entry *entry, const struct proc
 
 	entry->client_id = caches_see_exec(&namer->caches, process) ?: entry->client_id;
 	entry->serves |= caches_is_server(&namer->caches, process->id);
+	entry->is_driver = origin_is_driver(exec);
 	if (parent->has_helpers)
 		return;
 	if (parent->ninja && !entry->own_target)
@@ -263,7 +272,9 @@ struct step_name namer_name(struct namer *namer, const struct process *process)
 	entry->target = find_target(namer, entry, rule, process->parent_id) ?:
 				target_of_output(process_exec(process));
 
-	const struct origin *origin = entry->file ? NULL : process->origin;
+	const struct origin *origin = !entry->output && process->origin && process->origin->file ?
+					      process->origin :
+					      NULL;
 
 	return (struct step_name){ entry->target, rule ?: entry->output,
 				   origin ? origin->file : entry->file,
