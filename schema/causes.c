@@ -37,7 +37,9 @@ void cause_describe(struct text *out, const struct cause *cause)
 	const struct wording *wording = &wordings[cause->kind];
 	AUTO_FREE char *holder = cause_name_process(cause->holder_name, cause->holder_pid);
 
-	if (cause->object)
+	if (cause->object && cause->kind == CAUSE_PIPE && !cause_object_is_holder(cause))
+		text_printf(out, "the FIFO %s", cause->object);
+	else if (cause->object)
 		text_printf(out, "%s%s", wording->before_object, cause->object);
 	else
 		text_add(out, wording->without_object);

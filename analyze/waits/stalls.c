@@ -5,11 +5,34 @@
 #include "schema/causes.h"
 #include "schema/read/tables.h"
 
-static uint32_t culprit_pid(const char *details)
-{
-	const char *row = strstr(details, "\n" CULPRIT_MARK " ");
+#define CULPRIT_ROW "\n" CULPRIT_MARK " "
 
-	return row ? (uint32_t)strtoul(row + strlen("\n" CULPRIT_MARK), NULL, 10) : 0;
+/* The first pid in a headline, where it follows a name in parentheses; or 0. */
+static unsigned long named_pid(const char *headline)
+{
+	for (const char *at = headline; (at = strstr(at, " (")); at++) {
+		char *end;
+		unsigned long pid = strtoul(at + strlen(" ("), &end, 10);
+
+		if (pid && *end == ')')
+			return pid;
+	}
+	return 0;
+}
+
+/* Of the marked processes, the one that the headline is about, or else the first. */
+static uint32_t culprit_pid(const struct stall *stall)
+{
+	unsigned long named = named_pid(stall->headline), first = 0;
+
+	for (const char *row = stall->details; (row = strstr(row, CULPRIT_ROW)); row++) {
+		unsigned long pid = strtoul(row + strlen(CULPRIT_ROW), NULL, 10);
+
+		if (pid == named)
+			return (uint32_t)pid;
+		first = first ?: pid;
+	}
+	return (uint32_t)first;
 }
 
 /* A pid may be used again, so each culprit is the last process to have had it by then. */
@@ -23,7 +46,7 @@ static void find_culprits(const struct forest *forest, stall_vec *stalls)
 		       forest_start_ns(&forest->processes[next]) <= stall->time_ns;
 		     next++)
 			map_at(&by_pid, forest->processes[next].pid)->number = next;
-		stall->process_id = (uint32_t)map_at(&by_pid, culprit_pid(stall->details))->number;
+		stall->process_id = (uint32_t)map_at(&by_pid, culprit_pid(stall))->number;
 	}
 }
 
