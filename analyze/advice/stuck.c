@@ -3,6 +3,9 @@
 #include "analyze/waits/stalls.h"
 #include "schema/causes.h"
 
+/* A command that has run this often is taken for part of a loop. */
+#define MIN_LOOP_ROUNDS 4
+
 static bool is_last_look(const struct stall *stall)
 {
 	return starts_with(stall->headline, LAST_LOOK_OPENING);
@@ -34,6 +37,32 @@ static char *describe_stall(const struct review *review, const struct stall *sta
 	return text_take(&text);
 }
 
+/* A loop that prints in each round counts as progress, so only its last command was diagnosed. */
+static void describe_repeats(const struct forest *forest, uint32_t id, struct text *evidence)
+{
+	const struct process_row *last = &forest->processes[id], *first = NULL;
+	int64_t rounds = 0;
+
+	if (!id || !last->parent_id || !last->command_id)
+		return;
+	forest_for_each_child(child, forest, last->parent_id) {
+		if (child > id || forest->processes[child].command_id != last->command_id)
+			continue;
+		first = first ?: &forest->processes[child];
+		rounds++;
+	}
+	if (!first || rounds < MIN_LOOP_ROUNDS)
+		return;
+
+	const struct process_row *parent = &forest->processes[last->parent_id];
+
+	text_printf(evidence,
+		    " It may have been in a loop: %s (%s) had run that command %s times in %s.",
+		    forest_tool_name(forest, parent->tool_id), format_integer(parent->pid).text,
+		    format_count(rounds).text,
+		    format_duration(forest_end_ns(forest, last) - forest_start_ns(first)).text);
+}
+
 static void add_finding(struct review *review, const struct stall *stall, size_t earlier)
 {
 	const struct place *places = review->steps->places;
@@ -46,6 +75,8 @@ static void add_finding(struct review *review, const struct stall *stall, size_t
 		text_printf(&evidence, "At %s there had been ",
 			    format_duration(stall->time_ns).text);
 	text_printf(&evidence, "%s.", stall->headline);
+	if (is_last_look(stall))
+		describe_repeats(review->forest, stall->process_id, &evidence);
 	if (earlier)
 		text_printf(&evidence, " It had been stuck %zu time%s before.", earlier,
 			    plural((int64_t)earlier));

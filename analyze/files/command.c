@@ -107,5 +107,4 @@ static struct error *run(int argc, char **argv, int *status)
 	return NULL;
 }
 
-COMMAND(files, "files", "who wrote and read each file; headers by what touching them costs", 70,
-	run);
+COMMAND(files, "files", "who wrote and read each file, and what touching it costs", 70, run);

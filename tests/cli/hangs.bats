@@ -47,6 +47,19 @@ keeps_last_look() {
 	each_mode_at_once keeps_last_look bpf confined
 }
 
+is_in_fourth_round() {
+	[ "$(query "SELECT count(*) FROM processes WHERE tool = 'cat'")" = 4 ]
+}
+
+@test "the last look tells of a loop that printed in each round" {
+	USER_KIND=confined start_recording -- sh -c ': >f; for i in 1 2 3 4 5; do
+		echo waiting; [ $i != 4 ] || { rm f; mkfifo f; }; cat f; done'
+	eventually is_in_fourth_round
+	kill -TERM -- "-$JOB"
+	job_ends_with 143
+	contains "$(finding stuck evidence)" "had run that command 4 times in"
+}
+
 @test "the last look is on disk before the SIGKILL that follows an ignored SIGTERM" {
 	USER_KIND=confined start_recording -- sh -c 'trap "" TERM; : >ready; while :; do :; done'
 	eventually test -e ready
