@@ -4,7 +4,7 @@
  * A script starts a command once those before it have ended. A scheduler starts a job as soon as it
  * is ready and a slot is free. So when a job ends while a slot stands empty, none of the jobs that
  * start later was ready yet, and that job is a gate for them all. When it ends with every slot
- * taken, all that is known is that it made room.
+ * taken, all that is known is that it made room. A $(shell) is a gate in any case.
  */
 #include "analyze/graph/edges.h"
 #include "analyze/graph/moments.h"
@@ -251,7 +251,7 @@ static void scheduler_moment(struct sweep *sweep, uint32_t driver_id, const stru
 		return;
 	count_slots(sweep, driver_id, moment->start);
 	if (!moment->start) {
-		if (pool->full_ns &&
+		if (pool->full_ns && !steps_is_shell_call(&graph->steps, moment->id) &&
 		    moment->time_ns - pool->full_ns < reaction_ns(sweep, driver_id))
 			pool->freed_by_id = moment->id;
 		else

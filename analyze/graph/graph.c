@@ -42,7 +42,8 @@ static void close_process(struct graph *graph, uint32_t id)
 	uint32_t pool = graph->members[place->parent_id].pool;
 
 	member->last = steps_is_driver(&graph->steps, id) ? add_node(graph, id) : member->first;
-	graph->pools.items[pool].jobs += pool && place->job_id == id;
+	graph->pools.items[pool].jobs += pool && place->job_id == id &&
+					 !steps_is_shell_call(&graph->steps, id);
 	if (graph->steps.places[place->parent_id].role != ROLE_SCHEDULER)
 		return;
 

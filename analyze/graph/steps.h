@@ -87,6 +87,16 @@ static inline bool steps_begins_step(const struct steps *steps, uint32_t id)
 	return steps->places[id].role == ROLE_STEP && steps->places[id].first_line_id == id;
 }
 
+/* Whether it is known to be a $(shell), during which make starts nothing else. */
+static inline bool steps_is_shell_call(const struct steps *steps, uint32_t id)
+{
+	const struct process_row *processes = steps->forest->processes, *process = &processes[id];
+
+	return steps->places[process->parent_id].role == ROLE_SCHEDULER &&
+	       steps->schedulers[processes[process->parent_id].tool_id]->recipes &&
+	       !process->rule_id && (process->origin_file_id || process->origin_variable_id);
+}
+
 /* Whether it is a compiler, linker or archiver that was asked to work on some file. */
 bool steps_is_builder(const struct steps *steps, const struct process_row *process);
 

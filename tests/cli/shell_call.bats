@@ -28,6 +28,14 @@ build() {
 	equal "$(finding shell-call kind)" ""
 }
 
+@test "more job slots are not advised for calls, which make runs in turn" {
+	makefile <<<'goal: ; $(foreach name,a b c d,$(shell job $(name) 60))'
+	confined stackpulse-run -q -F 0 -- make
+	set_cpus 4
+	equal "$(report critical-path '[.[] | select(.tool == "job")] | length' --jobs 4 --limit 0)" 4
+	equal "$(finding serial kind)" ""
+}
+
 @test "a function that is called with the same arguments again is not told to become simple" {
 	build 'probe = $(shell job $(1) 60)' '$(call probe,$*)'
 	contains "$(finding shell-call evidence)" "the 3 that repeated"
