@@ -6,12 +6,14 @@
 #define MIN_TOTAL_NS (250 * NS_PER_MS)
 /* Shorter waits are the ordinary cost of starting a process. */
 #define MIN_WAIT_NS (40 * NS_PER_MS)
+/* `sleep` does nothing else, and a loop may run it many times. */
+#define MIN_SLEEP_NS (8 * NS_PER_MS)
 /* The recorder cannot time every moment that it holds a process, so a wait must dwarf those. */
 #define HELD_MARGIN 4
 #define MAX_CAUSES 3
 
 struct waits {
-	int64_t min_ns; /* of a wait that counts */
+	int64_t margin_ns; /* by which a wait must pass its minimum */
 	bool held_unknown; /* ptrace stopped the processes, and the recording does not say how long
 			    */
 	double total_ns;
@@ -27,9 +29,14 @@ static struct waits waits_init(const struct review *review)
 	forest_for_each(process, review->forest)
 		held_ns = known_sum(held_ns, process->held_ns);
 	return (struct waits){
-		MIN_WAIT_NS + MAX(held_ns, 0) / MAX(review->forest->process_count, 1) * HELD_MARGIN,
+		MAX(held_ns, 0) / MAX(review->forest->process_count, 1) * HELD_MARGIN,
 		!known(held_ns) && string_equal(review->steps->scope->run->capture, "ptrace"),
 	};
+}
+
+static bool is_sleep(const struct steps *steps, uint32_t id)
+{
+	return string_equal(steps_tool(steps, id), "sleep");
 }
 
 static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id, int64_t ns,
@@ -40,9 +47,10 @@ static void add_wait(struct waits *waits, const struct steps *steps, uint32_t id
 	bool sure = (known(process->queued_ns) && known(process->end_ns)) || cpu_ns < ns / 20;
 	/* At each stop, the recorder waits for a CPU about as long as the process does after it. */
 	int64_t unseen_ns = waits->held_unknown ? steps->places[id].delayed_ns : 0;
+	int64_t min_ns = id && is_sleep(steps, id) ? MIN_SLEEP_NS : MIN_WAIT_NS;
 
 	if (!id || !steps->places[id].selected || !sure ||
-	    ns - cpu_ns < MAX(waits->min_ns + unseen_ns, cpu_ns))
+	    ns - cpu_ns < MAX(min_ns + waits->margin_ns + unseen_ns, cpu_ns))
 		return;
 	waits->total_ns += ns - cpu_ns;
 	waits->count++;
@@ -119,10 +127,14 @@ static char *list_evidence(const struct review *review, const struct waits *wait
 		    format_duration(idle_ns).text, format_duration(waits->longest_ns).text);
 	for (size_t i = 0; i < MIN(totals->count, MAX_CAUSES); i++) {
 		const struct wait_total *total = &totals->items[i];
+		AUTO_FREE char *command = is_sleep(review->steps, total->process_id) ?
+						  steps_command_name(review->steps,
+								     total->process_id) :
+						  NULL;
 
 		text_printf(&text, "%s %s in %s for ", i ? ";" : " They waited",
 			    format_duration(total->wall_ns).text,
-			    steps_title(review->steps, total->process_id));
+			    command ?: steps_title(review->steps, total->process_id));
 		waits_describe(&text, review->steps, total);
 	}
 	text_add(&text, totals->count ? "." : "");

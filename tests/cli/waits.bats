@@ -156,6 +156,41 @@ ROW='.[] | "\(.kind):\(.wait_ns / 1e9):\(.wall_ns / 1e9):\(.processes):\(.proces
 	contains "$(finding idle next_step)" "--off-cpu"
 }
 
+@test "idle counts the short sleeps of a loop, and names their command" {
+	{
+		echo '1 0 0 1000 5 1 sh poll'
+		for i in $(seq 0 39); do echo "$((i + 2)) 1 $((i * 25)) $((i * 25 + 24)) 1 1 sleep 0.02"; done
+	} | invent
+	for i in $(seq 0 39); do echo "$((i + 2)) $((i * 25)) 20 sleep 0"; done | invent_waits
+	contains "$(finding idle evidence)" "800 ms in sleep 0.02 for a timer"
+}
+
+@test "an event loop that watches only its own socket pair does not wait for a socket" {
+	need_command perl
+	perl -e 'exit(syscall(438, syscall(434, $$ + 0, 0), 1, 0) < 0)' || skip "needs pidfd_getfd"
+	start_recording -F 0 --capture ptrace -- perl -e 'socketpair(A, B, 1, 1, 0);
+		vec($set, fileno(A), 1) = 1; select($set, undef, undef, undef)'
+	is_named() {
+		contains "$(query 'SELECT kind, object FROM wait_causes')" "other|an event or its timeout"
+	}
+	eventually is_named
+	kill -TERM -- "-$JOB"
+	job_ends_with 143
+}
+
+@test "a FIFO is called one, and a hang is blamed on the process that its headline names" {
+	invent <<-'EOF'
+		1 0 0 5000 10 1 make
+		2 1 0 5000 10 1 tac
+		3 1 0 5000 10 1 cat
+	EOF
+	invent_waits <<<'3 0 4000 pipe 0 /src/queue'
+	equal "$(report waits '.[].waited_for')" "the FIFO /src/queue"
+	sqlite3 run.db "INSERT INTO note (time_ns, kind, message) VALUES (4e9, 'stuck',
+		'blocked (likely): cat (3) waits' || char(10) || '> 2 S' || char(10) || '> 3 S')"
+	equal "$(finding stuck process_id)" 3
+}
+
 @test "waits survives rows that no recorder writes, and keeps the workload's text inert" {
 	invent <<<'1 0 0 5000 10 1 make'
 	invent_waits <<-EOF

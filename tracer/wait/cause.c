@@ -143,6 +143,11 @@ static bool has_children(const struct waiter *waiter)
 	return waiter->has_children || children.count;
 }
 
+static bool is_own_pair(const struct descriptor *socket)
+{
+	return socket_peer(socket->pid, socket->fd) == socket->pid;
+}
+
 /*
  * An event loop also watches pipes and unnamed sockets by which it wakes itself and hears its
  * children. So this looks for a socket with an address first, and then for a pipe to someone else.
@@ -159,7 +164,8 @@ static void identify_event(struct search *search, const struct sighting *sightin
 		return;
 	}
 	if (cause->kind == CAUSE_SOCKET &&
-	    (sighting->descriptors.count == 1 || search->reach < REACH_SOCKETS))
+	    (search->reach < REACH_SOCKETS ||
+	     (sighting->descriptors.count == 1 && !is_own_pair(sighting->descriptors.items))))
 		return;
 	vec_for_each(descriptor, &sighting->descriptors)
 		if (descriptor->type == DESCRIPTOR_PIPE && identify_pipe(search, descriptor))
