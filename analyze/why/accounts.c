@@ -47,9 +47,20 @@ static struct dict_entry *path_of(struct accounts *accounts, struct db *db, uint
 	return path ? dict_at_string(&accounts->paths, path) : NULL;
 }
 
-static uint64_t version_key(const struct dict_entry *path, int64_t modified_ns)
+/* `figure` is the date of a version, or its hash. */
+static uint64_t version_key(const struct dict_entry *path, int64_t figure)
 {
-	return XXH3_64bits_withSeed(&modified_ns, sizeof(modified_ns), path->index);
+	return XXH3_64bits_withSeed(&figure, sizeof(figure), path->index);
+}
+
+static void add_first_date(struct accounts *accounts, const struct dict_entry *path,
+			   const struct fact_row *fact)
+{
+	uint64_t key = version_key(path, fact->hash);
+	const union map_value *first = map_find(&accounts->first_dates, key);
+
+	if (!first || fact->modified_ns < first->number)
+		map_at(&accounts->first_dates, key)->number = fact->modified_ns;
 }
 
 static void add_version(struct accounts *accounts, const struct dict_entry *path,
@@ -92,6 +103,8 @@ struct error *accounts_read(struct db *db, struct accounts *out)
 				       input ? input->key : NULL);
 		if (hashed && (fact->kind == FACT_MADE || fact->kind == FACT_CONTENTS))
 			add_version(out, hashed, fact);
+		if ((input || output) && known(fact->hash) && known(fact->modified_ns))
+			add_first_date(out, input ?: output, fact);
 		if (input && known_or(fact->modified_ns, 0) < -FILE_CLOCK_TICK_NS)
 			out->has_old_objects |= file_is_compiled(input->key);
 	}
@@ -109,6 +122,7 @@ void accounts_deinit(struct accounts *accounts)
 	vec_deinit(&accounts->versions);
 	map_deinit(&accounts->last_versions);
 	map_deinit(&accounts->dated_versions);
+	map_deinit(&accounts->first_dates);
 }
 
 static const struct account *account_in(const struct accounts *accounts, const struct map *map,
@@ -162,4 +176,21 @@ struct version accounts_version(const struct accounts *accounts, const char *pat
 	return entry ? version_in(accounts, &accounts->dated_versions,
 				  version_key(entry, modified_ns)) :
 		       accounts->versions.items[0];
+}
+
+bool accounts_held_same_bytes(const struct accounts *accounts, const struct input *input,
+			      int64_t then_ns)
+{
+	struct version version = accounts_version(accounts, input->path, input->modified_ns);
+
+	if (!known(version.hash) || !known(then_ns) || input->modified_ns <= then_ns)
+		return false;
+
+	const struct dict_entry *entry = dict_find_string(&accounts->paths, input->path);
+	const union map_value *first = map_find(&accounts->first_dates,
+						version_key(entry, version.hash));
+
+	/* Within the recording, the file may have held something else in between. */
+	return first && first->number <= then_ns &&
+	       (then_ns < 0 || version.previous_hash == version.hash);
 }

@@ -34,6 +34,7 @@ struct accounts {
 	VEC(struct version) versions; /* entry 0 is none */
 	struct map last_versions; /* by a path's index */
 	struct map dated_versions; /* by a hash of that index and of the version's date */
+	struct map first_dates; /* the same with its hash: the first date that those bytes had */
 	bool has_old_objects; /* an input was compiled before the recording began */
 };
 
@@ -53,6 +54,10 @@ int64_t accounts_hash(const struct accounts *accounts, const char *path);
 /* The version of the file that had this date. Its figures are UNKNOWN if none was seen. */
 struct version accounts_version(const struct accounts *accounts, const char *path,
 				int64_t modified_ns);
+
+/* Whether an input is known to have had the same bytes at an earlier time. */
+bool accounts_held_same_bytes(const struct accounts *accounts, const struct input *input,
+			      int64_t then_ns);
 
 static inline bool account_has(const struct account *account, enum fact_kind kind)
 {

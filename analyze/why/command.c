@@ -58,7 +58,10 @@ static struct table *find_chain(const struct why *why, const char *file)
 		if (table)
 			return table;
 	}
-	return why_chain_table(why, file);
+
+	AUTO_FREE char *real = realpath(file, NULL);
+
+	return why_chain_table(why, file) ?: real ? why_chain_table(why, real) : NULL;
 }
 
 static struct error *print_chain(const struct options *options, const struct why *why,

@@ -7,6 +7,7 @@
 #include "toolchain/mentions.h"
 #include "toolchain/records/builds.h"
 #include "toolchain/records/command_files.h"
+#include "toolchain/table.h"
 #include "toolchain/temporary.h"
 
 /* A shell that started nothing and used no more than this has only printed or tested something. */
@@ -16,6 +17,7 @@
 struct ancestry {
 	uint32_t cwd_id; /* where it began */
 	uint32_t build_id;
+	uint32_t variables_id; /* of its last exec */
 	bool forced;
 	bool runs_build; /* it or a descendant is a build system, even one with nothing to do */
 	bool in_call; /* it is part of a call of $(shell), and not of a recipe */
@@ -94,6 +96,7 @@ static void find_ancestry(struct finder *finder)
 	     exec <= forest->execs + forest->exec_count; exec++) {
 		if (exec->seq == 1)
 			finder->ancestry[exec->process_id].cwd_id = exec->cwd_id;
+		finder->ancestry[exec->process_id].variables_id = exec->variables_id;
 		finder->jobs->resolved_command_ids[exec->process_id] = exec->resolved_command_id;
 	}
 	forest_for_each(process, forest) {
@@ -198,6 +201,7 @@ static uint32_t add_line(struct finder *finder, const struct process_row *proces
 						    .build_id = ancestry->build_id,
 						    .rule = rule,
 						    .start_ns = forest_start_ns(process),
+						    .by_ninja = is_ninja(finder, scheduler_id),
 						    .forced = ancestry->forced });
 	}
 
@@ -260,6 +264,17 @@ static void add_output(struct finder *finder, struct job *job, const char *path)
 		vec_push(&job->outputs, intern_path(jobs, NULL, path));
 }
 
+/* A build script is a step even if nothing is known of its files. */
+static void add_build_script_output(struct finder *finder, struct job *job, uint32_t id)
+{
+	uint32_t variables_id = finder->ancestry[id].variables_id;
+	struct argv variables = variables_id ? db_argv(finder->db, variables_id) : (struct argv){};
+	AUTO_FREE char *output = build_script_output(&(struct invocation){
+		.variables_raw = variables.bytes, .variables_size = variables.size });
+
+	add_output(finder, job, output);
+}
+
 /* A file that a job makes and deletes again is no output. */
 static void add_commands_outputs(struct finder *finder, struct job *job, uint32_t id)
 {
@@ -273,6 +288,8 @@ static void add_commands_outputs(struct finder *finder, struct job *job, uint32_
 		if (output && (id == job->main_id || !temporary_may_be_intermediate(output)))
 			add_output(finder, job, output);
 	}
+	if (!account && tool_kind(steps_tool(finder->steps, id)) == TOOL_BUILD_SCRIPT)
+		add_build_script_output(finder, job, id);
 	if (!account && !job->rule && !job->compiles) {
 		AUTO(string_vec_deinit)
 		string_vec paths = mentioned_paths(finder->jobs, id, MENTION_OUTPUT);
@@ -327,8 +344,9 @@ static bool builds_something(const struct finder *finder, const struct job *job)
 		return false;
 	/* The scripts around a build system copy files and write logs each time. */
 	if (!job->scheduler_id && !job->compiles && finder->ancestry[0].runs_build)
-		return job->outputs.count && file_is_source(job_output(job));
-	return job->outputs.count || is_ninja(finder, job->scheduler_id);
+		return job->outputs.count && file_is_source(job_output(job)) &&
+		       !tool_find(steps_tool(finder->steps, job->main_id))->writes;
+	return job->outputs.count || job->by_ninja;
 }
 
 static void keep_jobs_that_build(struct finder *finder)

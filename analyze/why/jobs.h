@@ -25,6 +25,7 @@ struct job {
 	int64_t busy_ns; /* its wall time, less what it spent waiting for a CPU or for the recorder
 			  */
 	bool compiles; /* or links, or archives */
+	bool by_ninja;
 	bool forced; /* by make -B */
 	bool failed, selected;
 };

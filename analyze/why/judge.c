@@ -5,9 +5,11 @@
 #include "toolchain/files.h"
 #include "toolchain/records/builds.h"
 #include "toolchain/records/command_files.h"
+#include "toolchain/records/ninja_logs.h"
 
 /* A date that is this far past the end of the recording is in the future. */
 #define FUTURE_NS NS_PER_S
+#define NS_PER_HOUR (3600 * NS_PER_S)
 
 /* When several inputs are newer, the step is put down to the one whose cause ranks highest. */
 enum rank {
@@ -65,7 +67,8 @@ static bool has_line(const struct judge *judge, const struct job *job,
 /*
  * A generator that rewrites a file with the same bytes is a root cause of its own, since all that
  * follows could be saved by leaving the file alone. An object file is not: no compiler does that.
- * Nor is a step to blame for running every time if it only replaces a file that has to change.
+ * Nor is what a build script printed, which Cargo writes. Nor is a step to blame for running every
+ * time if it only replaces a file that has to change.
  */
 static struct candidate weigh_made_input(const struct judge *judge, uint32_t maker,
 					 const struct input *input)
@@ -74,8 +77,11 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 	const struct why *why = judge->why;
 	const struct job *job = &why->jobs.list.items[maker];
 	enum why_cause cause = why->roots.items[why->reasons[maker].root].cause;
+	bool generates = !job->compiles && (path != job_output(job) ||
+					    tool_kind(steps_tool(why->jobs.steps, job->main_id)) !=
+						    TOOL_BUILD_SCRIPT);
 
-	if (!job->compiles && cause != WHY_SAME_BYTES && why->reasons[maker].cause != WHY_MISSING &&
+	if (generates && cause != WHY_SAME_BYTES && why->reasons[maker].cause != WHY_MISSING &&
 	    (file_is_source(path) || cause == WHY_ALWAYS) && rewrote_same_bytes(judge, job, input))
 		return (struct candidate){ { WHY_SAME_BYTES, path,
 					     "a step wrote it again with the same bytes", maker,
@@ -86,6 +92,9 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 		return (struct candidate){ { WHY_CHANGED, path,
 					     "a step found that it had to change", maker },
 					   RANK_REAL };
+	if (cause == WHY_UNKNOWN && !job->compiles && !job->scheduler_id && file_is_source(path))
+		return (struct candidate){ { WHY_CHANGED, path, "a script wrote it", maker },
+					   RANK_REAL };
 	return (struct candidate){
 		{ WHY_CHANGED, path, "an earlier step made it", maker, .inherits = true,
 		  .needless = why->reasons[maker].needless },
@@ -95,7 +104,19 @@ static struct candidate weigh_made_input(const struct judge *judge, uint32_t mak
 	};
 }
 
-static struct candidate weigh_newer_input(const struct judge *judge, const struct input *input)
+static const char *future_detail(const struct judge *judge, int64_t ahead_ns)
+{
+	int64_t hours = ahead_ns / NS_PER_HOUR + (ahead_ns % NS_PER_HOUR > NS_PER_HOUR / 2);
+
+	if (hours < 2)
+		return detail(judge, "dated %s in the future", format_duration(ahead_ns).text);
+	return detail(judge, "dated %s %s in the future",
+		      format_count(hours < 48 ? hours : (hours + 12) / 24).text,
+		      hours < 48 ? "hours" : "days");
+}
+
+static struct candidate weigh_newer_input(const struct judge *judge, const struct job *job,
+					  const struct input *input)
 {
 	const struct jobs *jobs = &judge->why->jobs;
 	int64_t hash = accounts_version(&jobs->accounts, input->path, input->modified_ns).hash;
@@ -107,10 +128,13 @@ static struct candidate weigh_newer_input(const struct judge *judge, const struc
 	struct reason *reason = &candidate.reason;
 
 	if (ahead_ns > FUTURE_NS) {
-		*reason = (struct reason){ WHY_ALWAYS, input->path,
-					   detail(judge, "dated %s in the future",
-						  format_duration(ahead_ns).text),
+		*reason = (struct reason){ WHY_ALWAYS, input->path, future_detail(judge, ahead_ns),
 					   .needless = true };
+	} else if (accounts_held_same_bytes(&jobs->accounts, input, job_old_output_ns(job))) {
+		*reason = (struct reason){ WHY_SAME_BYTES, input->path,
+					   "written during the recording, with the same bytes",
+					   .needless = true };
+		candidate.rank = RANK_SAME_BYTES;
 	} else if (known(hash) && hash == old_hash) {
 		*reason = (struct reason){ WHY_SAME_BYTES, input->path,
 					   "newer, but has the same bytes as in the baseline",
@@ -153,7 +177,11 @@ static struct candidate weigh_input(const struct judge *judge, const struct job 
 	if (maker && is_as_made(&judge->why->jobs.list.items[maker->number], job, input))
 		return weigh_made_input(judge, maker->number, input);
 	if (input->kind == FACT_NEWER)
-		return weigh_newer_input(judge, input);
+		return weigh_newer_input(judge, job, input);
+	if (!strcmp(path_base(input->path), NINJA_DEPS))
+		return (struct candidate){ { WHY_MISSING, input->path,
+					     "ninja had no list of the step's headers" },
+					   RANK_UNKNOWN };
 	if (file_is_source(input->path))
 		return (struct candidate){ { WHY_CHANGED, input->path, "it has been deleted" },
 					   RANK_REAL };
@@ -174,16 +202,51 @@ static void keep_better(struct candidate *best, struct candidate candidate, int6
 		*best = candidate;
 }
 
-/* A recipe may write a file in one line and read it in the next, which is no reason to run it. */
+/* make may remake a target with no command, as in "parser.h: stamp ; @:". Its inputs then count. */
+static struct candidate weigh_behind_input(const struct judge *judge, const struct job *job,
+					   const struct input *input)
+{
+	struct candidate own = weigh_input(judge, job, input), behind = {};
+	const struct account *verdict = accounts_find(&judge->why->jobs.accounts, job->scheduler_id,
+						      input->path);
+
+	if (job->by_ninja || !verdict || own.reason.maker || own.reason.cause != WHY_CHANGED ||
+	    input->modified_ns <= verdict->old_ns)
+		return own;
+	vec_for_each(earlier, &verdict->inputs)
+		if (earlier->kind == FACT_NEWER)
+			keep_better(&behind, weigh_input(judge, job, earlier),
+				    earlier->modified_ns);
+	return behind.rank && behind.rank != RANK_SAME_BYTES ? behind : own;
+}
+
+/*
+ * Only make tells what it saw before it ran a job. Other dates are read afterwards, when the job
+ * itself or anything else may have written the file.
+ */
+static bool came_too_late(const struct judge *judge, const struct job *job,
+			  const account_vec *accounts, const struct input *input)
+{
+	const struct jobs *jobs = &judge->why->jobs;
+	const union map_value *maker = map_find(&judge->makers, (uintptr_t)input->path);
+
+	if (accounts == &job->seen)
+		return !maker && was_written_during(job, input);
+	if (!job->by_ninja)
+		return input->path == job->rule;
+	return input->modified_ns > job->start_ns &&
+	       input->modified_ns - jobs->steps->forest->end_ns <= FUTURE_NS &&
+	       (!maker || jobs->list.items[maker->number].build_id != job->build_id);
+}
+
 static void weigh_accounts(const struct judge *judge, const struct job *job,
 			   const account_vec *accounts, struct candidate *best)
 {
 	vec_for_each(account, accounts)
 		vec_for_each(input, &(*account)->inputs)
 			if (input->kind != FACT_ALSO_MADE &&
-			    (accounts == &job->judged || !was_written_during(job, input) ||
-			     map_find(&judge->makers, (uintptr_t)input->path)))
-				keep_better(best, weigh_input(judge, job, input),
+			    !came_too_late(judge, job, accounts, input))
+				keep_better(best, weigh_behind_input(judge, job, input),
 					    input->modified_ns);
 }
 

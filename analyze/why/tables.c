@@ -1,6 +1,8 @@
 /* The root causes, and the chain to one output, as rows. */
 #include "analyze/why/why.h"
 
+#include "toolchain/records/builds.h"
+
 static const struct column root_columns[] = {
 	{ "cpu_ns", COLUMN_DURATION },
 	{ "steps", COLUMN_COUNT },
@@ -83,12 +85,24 @@ static bool path_matches(const char *path, const char *wanted)
 	return ends_with(path, wanted) && (!extra || (*wanted != '/' && path[extra - 1] == '/'));
 }
 
+static bool output_matches(const char *output, const char *wanted)
+{
+	AUTO_FREE char *published = cargo_published_output(output);
+	AUTO_FREE char *hyphenated = xstrdup(published);
+
+	/* rustc has underscores where the name of a program has hyphens. */
+	for (char *at = hyphenated ? strrchr(hyphenated, '/') : NULL; at && (at = strchr(at, '_'));)
+		*at = '-';
+	return path_matches(output, wanted) ||
+	       (published && (path_matches(published, wanted) || path_matches(hyphenated, wanted)));
+}
+
 /* The last job that made such a file, or 0. */
 static uint32_t find_maker(const struct why *why, const char *wanted)
 {
 	for (size_t index = why->jobs.list.count - 1; index; index--)
 		vec_for_each(output, &why->jobs.list.items[index].outputs)
-			if (path_matches(*output, wanted))
+			if (output_matches(*output, wanted))
 				return index;
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include "analyze/graph/accesses.h"
 #include "analyze/why/judge.h"
 #include "toolchain/files.h"
+#include "toolchain/records/command_files.h"
 
 /* A clean build may also remake a few files that configuring it had left: one for this many new. */
 #define NEW_OUTPUTS_FOR_EACH_OLD 20
@@ -103,9 +104,29 @@ static void add_job(struct finder *finder, const struct job *job)
 			add_maker(finder, index, *output);
 }
 
-static bool began_clean(const struct why *why)
+/* The outputs that were up to date, though others with the same suffix were missing. */
+static int64_t count_kept_outputs(const struct judge *judge)
 {
-	int64_t old_outputs = 0, new_outputs = 0;
+	const struct why *why = judge->why;
+	AUTO(dict_deinit) struct dict suffixes = {};
+	int64_t count = 0;
+
+	jobs_for_each(job, &why->jobs)
+		if (why->reasons[job - why->jobs.list.items].cause == WHY_MISSING &&
+		    job_output(job) && file_is_generic_output(job_output(job)))
+			dict_intern(&suffixes, strrchr(job_output(job), '.'));
+	vec_for_each(account, &why->jobs.accounts.list)
+		count += account->kinds == 1u << FACT_EXISTED &&
+			 known_or(account->old_ns, 0) < -FILE_CLOCK_TICK_NS &&
+			 !map_find(&judge->makers, (uintptr_t)account->path) &&
+			 dict_find_string(&suffixes, strrchr(account->path, '.') ?: "");
+	return count;
+}
+
+static bool began_clean(const struct judge *judge)
+{
+	const struct why *why = judge->why;
+	int64_t old_outputs = count_kept_outputs(judge), new_outputs = 0;
 
 	jobs_for_each(job, &why->jobs) {
 		size_t index = job - why->jobs.list.items;
@@ -197,7 +218,7 @@ struct error *why_find(const struct steps *steps, const struct scope *baseline, 
 		finder.judge.lost_log |= job_shows_lost_log(job);
 	jobs_for_each(job, &out->jobs)
 		add_job(&finder, job);
-	if (began_clean(out))
+	if (began_clean(&finder.judge))
 		join_clean_build(out);
 	rank_roots(out);
 	return db_lookup_error(steps->forest->db);

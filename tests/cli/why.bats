@@ -2,27 +2,7 @@
 # stackpulse-analyze why, and the advice about rebuilds.
 # shellcheck disable=SC2016 # The dollar signs are make's and ninja's.
 load common
-
-# newer FILE...: touches the files, and makes sure that they are newer than all that was written.
-newer() {
-	touch .before
-	until touch "$@" && [ "$1" -nt .before ]; do :; done
-	sleep 0.02
-}
-
-# causes [OPTION...]: prints "CAUSE NAME STEPS" for each root, sorted, with commas between.
-causes() {
-	stackpulse-analyze why --format json "$@" |
-		jq -r 'map("\(.cause) \(.path // "-" | sub(".*/"; "")) \(.steps)") | sort | join(", ")'
-}
-
-details() {
-	stackpulse-analyze why --format json "$@" | jq -r '.[].detail'
-}
-
-build() {
-	record -- "$@" >/dev/null 2>&1
-}
+load why
 
 sources() {
 	echo '#define A 1' >'a b.h'

@@ -7,6 +7,7 @@
 #include "toolchain/files.h"
 
 #define CARGO_HASH_DIGITS 16
+#define CARGO_DEPS "deps/"
 #define IDLE_TOOLS "echo printf true : test [ mkdir"
 
 static const char *const cmake_housekeeping[] = {
@@ -137,6 +138,18 @@ char *cargo_output_without_hash(const char *path)
 	if (!has_hash)
 		vec_deinit(&plain);
 	return plain.items;
+}
+
+char *cargo_published_output(const char *path)
+{
+	AUTO_FREE char *directory = xmemdup(path, path_base(path) - path);
+	AUTO_FREE char *name = ends_with(directory, "/" CARGO_DEPS) ?
+				       cargo_output_without_hash(path_base(path)) :
+				       NULL;
+
+	if (!name)
+		return NULL;
+	return xasprintf("%.*s%s", (int)(strlen(directory) - strlen(CARGO_DEPS)), directory, name);
 }
 
 bool flag_is_cargos_own(const char *option, const char *value)

@@ -44,5 +44,8 @@ bool tool_deletes_files(const char *tool);
  */
 char *cargo_output_without_hash(const char *path);
 
+/* Cargo links debug/deps/app-HASH to debug/app. Returns such a name, to be freed; or NULL. */
+char *cargo_published_output(const char *path);
+
 /* Whether a flag of rustc only repeats such a hash, or says how to print. `value` may be NULL. */
 bool flag_is_cargos_own(const char *option, const char *value);

@@ -32,6 +32,11 @@ bool file_is_compiled(const char *path)
 	return words_include_suffix(COMPILED_SUFFIXES, path) && !file_is_system(path);
 }
 
+bool file_is_generic_output(const char *path)
+{
+	return strchr(path_base(path), '.') && !file_is_source(path) && !file_is_compiled(path);
+}
+
 static bool is_builder(const struct tool *tool)
 {
 	return tool->kind >= TOOL_COMPILER && tool->kind <= TOOL_LAUNCHER;
@@ -126,8 +131,7 @@ static const char *variable(const struct invocation *invocation, const char *nam
 	return NULL;
 }
 
-/* The file in which Cargo keeps what a build script printed, or NULL. */
-static char *build_script_output(const struct invocation *invocation)
+char *build_script_output(const struct invocation *invocation)
 {
 	const char *directory = variable(invocation, CARGO_OUT_DIR);
 

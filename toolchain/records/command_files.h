@@ -36,3 +36,9 @@ bool file_is_source(const char *path);
 
 /* Whether a compiler made it for a later step, so that a clean build cannot begin with it. */
 bool file_is_compiled(const char *path);
+
+/* It has a suffix that tells its kind, and is neither a source nor compiled: a page, say. */
+bool file_is_generic_output(const char *path);
+
+/* The file in which Cargo keeps what a build script printed, to be freed; or NULL. */
+char *build_script_output(const struct invocation *invocation);

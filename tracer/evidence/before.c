@@ -80,8 +80,9 @@ static void read_facts(const struct process_rights *rights, const struct invocat
 	*look = (struct look){ *rights, command_files_find(invocation),
 			       build_place_find(invocation) };
 
-	/* A compiler that has ended already is still worth it, for its dependency file. */
-	bool reachable = rights->known ? rights->in_our_root : look->files.compiles;
+	/* A compiler or a build script that has ended is still worth it, for its list of inputs. */
+	bool reachable = rights->known ? rights->in_our_root :
+					 look->files.compiles || look->files.build_script;
 	bool wanted = reachable && (look->build.system || look->files.outputs.count ||
 				    look->files.possible_outputs.count);
 

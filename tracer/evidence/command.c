@@ -18,6 +18,7 @@ struct command {
 	const char *cwd;
 	struct command_files files;
 	struct dict inputs;
+	VEC(const char *) absent_inputs; /* Cargo runs a build script each time for one of these */
 };
 
 static void add_input(void *context, const char *word)
@@ -72,6 +73,13 @@ static void read_build_script_output(struct command *command, const char *output
 		return;
 	if (!build_script_output_visit(text_string(&text), text.count, add_input, command))
 		add_input(command, ".");
+	for (size_t i = first; i < MIN(inputs->entries.count, MAX_PACKAGE_FILES); i++) {
+		const char *path = inputs->entries.items[i]->key;
+
+		if (inquiry_state(command->inquiry, command->task, path).presence ==
+		    PRESENCE_MISSING)
+			vec_push(&command->absent_inputs, path);
+	}
 	for (size_t i = first; i < MIN(inputs->entries.count, MAX_PACKAGE_FILES); i++) {
 		const char *directory = inputs->entries.items[i]->key;
 		AUTO(string_vec_deinit) string_vec names = {};
@@ -143,8 +151,16 @@ static bool is_trusted(const struct command *command, const struct fact *before)
 static void inquire_into_output(struct command *command, const struct fact *before)
 {
 	struct task *task = command->task;
+	const struct dict_entry *old = dict_find_string(&command->inquiry->old_dates,
+							before->output);
+	struct fact surveyed = fact_about(FACT_EXISTED, before->output, NULL);
 	bool trusted = is_trusted(command, before);
 
+	if (!trusted && old) {
+		surveyed.modified_ns = old->value.number;
+		before = &surveyed;
+		trusted = true;
+	}
 	if (trusted)
 		facts_add(&task->found, *before);
 	inquiry_add_result(command->inquiry, task, before->output,
@@ -153,6 +169,8 @@ static void inquire_into_output(struct command *command, const struct fact *befo
 		dict_intern(&command->inquiry->failed_outputs, before->output);
 	if (!trusted || before->kind != FACT_EXISTED)
 		return;
+	vec_for_each(path, &command->absent_inputs)
+		facts_add(&task->found, fact_about(FACT_ABSENT, before->output, *path));
 	vec_for_each(input, &command->inputs.entries)
 		if (strcmp((*input)->key, before->output) && is_input(command, (*input)->key))
 			inquiry_compare(command->inquiry, task, before->output, before->modified_ns,
@@ -175,5 +193,6 @@ void inquire_into_command(struct inquiry *inquiry, struct task *task)
 		if (done.entries.count && !dict_find_string(&done, (*input)->key))
 			inquiry_add_contents(inquiry, task, (*input)->key);
 	dict_deinit(&command.inputs);
+	vec_deinit(&command.absent_inputs);
 	command_files_deinit(&command.files);
 }

@@ -21,6 +21,7 @@ void inquiry_deinit(struct inquiry *inquiry)
 	inquiry_begin_batch(inquiry);
 	dict_deinit(&inquiry->stored_contents);
 	dict_deinit(&inquiry->failed_outputs);
+	dict_deinit(&inquiry->old_dates);
 }
 
 struct file_state inquiry_state(struct inquiry *inquiry, const struct task *task, const char *path)
@@ -101,8 +102,13 @@ void inquire_into_survey(struct inquiry *inquiry, struct task *task)
 {
 	struct cursor facts = task->posted.facts;
 
-	(void)inquiry;
-	for (struct fact fact; facts_next(&facts, &fact);)
-		if (task_trusts(task, &fact))
+	for (struct fact fact; facts_next(&facts, &fact);) {
+		if (!task_trusts(task, &fact))
+			continue;
+		if (fact.kind == FACT_EXISTED)
+			dict_at_string(&inquiry->old_dates, fact.output)->value.number =
+				fact.modified_ns;
+		else
 			facts_add(&task->found, fact);
+	}
 }

@@ -13,6 +13,7 @@ struct inquiry {
 	VEC(struct file_state) state_list;
 	struct dict stored_contents; /* by path, the date of the version that has been stored */
 	struct dict failed_outputs; /* ninja's log says nothing of a step that failed */
+	struct dict old_dates; /* of the outputs that were there when Cargo started */
 	int64_t start_ns; /* of the recording */
 	bool has_old_object;
 	atomic_uint progress; /* rises as long as the file system answers */

@@ -17,6 +17,7 @@ struct node {
 	uint32_t visited_by; /* the last step that has had it as an input, plus 1 */
 	uint32_t first_input, input_count; /* in ninja.inputs, if it is phony */
 	bool logged, carried_over, seen, ran, new_command, phony;
+	bool kept; /* it has been stored as up to date, which shows that the build was not clean */
 };
 
 /* A step that ran. */
@@ -225,6 +226,11 @@ static void inquire_into_inputs(struct ninja *ninja, struct edge *edge)
 	bool compares = made->logged && !(made->seen && made->before.kind == FACT_MISSING);
 	AUTO_VEC u32_vec used_now = {};
 
+	if (compares && made->new_deps && !made->old_deps) {
+		AUTO_FREE char *list = path_absolute(ninja->task->posted.log_directory, NINJA_DEPS);
+
+		add_fact(ninja, FACT_ABSENT, output, list);
+	}
 	add_deps(ninja, made->old_deps, &edge->inputs);
 	for (size_t i = 0; i < edge->inputs.count; i++) {
 		uint32_t input = edge->inputs.items[i];
@@ -238,6 +244,9 @@ static void inquire_into_inputs(struct ninja *ninja, struct edge *edge)
 			continue;
 		if (compares)
 			compare_input(ninja, output, input);
+		else if (node->logged && node->seen && !node->ran && !TAKE(node->kept, true) &&
+			 file_is_generic_output(path_of(ninja, input)))
+			facts_add(&ninja->task->found, node->before);
 		inquiry_add_contents(ninja->inquiry, ninja->task, path_of(ninja, input));
 	}
 	add_deps(ninja, made->new_deps, &used_now);

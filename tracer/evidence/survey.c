@@ -119,6 +119,32 @@ static void survey_crates(const struct process_rights *rights, const char *direc
 		}
 }
 
+/* A short build script has ended, and Cargo has replaced what it printed, before it is seen. */
+static void survey_build_scripts(const struct process_rights *rights, const char *directory,
+				 struct text *out)
+{
+	AUTO(string_vec_deinit) string_vec names = {};
+
+	directory_list(rights, directory, MAX_CARGO_FILES, &names);
+	vec_for_each(name, &names) {
+		AUTO_FREE char *output = xasprintf("%s/%s/output", directory, *name);
+		struct file_state state = file_state_read(rights, output);
+
+		if (state.presence == PRESENCE_FILE)
+			file_state_add_fact(rights, output, &state, output, out);
+	}
+}
+
+static void survey_profile(const struct process_rights *rights, const char *target,
+			   const char *profile, struct text *out)
+{
+	AUTO_FREE char *crates = xasprintf("%s/%s/deps", target, profile);
+	AUTO_FREE char *scripts = xasprintf("%s/%s/build", target, profile);
+
+	survey_crates(rights, crates, out);
+	survey_build_scripts(rights, scripts, out);
+}
+
 /* A workspace's `target` lies beside its topmost manifest, which may be above this one. */
 void survey_cargo(const struct process_rights *rights, const struct build_place *build,
 		  struct text *out)
@@ -130,12 +156,10 @@ void survey_cargo(const struct process_rights *rights, const struct build_place 
 		*slash = '\0';
 
 		AUTO_FREE char *target = xasprintf("%s/target", above);
-		AUTO_FREE char *debug = xasprintf("%s/debug/deps", target);
-		AUTO_FREE char *release = xasprintf("%s/release/deps", target);
 
 		if (file_state_read(rights, target).presence == PRESENCE_DIRECTORY) {
-			survey_crates(rights, debug, out);
-			survey_crates(rights, release, out);
+			survey_profile(rights, target, "debug", out);
+			survey_profile(rights, target, "release", out);
 			return;
 		}
 	}

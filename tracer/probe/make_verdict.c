@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/path.h"
+#include "toolchain/records/command_files.h"
 #include "tracer/evidence/facts.h"
 #include "tracer/probe/make_file.h"
 
@@ -83,6 +84,12 @@ static void add_prerequisite(const struct verdict *verdict, const struct make_fi
 
 	if (!absent)
 		add_fact(verdict, FACT_CONTENTS, path, MTIME_UNKNOWN);
+	/* An output that is up to date shows that the build was not clean. */
+	if (target->old_mtime == MTIME_NONEXISTENT && file->has_recipe &&
+	    file->mtime == file->old_mtime && known(mtime_ns(file->mtime)) &&
+	    file_is_generic_output(path))
+		facts_add(verdict->facts, (struct fact){ FACT_EXISTED, path, NULL,
+							 mtime_ns(file->mtime), UNKNOWN });
 	if (is_intermediate(target) ?
 		    known(mtime_ns(file->mtime)) && file->mtime > target->user_mtime :
 		    known(mtime_ns(target->old_mtime)) &&
