@@ -17,6 +17,7 @@ changes() {
 @test "labels come from --label and from the variables of a CI system" {
 	local github=(GITHUB_ACTIONS=true GITHUB_SHA=abc GITHUB_REF_NAME=7/merge GITHUB_JOB=build)
 	equal "$(labels_with JOB_NAME=other stackpulse-run)" ""
+	equal "$(labels_with GITHUB_SHA=abc stackpulse-run)" commit=abc
 	equal "$(labels_with stackpulse-run --label a=1 --label "b=x=y é" --label a=2)" "a=2 b=x=y é"
 	equal "$(labels_with "${github[@]}" GITHUB_HEAD_REF=fix stackpulse-run)" \
 		"branch=fix commit=abc job=build"

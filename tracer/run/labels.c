@@ -6,17 +6,15 @@ enum { LABEL_COMMIT, LABEL_BRANCH, LABEL_JOB, CI_LABELS };
 static const char *const label_names[CI_LABELS] = { "commit", "branch", "job" };
 
 /*
- * A system is recognised by its marker, since other programs use names such as JOB_NAME too. Each
- * label comes from the first of its variables that is not empty. A pull request's own branch comes
- * before the name of the merge that is built for it.
+ * A system is recognised by its marker, since other programs use names such as JOB_NAME too.
+ * GitHub's and GitLab's names need none, and so work where only they are passed into a container.
+ * Each label comes from the first of its variables that is not empty. A pull request's own branch
+ * comes before the name of the merge that is built for it.
  */
 static const struct ci_system {
 	const char *marker;
 	const char *variables[CI_LABELS][3];
 } ci_systems[] = {
-	{ "GITHUB_ACTIONS",
-	  { { "GITHUB_SHA" }, { "GITHUB_HEAD_REF", "GITHUB_REF_NAME" }, { "GITHUB_JOB" } } },
-	{ "GITLAB_CI", { { "CI_COMMIT_SHA" }, { "CI_COMMIT_REF_NAME" }, { "CI_JOB_NAME" } } },
 	{ "JENKINS_URL",
 	  { { "GIT_COMMIT" }, { "CHANGE_BRANCH", "BRANCH_NAME", "GIT_BRANCH" }, { "JOB_NAME" } } },
 	{ "BUILDKITE", { { "BUILDKITE_COMMIT" }, { "BUILDKITE_BRANCH" }, { "BUILDKITE_LABEL" } } },
@@ -30,6 +28,8 @@ static const struct ci_system {
 	    { "TRAVIS_PULL_REQUEST_BRANCH", "TRAVIS_BRANCH" },
 	    { "TRAVIS_JOB_NAME" } } },
 	{ "BITBUCKET_BUILD_NUMBER", { { "BITBUCKET_COMMIT" }, { "BITBUCKET_BRANCH" } } },
+	{ NULL, { { "GITHUB_SHA" }, { "GITHUB_HEAD_REF", "GITHUB_REF_NAME" }, { "GITHUB_JOB" } } },
+	{ NULL, { { "CI_COMMIT_SHA" }, { "CI_COMMIT_REF_NAME" }, { "CI_JOB_NAME" } } },
 };
 
 struct error *labels_parse(struct dict *labels, const char *assignment)
@@ -59,7 +59,7 @@ void labels_add_from_ci(struct dict *labels)
 	for (size_t i = 0; i < ARRAY_SIZE(ci_systems); i++) {
 		const struct ci_system *system = &ci_systems[i];
 
-		if (!first_set(&system->marker, 1))
+		if (system->marker && !first_set(&system->marker, 1))
 			continue;
 		for (size_t label = 0; label < CI_LABELS; label++) {
 			char *value = first_set(system->variables[label],
