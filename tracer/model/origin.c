@@ -2,6 +2,7 @@
 #include "tracer/model/origin.h"
 
 #include "base/units.h"
+#include "toolchain/jobs.h"
 #include "toolchain/tools.h"
 #include "tracer/model/process.h"
 
@@ -40,7 +41,9 @@ static bool runs_make(const struct exec *exec)
 
 bool origin_is_driver(const struct exec *exec)
 {
-	if (tool_kind(exec->tool) == TOOL_SCHEDULER)
+	const struct scheduler *scheduler = tool_scheduler(exec->tool);
+
+	if (scheduler && (scheduler->recipes || scheduler->naming == NAMED_BY_MANIFEST))
 		return true;
 	if (tool_is_interpreter(exec->tool))
 		return exec->paths.source || !exec->argv_raw;
