@@ -38,6 +38,12 @@ steps() {
 		jq 'map(select(.tool != "make")) | length')" 1
 }
 
+@test "what xargs starts has the line of the recipe" {
+	printf 'all:\n\techo 0 0 | xargs -n1 sleep\n' >Makefile
+	confined stackpulse-run -q -F 0 -- make
+	equal "$(query "SELECT origin_line FROM processes WHERE tool = 'sleep'" | paste -sd,)" 2,2
+}
+
 @test "the steps of nested makes are told apart by their directories" {
 	mkdir a b
 	echo 'out: ; sleep 0' | tee a/Makefile >b/Makefile
