@@ -14,6 +14,7 @@ BUILD=${STACKPULSE_BUILD:-$TESTS/../build}
 	stackpulse-tree --summary | grep -q cc1plus
 }
 
+# bats test_tags=once
 @test "the benchmark writes its tables between the markers, and a failure loses nothing else" {
 	need_command python3
 	printf '%s\n' before '<!-- bench: one -->' stale '<!-- end -->' after >page.md
@@ -47,6 +48,7 @@ BUILD=${STACKPULSE_BUILD:-$TESTS/../build}
 	EOF
 }
 
+# bats test_tags=once
 @test "the benchmark tells the tracer's CPU time from the workload's" {
 	need_command python3
 	workload split

@@ -118,6 +118,7 @@ job() {
 	contains "$output" "holds no recording"
 }
 
+# bats test_tags=once
 @test "the Action keeps baselines from the default branch, and fails a slow pull request" {
 	need_mocks
 	takes "$USUAL"
@@ -134,6 +135,7 @@ job() {
 	contains "$(cat runner/summary.md)" "it needs 3 baselines, and has 0"
 }
 
+# bats test_tags=once
 @test "the Action runs its command as bash would, and reports on one that fails or runs out of time" {
 	need_mocks
 	mkdir "a b"
@@ -150,6 +152,7 @@ job() {
 	contains "$output" "::error::"
 }
 
+# bats test_tags=once
 @test "the Action builds the programs once, where they are not on the PATH" {
 	need_mocks
 	mkdir stubs
@@ -168,6 +171,7 @@ job() {
 	contains "$(head -1 runner/summary.md)" succeeded
 }
 
+# bats test_tags=once
 @test "the GitLab template keeps baselines from the default branch, and reports on a failure" {
 	need_mocks
 	export STACKPULSE_COMMAND=${JOB_WORDS[*]}

@@ -5,7 +5,7 @@ bats_require_minimum_version 1.8.0
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-180}
 # On emulated processors, a test that weighs work against time stretches both by this factor.
 export SLOWDOWN=${SLOWDOWN:-1}
-TESTS=$(realpath "$BATS_TEST_DIRNAME/..")
+TESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # Holds the programs and workloads where an unprivileged user can reach them.
 SHARED=$BATS_RUN_TMPDIR/shared
 PATH=$SHARED/bin:$PATH

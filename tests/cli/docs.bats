@@ -72,6 +72,7 @@ try_command() {
 	between "$count" 40 1000
 }
 
+# bats test_tags=once
 @test "every link in the README and the manual leads to a file, and to a heading in it" {
 	local page link target broken=
 	for page in "${PAGES[@]}" "$TESTS"/../docs/internals/*.md; do

@@ -81,6 +81,7 @@ sum_last_field() {
 	[[ $output != *$'\e'* ]]
 }
 
+# bats test_tags=once
 @test "a browser draws the flame graph, and speedscope imports the stacks and the trace" {
 	need_command chromium
 	[ -d "$TESTS/page/node_modules/speedscope" ] || skip "needs the packages of make check"

@@ -34,6 +34,7 @@ record_build() {
 	! record -- make -s -j42 3<>gate
 }
 
+# bats test_tags=once
 @test "the page works in a browser" {
 	[ "${PAGE_BROWSER:-}" = firefox ] || need_command chromium
 	[ -e "$TESTS/page/node_modules/playwright-core" ] || skip "needs 'make lint-page' once"
