@@ -18,6 +18,7 @@ COMMON_LIBS = -lsqlite3 -lzstd -lyajl -lxxhash $(call library_if_any,argp) -ldl 
 TRACER_LIBS = -ldw -lelf -lunwind-generic -lunwind -liberty -llzma -lz
 ANALYZE_LIBS = -lncursesw $(call library_if_any,tinfo) -lz
 
+SOURCE_DIRS = $(wildcard base toolchain schema tracer tree analyze tests bench packaging)
 # The objects of a directory, but for its programs' mains and BPF code.
 sources = $(filter-out %main.c %.bpf.c,$(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c $(1)/*/*/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
@@ -63,7 +64,8 @@ clean: ## remove what was built
 help: ## show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 18
 
--include $(wildcard $(addprefix $(BUILD)/,*/*.d */*/*.d */*/*/*.d */*/*/*/*.d))
+-include $(wildcard $(foreach dir,$(SOURCE_DIRS), \
+	$(addprefix $(BUILD)/$(dir)/,*.d */*.d */*/*.d */*/*/*.d)))
 
 .PHONY: all clean help
 .PRECIOUS: $(BUILD)/%.o $(BUILD)/lib%.a

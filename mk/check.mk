@@ -34,7 +34,6 @@ test-races: race-programs ## run the recorder and diff under ThreadSanitizer
 test: test-programs ## run the tests once, with no set-up
 	@tests/run $(BUILD)
 
-SOURCE_DIRS = $(wildcard base toolchain schema tracer tree analyze tests bench packaging)
 C_FILES = $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.cc')
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 SHELL_FILES = $(shell grep -rlE '^\#!.*\b(sh|bash|bats)$$|^\# shellcheck shell=' \
