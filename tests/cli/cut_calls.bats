@@ -36,6 +36,12 @@ passes() {
 
 @test "a child's end cuts no wait while another thread is being sampled" {
 	USER_KIND=confined record -F 1000 -- cut_calls threads
+	USER_KIND=confined record -F 1000 --files -- cut_calls threads
+}
+
+@test "a child's end cuts no wait of another thread while the one that forks is stopped" {
+	[ "$(uname -m)" != aarch64 ] || skip "needs a kernel that shows an ended call's first argument"
+	USER_KIND=confined passes bystander
 }
 
 check_python_output() {

@@ -234,6 +234,28 @@ static void threads(void)
 	}
 }
 
+static void *wait_for_nothing(void *unused)
+{
+	struct epoll_event event;
+
+	for (int epoll = epoll_create1(0);;)
+		expect("epoll_wait", epoll_wait(epoll, &event, 1, 5), 0);
+	return unused;
+}
+
+/* While the thread that forks is stopped, SIGCHLD wakes another. */
+static void bystander(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, wait_for_nothing, NULL);
+	for (int i = 0; i < 500; i++)
+		if (!fork())
+			_exit(0);
+	while (wait(NULL) > 0)
+		continue;
+}
+
 int main(int argc, char **argv)
 {
 	const char *name = argc > 1 ? argv[1] : "";
@@ -253,6 +275,8 @@ int main(int argc, char **argv)
 		late_child();
 	} else if (!strcmp(name, "threads")) {
 		threads();
+	} else if (!strcmp(name, "bystander")) {
+		bystander();
 	} else {
 		errx(2, "no case %s", name);
 	}

@@ -61,48 +61,59 @@ static bool can_interrupt(const struct tracee *tracee)
 	return tracee && !tracee->interrupted && !tracee->exiting;
 }
 
-static void interrupt_if_running(struct tracee *tracee)
+/* A thread whose calls are watched may already have stopped, at the end of the call that was cut.
+ */
+static void interrupt_if_awake(struct tracee *tracee)
 {
 	struct proc_stat stat;
 
 	if (can_interrupt(tracee) && procfs_stat(tracee->process->pid, tracee->tid, &stat) &&
-	    stat.state == 'R')
+	    (stat.state == 'R' || (stat.state == 't' && tracee->calls_watched)))
 		tracee_interrupt(tracee);
 }
 
 /*
- * SIGCHLD wakes the thread that forked, but a sibling on its way out of a stop may take the signal
- * first. The woken thread would then make no stop, and keep its cut call.
+ * SIGCHLD wakes one thread, but another on its way out of a stop may take the signal first. The
+ * woken thread would then make no stop, and keep its cut call.
  */
-static bool sibling_may_take_signal(const struct tracee *parent)
+static bool threads_contest_signal(const struct tracee *parent, struct proc_status *status)
 {
-	struct proc_status status;
-
-	return parent->process->threaded && can_interrupt(parent) &&
-	       procfs_status(parent->tid, &status) &&
-	       !((status.signals_caught | status.signals_ignored | status.signals_blocked) &
+	return parent->process->threaded && !parent->exiting &&
+	       procfs_status(parent->tid, status) &&
+	       !((status->signals_caught | status->signals_ignored | status->signals_blocked) &
 		 signal_bit(SIGCHLD));
 }
 
 /* A thread that is interrupted stops again before it looks for signals. */
-static void hold_siblings(struct tracer *tracer, const struct tracee *parent)
+static void hold_resumed(struct tracer *tracer, struct traced_process *process)
 {
-	map_for_each(slot, &parent->process->resumed)
-		if ((pid_t)slot->key != parent->tid)
-			interrupt_if_running(tracee_find(tracer, (pid_t)slot->key));
-	map_deinit(&parent->process->resumed);
+	map_for_each(slot, &process->resumed)
+		interrupt_if_awake(tracee_find(tracer, (pid_t)slot->key));
+	map_deinit(&process->resumed);
 }
 
 void delivery_reap(struct tracer *tracer, pid_t tid, pid_t forked_by)
 {
 	struct tracee *parent = tracee_find(tracer, forked_by);
-	bool contested = parent && sibling_may_take_signal(parent);
+	struct proc_status status;
+	bool contested = parent && threads_contest_signal(parent, &status);
+	AUTO_VEC pid_vec may_wake = {};
 
-	if (parent)
-		sleep_note_before_waking(parent);
+	/* The kernel wakes the thread that forked, or any other if that one has stopped. */
+	if (contested && status.state != 'S')
+		procfs_threads(parent->process->pid, &may_wake);
+	else if (parent)
+		vec_push(&may_wake, forked_by);
+	vec_for_each(thread, &may_wake) {
+		struct tracee *tracee = tracee_find(tracer, *thread);
+
+		if (tracee)
+			sleep_note_before_waking(tracee);
+	}
 	if (contested)
-		hold_siblings(tracer, parent);
+		hold_resumed(tracer, parent->process);
 	report_reap(&tracer->trials, tid);
 	if (contested)
-		interrupt_if_running(parent);
+		vec_for_each(thread, &may_wake)
+			interrupt_if_awake(tracee_find(tracer, *thread));
 }

@@ -190,9 +190,10 @@ static void handle_call(struct tracer *tracer, struct tracee *tracee, bool inter
 		tracee->file_call = NULL;
 		/*
 		 * The start of the call has used up an interrupt, but not what that does to the
-		 * call. Only a stop on the kernel's path for signals can repair it.
+		 * call. Only a stop on the kernel's path for signals can repair it. Nor would there
+		 * be one if another thread took the signal that ended the call.
 		 */
-		if (interrupted)
+		if (interrupted || (tracee->process->threaded && info.exit.rval == -EINTR))
 			tracee_interrupt(tracee);
 	}
 	resume(tracer, tracee, 0);
