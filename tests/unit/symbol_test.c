@@ -206,7 +206,12 @@ TEST(the_kernel_answers_as_its_list_does)
 	assert_non_null(query);
 	kallsyms_load(&kallsyms);
 	assert_true(kallsyms.symbols.count > 1000);
-	for (size_t i = 0; i < 1000; i++) {
+	/* Some kernels list each CPU's variables first. */
+	for (size_t i = 0, asked = 0; i < kallsyms.symbols.count && asked < 1000; i++) {
+		if (!kallsyms.symbols.items[i].name)
+			continue;
+		asked++;
+
 		uint64_t address = kallsyms.symbols.items[i].start;
 		struct kernel_name listed = kallsyms_find(&kallsyms, address);
 		struct kernel_name told = kernel_query_find(query, address);

@@ -301,11 +301,13 @@ TEST(a_real_compiler_unwinds_as_by_libunwind)
 	int samples = 0, complete = 0;
 
 	for (; samples < 300 && run_for_a_moment(subject); samples++) {
-		if (samples < 10 || !(samples % 50))
-			procfs_each_mapping(subject->pid, add_mapping, subject);
 		take_sample(subject);
-		if (unwind_sample(subject) != UNWIND_COMPLETE)
-			continue;
+		if (unwind_sample(subject) != UNWIND_COMPLETE) {
+			/* It may have mapped more code since. */
+			procfs_each_mapping(subject->pid, add_mapping, subject);
+			if (unwind_sample(subject) != UNWIND_COMPLETE)
+				continue;
+		}
 		assert_libunwind_agrees(subject);
 		complete++;
 	}
