@@ -140,6 +140,17 @@ slow_makefile() {
 	EOF
 }
 
+@test "a program that is slow to load is read all the same" {
+	slow_makefile
+	# The loader calls this before it relocates the program.
+	cc -shared -fPIC -I"$TESTS/workloads" -x c -o audit.so - <<-'EOF'
+		#include "burn.h"
+		unsigned la_version(unsigned version) { burn_ms(100); return version; }
+	EOF
+	confined stackpulse-run -q -F 0 -- env LD_AUDIT="$PWD/audit.so" "$MAKE"
+	has_name macro SLOW
+}
+
 @test "a reading is the makefile being read and the variable being expanded" {
 	slow_makefile
 	confined stackpulse-run -q -F 0 -- "$MAKE"

@@ -136,7 +136,7 @@ share_is_true() {
 	for name in first second; do
 		cc -O1 -shared -fPIC -I"$TESTS/workloads" -x c -o "$name.so" - <<-END
 			#include "burn.h"
-			static NOINLINE void ${name}_hot(void) { burn_ms(40); }
+			static NOINLINE void ${name}_hot(void) { burn_ms(40 * slowdown); }
 			void go(void) { ${name}_hot(); KEEP_FRAME(); }
 		END
 	done

@@ -27,7 +27,7 @@ static NOINLINE void masked(void)
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	burn_ms(150);
+	burn_ms(150 * slowdown);
 	sigpending(&pending);
 	printf("pending %d, taken %d\n", !sigisemptyset(&pending),
 	       sigtimedwait(&all, NULL, &(struct timespec){}) > 0);

@@ -9,7 +9,9 @@
 #include "tracer/probe/threads.h"
 #include "tracer/procfs/procfs.h"
 
-#define MAX_OPEN_ATTEMPTS 4
+/* A process cannot be opened while it exits, nor until the loader has relocated it. */
+#define MIN_OPEN_ATTEMPTS 4
+#define MAX_LOADING_NS (2 * NS_PER_S)
 
 struct watch {
 	const struct probe *probe;
@@ -17,7 +19,7 @@ struct watch {
 	struct probed_process process;
 	char *exe, *cwd; /* from procfs, if the exec did not have them */
 	void *state; /* the probe's, once it has opened the process */
-	int open_attempts;
+	int failed_opens;
 	thread_clock_vec threads; /* only of an interpreter */
 	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
 	int64_t first_cpu_ns; /* when the watch began */
@@ -172,14 +174,17 @@ static void meet_process(struct watch *watch)
 	}
 }
 
-/* A process that is exiting cannot be read either, so only repeated failures are an error. */
-static struct error *open_process(struct prober *prober, struct watch *watch)
+/* Returns whether to go on watching. */
+static bool open_process(struct prober *prober, struct watch *watch)
 {
-	TRY(reader_open(&prober->reader, watch->probe, &watch->process, &watch->state));
-	if (watch->state || ++watch->open_attempts < MAX_OPEN_ATTEMPTS)
-		return NULL;
-	return error_new("the memory of some programs could not be read, so `stackpulse-analyze "
-			 "code` lacks what they worked on");
+	if (!note_error(prober, reader_open(&prober->reader, watch->probe, &watch->process,
+					    &watch->state))) {
+		watch->failed_opens = 0;
+		return false;
+	}
+	watch->failed_opens = watch->state ? 0 : watch->failed_opens + 1;
+	return watch->failed_opens < MIN_OPEN_ATTEMPTS ||
+	       watch->cpu_ns - watch->first_cpu_ns < MAX_LOADING_NS;
 }
 
 /* Of one thread, or of the whole process if `clock` is NULL. */
@@ -202,11 +207,6 @@ static struct error *take_readings(struct prober *prober, struct watch *watch,
 {
 	struct reading_times times;
 
-	reader_turn_to(&prober->reader, watch->process.pid);
-	if (!watch->state)
-		TRY(open_process(prober, watch));
-	if (!watch->state)
-		return NULL;
 	if (watch->probe->read)
 		TRY(take_reading(prober, watch, NULL, round));
 	if (watch->probe->read_thread)
@@ -243,7 +243,12 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t pau
 	watch->read_ns = now_ns;
 	watch->cpu_ns = cpu_ns;
 	*work_ns += times.cpu_ns;
-	return !watch->probe->open || note_error(prober, take_readings(prober, watch, times));
+	if (!watch->probe->open)
+		return true;
+	reader_turn_to(&prober->reader, watch->process.pid);
+	if (!watch->state && !open_process(prober, watch))
+		return false;
+	return !watch->state || note_error(prober, take_readings(prober, watch, times));
 }
 
 static void end_watch(struct prober *prober, struct watch *watch)
@@ -257,6 +262,10 @@ static void end_watch(struct prober *prober, struct watch *watch)
 	if (!watch->replaced)
 		map_remove(&prober->by_pid, process->pid);
 	pthread_mutex_unlock(&prober->lock);
+	if (watch->failed_opens >= MIN_OPEN_ATTEMPTS)
+		note_error(prober,
+			   error_new("the memory of some programs could not be read, so "
+				     "`stackpulse-analyze code` lacks what they worked on"));
 	if (watch->probe->read_afterwards) {
 		int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
