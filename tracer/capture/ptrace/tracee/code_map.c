@@ -18,7 +18,7 @@
 struct region {
 	uint64_t start, end;
 	uint64_t path_hash, file_hash; /* the second covers the device, the inode and the offset */
-	bool may_be_unloaded;
+	bool is_loader, may_be_unloaded;
 	int64_t checked_at_sample;
 };
 
@@ -29,6 +29,7 @@ struct code_map {
 	region_vec files; /* every mapping of a file, executable or not */
 	uint64_t unloadable_start, unloadable_end; /* around the code that may be unloaded */
 	int64_t samples, read_ns, cost_ns, cpu_since_ns;
+	bool is_stale;
 };
 
 void code_map_forget(struct traced_process *process)
@@ -55,13 +56,16 @@ static uint64_t hash_path(const char *path)
 	return XXH3_64bits(path, strlen(path));
 }
 
+static bool is_loader(const struct proc_mapping *mapping)
+{
+	return starts_with(path_base(mapping->path), "ld-linux");
+}
+
 static bool may_be_unloaded(const struct traced_process *process,
 			    const struct proc_mapping *mapping)
 {
-	const char *name = path_base(mapping->path);
-
 	return mapping->inode && mapping->inode != process->program_inode &&
-	       !starts_with(name, "libc.so.") && !starts_with(name, "ld-linux");
+	       !starts_with(path_base(mapping->path), "libc.so.") && !is_loader(mapping);
 }
 
 static void add_change(mapping_vec *changed, const struct proc_mapping *mapping)
@@ -80,6 +84,7 @@ static void add_code(const struct traced_process *process, const struct proc_map
 				 mapping->end,
 				 hash_path(mapping->path),
 				 XXH3_64bits(file, sizeof(file)),
+				 is_loader(mapping),
 				 may_be_unloaded(process, mapping),
 				 map->samples };
 	const struct region *old = find(before, region.start);
@@ -118,6 +123,7 @@ static void read_all(struct tracer *tracer, const struct tracee *tracee, mapping
 	map->read_ns = clock_now_ns();
 	map->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 	map->cpu_since_ns = 0;
+	map->is_stale = false;
 }
 
 static bool can_afford(const struct code_map *map, int ration)
@@ -193,12 +199,16 @@ void code_map_take_stack(struct tracer *tracer, const struct tracee *tracee,
 
 	map->samples++;
 	map->cpu_since_ns += cpu_ns;
-
-	bool needed = !map->read_ns || find(&map->files, sp) || !find(&map->code, registers->pc);
-
-	if (needed ? can_afford(map, RATION_IF_NEEDED) :
-		     is_in_doubt(map) && can_afford(map, RATION_IF_IN_DOUBT))
+	map->is_stale |= !map->read_ns || find(&map->files, sp) || !find(&map->code, registers->pc);
+	if (map->is_stale ? can_afford(map, RATION_IF_NEEDED) :
+			    is_in_doubt(map) && can_afford(map, RATION_IF_IN_DOUBT)) {
 		read_all(tracer, tracee, changed);
+
+		const struct region *running = find(&map->code, registers->pc);
+
+		/* More libraries are about to be mapped. */
+		map->is_stale |= running && running->is_loader;
+	}
 	tracee_read(tracee, sp, room_before_next_file(map, sp, tracer->config.stack_bytes),
 		    &tracer->memory);
 	if (!tracer->config.perf_running && tracer->trials.has_map_files &&
