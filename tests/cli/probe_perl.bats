@@ -5,7 +5,8 @@ load code
 
 PERL=${PROBED_PERL:-/usr/bin/perl}
 # shellcheck disable=SC2016 # This is Perl.
-SPIN='my $end = (times)[0] + 0.2; while ((times)[0] < $end) { my $sum; $sum += $_ for 1 .. 9999 }'
+SPIN='my $end = (times)[0] + 0.2 * $ENV{SLOWDOWN}; '\
+'while ((times)[0] < $end) { my $sum; $sum += $_ for 1 .. 9999 }'
 
 @test "the release's row is what its own headers give" {
 	[ "$("$PERL" -V::usethreads:)" = "'define' " ] || skip "the rows are from Perls with threads"
@@ -46,6 +47,15 @@ Shop::Mill::grind $PWD/Mill.pm:3"
 	equal "$(field_of script load line)" 2
 }
 
+@test "a Perl that is slow to start is read all the same" {
+	cc -shared -fPIC -I"$TESTS/workloads" -x c -o slow.so - <<-'EOF'
+		#include "burn.h"
+		__attribute__((constructor)) static void start(void) { burn_ms(300); }
+	EOF
+	record -- env LD_PRELOAD="$PWD/slow.so" "$PERL" -e "sub grind { $SPIN } grind()"
+	has_name script grind
+}
+
 @test "a sub that is over in a moment never gets another's line" {
 	printf '%s\n' 'sub tiny {' '    return 1;' '}' '1;' >tiny.pl
 	cat >a.pl <<-'EOF'
@@ -53,7 +63,7 @@ Shop::Mill::grind $PWD/Mill.pm:3"
 		sub outer {
 		    tiny() for 1 .. 9999;
 		}
-		outer() while (times)[0] < 0.4;
+		outer() while (times)[0] < 0.4 * $ENV{SLOWDOWN};
 	EOF
 	record -- "$PERL" a.pl
 	has_name script tiny outer

@@ -4,7 +4,8 @@
 
 /* PL_curcop is within this many bytes of the start of an interpreter. */
 #define SEARCHED_BYTES 320
-#define MAX_FAILED_SEARCHES 8
+/* A search also fails while the interpreter is being set up. */
+#define MAX_FAILED_SEARCHES 64
 
 /* Where Perl's own modules are installed, by Debian, by Fedora and from source. */
 static const char *const library_directories[] = { "/perl-base/", "/perl/5.", "/perl5/" };
@@ -71,7 +72,9 @@ static struct error *search_interpreter(struct perl *perl)
 {
 	uint64_t start = memory_pointer(perl->memory, perl->interpreter_variable);
 
-	for (uint64_t at = start; start && at < start + SEARCHED_BYTES; at += sizeof(at))
+	if (!start)
+		return NULL;
+	for (uint64_t at = start; at < start + SEARCHED_BYTES; at += sizeof(at))
 		if (is_statement_variable(perl, at)) {
 			perl->variables.op = start + perl->layout->op;
 			perl->variables.statement = at;
