@@ -51,7 +51,7 @@ refuses_release() {
 	cc -rdynamic -o "$1" -x c - <<-EOF
 		#include <time.h>
 		$2
-		int main(void) { while (clock() < CLOCKS_PER_SEC / 8); }
+		int main(void) { while (clock() < CLOCKS_PER_SEC * $SLOWDOWN / 8); }
 	EOF
 	record -- sh -c "./$1 && ./$1"
 	equal "$(query 'SELECT count(*) FROM code_samples')" 0

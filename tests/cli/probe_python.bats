@@ -98,10 +98,10 @@ spin $PWD/é 漢/a.py:10"
 }
 
 @test "a stack that is too deep keeps its innermost frames" {
-	cat >a.py <<-'EOF'
+	cat >a.py <<-EOF
 		import time
 		def spin():
-		    while time.process_time() < 0.3: sum(range(99999))
+		    while time.process_time() < 0.3 * $SLOWDOWN: sum(range(99999))
 		def down(depth):
 		    return down(depth - 1) if depth else spin()
 		down(900)
