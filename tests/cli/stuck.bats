@@ -73,7 +73,7 @@ open_fifo() {
 @test "a runaway recursion is recursing, on any thread, and -g folds its stack" {
 	for mode in recurse recurse-in-thread; do
 		start self hang "$mode"
-		look -i 0.1 -n 4 -g
+		look -i $((100 * SLOWDOWN))ms -n 4 -g
 		equal "$(last .verdict)" recursing
 		contains "$(last .reason)" "$READY"
 		equal "$(jq -rs '[.[].stacks[].frames[] | select(.repeats > 10)][0].function' \
@@ -242,8 +242,8 @@ open_fifo() {
 
 # The command itself spins, so that its stop is one that the recorder's own wait can see.
 diagnoses_a_spinner() {
-	start "$USER_KIND" sh -c \
-		"exec stackpulse-run -q --capture $CAPTURE --stuck-after 100ms -- hang spin 2>err"
+	start "$USER_KIND" sh -c "exec stackpulse-run -q --capture $CAPTURE \
+		--stuck-after $((100 * SLOWDOWN))ms -- hang spin 2>err"
 	eventually grep -q spin_forever err
 	kill "$READY"
 	wait "$WAITER"

@@ -51,7 +51,7 @@ static NOINLINE void descend(void)
 	volatile char frame[2048];
 
 	frame[0] = 1;
-	usleep(2000);
+	usleep(2000 * slowdown);
 	if (forever)
 		descend();
 	frame[1] = frame[0];
