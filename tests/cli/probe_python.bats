@@ -46,10 +46,10 @@ spin $PWD/é 漢/a.py:10"
 }
 
 @test "each thread and forked worker is charged with its own CPU time, and sleep with none" {
-	cat >a.py <<-'EOF'
+	cat >a.py <<-EOF
 		import os, threading, time
 		def spin(seconds):
-		    end = time.thread_time() + seconds
+		    end = time.thread_time() + seconds * $SLOWDOWN
 		    while time.thread_time() < end: sum(range(9999))
 		def heavy(): spin(0.6)
 		def light(): spin(0.2)
@@ -65,9 +65,9 @@ spin $PWD/é 漢/a.py:10"
 		threads[1].join(), threads[2].join(), done.set()
 	EOF
 	USER_KIND=confined record -- "$PYTHON" a.py
-	between "$(field_of script heavy total_ns)" 400e6 700e6
-	between "$(field_of script light total_ns)" 100e6 300e6
-	between "$(field_of script worker total_ns)" 180e6 400e6
+	between "$(field_of script heavy "total_ns / $SLOWDOWN")" 400e6 700e6
+	between "$(field_of script light "total_ns / $SLOWDOWN")" 100e6 300e6
+	between "$(field_of script worker "total_ns / $SLOWDOWN")" 180e6 400e6
 	between "$(code '[.[] | select(.name == "sleeper") | .total_ns] | add // 0' --by script)" 0 50e6
 	equal "$(query "SELECT count(DISTINCT thread_id), count(DISTINCT process_id)
 		FROM code_samples JOIN stack_frames USING (stack_id) WHERE function = 'spin'")" "3|2"
@@ -78,10 +78,10 @@ spin $PWD/é 漢/a.py:10"
 
 @test "functions of one name stay apart, in code and in profiles" {
 	for name in a b; do
-		cat >$name.py <<-'EOF'
+		cat >$name.py <<-EOF
 			import time
 			def main():
-			    end = time.process_time() + 0.15
+			    end = time.process_time() + 0.15 * $SLOWDOWN
 			    while time.process_time() < end: sum(range(9999))
 			main()
 		EOF
@@ -106,7 +106,7 @@ spin $PWD/é 漢/a.py:10"
 		    return down(depth - 1) if depth else spin()
 		down(900)
 	EOF
-	record -- "$PYTHON" a.py
+	record -F 0 -- "$PYTHON" a.py
 	equal "$(dearest_stack | uniq -c | xargs)" "1 [truncated] 255 down $PWD/a.py:5 1 spin $PWD/a.py:3"
 	equal "$(field_of script down total_ns)" "$(code '[.[] | select(.name == "down" or
 		.name == "spin") | .self_ns] | add' --by script --limit 0)"
