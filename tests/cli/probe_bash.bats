@@ -45,6 +45,10 @@ scripts() {
 
 @test "each command has its file and line: in functions, sourced files, subshells and pipelines" {
 	lines() {
+		# Armv8.1 brought both atomics and access flags that the processor sets.
+		if [ "$CAPTURE:$(uname -m)" = bpf:aarch64 ] && ! grep -qw atomics /proc/cpuinfo; then
+			skip_mode "needs a processor that sets access flags" && return
+		fi
 		scripts
 		record -F 0 -- "$SHELL_PROGRAM" main.sh
 		all_marks_hold 19
