@@ -30,6 +30,7 @@ struct code_map {
 	uint64_t unloadable_start, unloadable_end; /* around the code that may be unloaded */
 	int64_t samples, read_ns, cost_ns, cpu_since_ns;
 	bool is_stale;
+	bool read_while_loading; /* so that libraries were about to be mapped */
 };
 
 void code_map_forget(struct traced_process *process)
@@ -190,6 +191,22 @@ static bool is_in_doubt(const struct code_map *map)
 	       clock_now_ns() - map->read_ns > DOUBT_AFTER_NS;
 }
 
+static bool is_in_loader(const struct code_map *map, uint64_t pc)
+{
+	const struct region *region = find(&map->code, pc);
+
+	return region && region->is_loader;
+}
+
+static bool is_due(const struct code_map *map, uint64_t pc)
+{
+	if (map->read_while_loading && !is_in_loader(map, pc))
+		return true;
+	if (map->is_stale)
+		return can_afford(map, RATION_IF_NEEDED);
+	return is_in_doubt(map) && can_afford(map, RATION_IF_IN_DOUBT);
+}
+
 void code_map_take_stack(struct tracer *tracer, const struct tracee *tracee,
 			 const struct registers *registers, int64_t cpu_ns, mapping_vec *changed)
 {
@@ -200,14 +217,9 @@ void code_map_take_stack(struct tracer *tracer, const struct tracee *tracee,
 	map->samples++;
 	map->cpu_since_ns += cpu_ns;
 	map->is_stale |= !map->read_ns || find(&map->files, sp) || !find(&map->code, registers->pc);
-	if (map->is_stale ? can_afford(map, RATION_IF_NEEDED) :
-			    is_in_doubt(map) && can_afford(map, RATION_IF_IN_DOUBT)) {
+	if (is_due(map, registers->pc)) {
 		read_all(tracer, tracee, changed);
-
-		const struct region *running = find(&map->code, registers->pc);
-
-		/* More libraries are about to be mapped. */
-		map->is_stale |= running && running->is_loader;
+		map->read_while_loading = is_in_loader(map, registers->pc);
 	}
 	tracee_read(tracee, sp, room_before_next_file(map, sp, tracer->config.stack_bytes),
 		    &tracer->memory);
