@@ -71,7 +71,7 @@ open_fifo() {
 }
 
 @test "a runaway recursion is recursing, on any thread, and -g folds its stack" {
-	for mode in recurse recurse-in-thread; do
+	for mode in recurse recurse-in-thread recurse-on-huge-pages; do
 		start self hang "$mode"
 		look -i $((100 * SLOWDOWN))ms -n 4 -g
 		equal "$(last .verdict)" recursing

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -73,6 +74,21 @@ static void recurse(void)
 static void recurse_in_thread(void)
 {
 	in_thread(recurse_body);
+}
+
+/* Before Linux 6.7, any thread's stack may get huge pages. */
+static void recurse_on_huge_pages(void)
+{
+	size_t size = 8 << 20;
+	void *stack = aligned_alloc(size, size);
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	madvise(stack, size, MADV_HUGEPAGE);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, stack, size);
+	pthread_create(&thread, &attributes, recurse_body, NULL);
+	pthread_join(thread, NULL);
 }
 
 static NOINLINE void *lock_right_then_left(void *unused)
@@ -174,6 +190,7 @@ int main(int argc, char **argv)
 		{ "spin", spin_forever },
 		{ "recurse", recurse },
 		{ "recurse-in-thread", recurse_in_thread },
+		{ "recurse-on-huge-pages", recurse_on_huge_pages },
 		{ "deadlock", lock_left_then_right },
 		{ "read", read_input },
 		{ "epoll", await_event },

@@ -39,21 +39,38 @@ static struct thread_snapshot *stack_owner(struct process_snapshot *process,
 	return NULL;
 }
 
+/* It can be told only while the thread is not running. */
+static int64_t stack_depth(pid_t tid, const struct proc_mapping *stack)
+{
+	struct proc_call call;
+
+	return procfs_call(tid, &call) ? (int64_t)bytes_left(stack, call.sp) ?: UNKNOWN : UNKNOWN;
+}
+
+static int64_t size_in(const char *line)
+{
+	return strtoll(strchr(line, ':') + 1, NULL, 10) * KIB;
+}
+
 static void divide_mappings(struct process_snapshot *process, char *smaps)
 {
 	AUTO_VEC i64_vec addresses = {};
-	struct proc_mapping mapping;
+	struct proc_mapping mapping = {};
+	struct thread_snapshot *owner = NULL;
 	int64_t *total = &process->data_bytes;
 
 	vec_for_each(thread, &process->threads)
 		vec_push(&addresses, address_in_stack(thread->tid));
 	for (char *line; (line = strsep(&smaps, "\n"));) {
 		if (procfs_parse_mapping(line, &mapping)) {
-			struct thread_snapshot *owner = stack_owner(process, &addresses, &mapping);
-
+			owner = stack_owner(process, &addresses, &mapping);
 			total = owner ? &owner->stack_bytes : &process->data_bytes;
-		} else if (starts_with(line, "Rss:") || starts_with(line, "Swap:")) {
-			*total = known_sum(*total, strtoll(strchr(line, ':') + 1, NULL, 10) * KIB);
+		} else if (owner && starts_with(line, "AnonHugePages:") && size_in(line)) {
+			/* Such a stack's pages do not show how it grows. */
+			owner->stack_bytes = stack_depth(owner->tid, &mapping);
+			total = NULL;
+		} else if (total && (starts_with(line, "Rss:") || starts_with(line, "Swap:"))) {
+			*total = known_sum(*total, size_in(line));
 		}
 	}
 }
