@@ -18,7 +18,7 @@ static bool runs_interpreter(const struct steps *steps, const struct process_row
 
 bool steps_is_builder(const struct steps *steps, const struct process_row *process)
 {
-	return (process->source_id || process->output_id) && !runs_interpreter(steps, process);
+	return steps->places[process->id].builder;
 }
 
 const char *steps_own_subject(const struct steps *steps, const struct process_row *process)
@@ -80,7 +80,7 @@ static void pass_builder_up(const struct steps *steps, const struct place *place
 	parent->divided |= place->divided;
 	if (!parent->builder_id)
 		parent->builder_id = place->builder_id;
-	else if (place->builder_id && !parent->divided)
+	else if (place->builder_id && !parent->divided && !parent->builder)
 		parent->divided =
 			!string_equal(steps_own_subject(steps, &processes[place->builder_id]),
 				      steps_own_subject(steps, &processes[parent->builder_id]));
@@ -197,6 +197,9 @@ static void init(struct steps *steps, const struct scope *scope, bool whole_scri
 	};
 	for (uint32_t id = 1; id <= forest->tool_count; id++)
 		steps->schedulers[id] = tool_scheduler(forest->tools[id]);
+	forest_for_each(process, forest)
+		steps->places[process->id].builder = (process->source_id || process->output_id) &&
+						     !runs_interpreter(steps, process);
 	find_drivers(steps);
 	find_steps(steps);
 	forest_for_each(process, forest)

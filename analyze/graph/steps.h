@@ -44,6 +44,7 @@ struct place {
 	uint8_t role; /* enum role */
 	uint8_t owners; /* the outermost owners of a source in its subtree, counted up to two */
 	bool worker; /* it has children, and they are only its helpers */
+	bool builder; /* see steps_is_builder */
 	bool divided; /* its subtree builds several files, or leaves a process running */
 	bool has_scheduler; /* it is one, or a descendant is */
 	bool scheduled; /* an ancestor is a scheduler */
