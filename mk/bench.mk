@@ -1,6 +1,6 @@
 # The benchmark. `make bench BENCH=--help` lists its sections and options.
 
-bench: ## measure every target, in about 45 minutes; BENCH='--rounds 1' takes 20
+bench: ## measure every target, in about an hour; BENCH='--rounds 1' takes 25 minutes
 	@scripts/packages install build bench check-views
 	@$(MAKE) $(JOBS) -s all $(BUILD)/synthesize tests/page/node_modules
 	@python3 -B bench/main.py --build $(BUILD) $(BENCH)
