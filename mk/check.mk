@@ -23,7 +23,7 @@ check: ## install what is missing, then run the linters and every test, plain an
 	@chrt --idle 0 $(CHECK_MAKE) -k lint >$(BUILD)/lint.log 2>&1 & lint=$$!; \
 		tests/run $(BUILD) $(BUILD)/sanitized --races $(BUILD)/races \
 			--static $(STATIC); tests=$$?; \
-		wait $$lint; lint=$$?; cat $(BUILD)/lint.log; [ $$tests$$lint = 00 ]
+		wait $$lint || { cat $(BUILD)/lint.log; exit 1; }; exit $$tests
 
 race-programs:
 	+@$(MAKE) BUILD=$(BUILD)/races SANITIZE=thread CFLAGS='-O0 -g1' $(RACE_PROGRAMS)
