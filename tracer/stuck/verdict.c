@@ -35,19 +35,27 @@ static struct stack_growth stack_growth(const struct past *past,
 {
 	struct stack_growth result = {};
 
-	for (size_t age = 1; age < past->count; age++) {
+	for (size_t age = 1, measured = 0; age < past->count; age++) {
 		const struct thread_snapshot *before = snapshot_find_thread(past->seen[age],
 									    after->tid);
 
 		if (!before)
 			break;
 
+		/* A look that could not measure the stack does not end a streak. */
+		if (!known(before->stack_bytes))
+			continue;
+		if (!known(after->stack_bytes)) {
+			after = before;
+			continue;
+		}
+
 		int64_t bytes = growth(before->stack_bytes, after->stack_bytes);
 
-		if (age == 1)
+		if (++measured == 1)
 			result.last_bytes = bytes;
 		if (bytes) {
-			result.streak += result.streak == age - 1;
+			result.streak += result.streak == measured - 1;
 			result.recent |= age <= TELLING_INTERVALS;
 			result.intervals++;
 		}
