@@ -186,11 +186,8 @@ minds() {
 	CAPTURE=ptrace OPTIONS=(--sampler ptrace)
 	run -0 then_more ./crashes
 	contains "$output" "in failing_step"
+	equal "$(grep -c ClockID <<<"$output")" 0
 	left_and_went_on crashes
-	# On aarch64 a thread can delete its timer only in a system call, and the spinner makes none.
-	local timers=0
-	[ "$(uname -m)" != aarch64 ] || timers=1
-	equal "$(grep -c ClockID <<<"$output")" "$timers"
 }
 
 @test "Valgrind works where perf is denied" {
