@@ -55,14 +55,15 @@ static int64_t size_in(const char *line)
 static void divide_mappings(struct process_snapshot *process, char *smaps)
 {
 	AUTO_VEC i64_vec addresses = {};
-	struct proc_mapping mapping = {};
+	struct proc_mapping mapping = {}, parsed; /* a failed parse may leave a part */
 	struct thread_snapshot *owner = NULL;
 	int64_t *total = &process->data_bytes;
 
 	vec_for_each(thread, &process->threads)
 		vec_push(&addresses, address_in_stack(thread->tid));
 	for (char *line; (line = strsep(&smaps, "\n"));) {
-		if (procfs_parse_mapping(line, &mapping)) {
+		if (procfs_parse_mapping(line, &parsed)) {
+			mapping = parsed;
 			owner = stack_owner(process, &addresses, &mapping);
 			total = owner ? &owner->stack_bytes : &process->data_bytes;
 		} else if (owner && starts_with(line, "AnonHugePages:") && size_in(line)) {
