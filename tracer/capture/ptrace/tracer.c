@@ -145,7 +145,8 @@ static void handle_signal(struct tracer *tracer, struct tracee *tracee, int sign
 		timer_stop(tracer, tracee);
 	else if (!signal)
 		timer_start(tracer, tracee);
-	tracee->may_detach |= !signal || !tracee->timer.has_fired;
+	tracee->may_detach |= !signal ||
+			      !(tracee->timer.has_fired || tracee->process->dead_timers.count);
 	resume(tracer, tracee, signal);
 }
 
@@ -314,6 +315,7 @@ bool tracer_prepare_to_end(struct tracer *tracer)
 		if ((tracee->calls_watched || tracee->timer.has_fired || tracee->interrupted) &&
 		    !TAKE(tracee->leaving, true) && !tracee->interrupted)
 			tracee_interrupt(tracee);
+		timer_give_up(tracee);
 		settled &= !tracee->leaving;
 	}
 	return settled;

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/clock.h"
+#include "tracer/capture/ptrace/sample/timers.h"
 #include "tracer/capture/ptrace/tracee/errand.h"
 
 #define POLL_NS NS_PER_MS
@@ -33,8 +34,10 @@ void step_aside(struct tracer *tracer, struct traced_process *process, bool unwa
 	vec_for_each(tid, &tids) {
 		struct tracee *tracee = tracee_find(tracer, *tid);
 
-		if (tracee && !TAKE(tracee->leaving, true))
-			tracee_interrupt(tracee);
+		if (!tracee || TAKE(tracee->leaving, true))
+			continue;
+		timer_give_up(tracee);
+		tracee_interrupt(tracee);
 	}
 }
 

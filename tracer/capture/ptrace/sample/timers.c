@@ -86,13 +86,18 @@ static void add_timer(const struct stopped_thread *thread, struct script *script
 	create->arguments[2] = script_address(thread, script, &set->arguments[0]);
 }
 
-static void add_deletions(struct traced_process *process, struct script *script)
+/* Fills the rest of the script with deletions of dead timers, and runs it. */
+static bool run_script(struct traced_process *process, const struct stopped_thread *thread,
+		       struct script *script)
 {
-	while (process->dead_timers.count && script->call_count < SCRIPT_CALLS)
-		script_add(script,
-			   (struct system_call){ SYS_timer_delete,
-						 { vec_pop(&process->dead_timers) } },
-			   0);
+	int_vec left = process->dead_timers;
+
+	while (left.count && script->call_count < SCRIPT_CALLS)
+		script_add(script, (struct system_call){ SYS_timer_delete, { vec_pop(&left) } }, 0);
+	if (!stub_run(process, thread, script))
+		return false;
+	process->dead_timers = left;
+	return true;
 }
 
 /* aarch64 runs a script only at a system call. Until then, each attempt can serve as a sample. */
@@ -129,8 +134,7 @@ static void start(struct tracer *tracer, struct tracee *tracee, const struct sto
 	if (!((status.signals_ignored | status.signals_caught) & signal_bit(TIMER_SIGNAL)))
 		add_handler(tracee, thread, &script);
 	add_timer(thread, &script, announces ? TIMER_ABSTIME : 0);
-	add_deletions(process, &script);
-	if (stub_run(process, thread, &script))
+	if (run_script(process, thread, &script))
 		tracee->timer.state = announces ? TIMER_ANNOUNCING : TIMER_RUNNING;
 	else if (thread->call.number != NO_CALL)
 		tracee->timer.state = TIMER_REFUSED;
@@ -171,18 +175,23 @@ void timer_start_after_exec(struct tracer *tracer, struct tracee *tracee)
 	start(tracer, tracee, &thread);
 }
 
+void timer_give_up(struct tracee *tracee)
+{
+	if (!TAKE(tracee->timer.has_fired, false))
+		return;
+	tracee->timer.state = TIMER_NONE;
+	vec_push(&tracee->process->dead_timers, tracee->timer.id);
+}
+
 void timer_stop(struct tracer *tracer, struct tracee *tracee)
 {
-	struct script script = {};
 	struct stopped_thread thread;
 	struct proc_status status;
 
-	if (!tracee->timer.has_fired || !procfs_status(tracee->tid, &status) ||
-	    !may_run_scripts(tracer, &status) || !arch_read_thread(tracee->tid, &thread))
-		return;
-	script_add(&script, (struct system_call){ SYS_timer_delete, { tracee->timer.id } }, 0);
-	add_deletions(tracee->process, &script);
-	tracee->timer.has_fired = !stub_run(tracee->process, &thread, &script);
+	timer_give_up(tracee);
+	if (tracee->process->dead_timers.count && procfs_status(tracee->tid, &status) &&
+	    may_run_scripts(tracer, &status) && arch_read_thread(tracee->tid, &thread))
+		run_script(tracee->process, &thread, &(struct script){});
 }
 
 bool timer_claim(const struct tracer *tracer, struct tracee *tracee, const siginfo_t *info)
@@ -222,9 +231,8 @@ void timer_retire(struct tracer *tracer, struct tracee *tracee, int64_t cpu_ns)
 
 	int64_t missed_ns = known_or(cpu_ns, schedule.cpu_ns) - timer->counted_ns;
 
-	if (timer->has_fired)
-		vec_push(&tracee->process->dead_timers, timer->id);
-	else if (timer->state == TIMER_ANNOUNCING)
+	timer_give_up(tracee);
+	if (timer->state == TIMER_ANNOUNCING)
 		tracee->process->lost_timers++;
 	if (timer->state == TIMER_REFUSED ||
 	    missed_ns > MAX(NEGLIGIBLE_NS + 2 * period_ns(tracer), timer->counted_ns)) {

@@ -13,6 +13,12 @@
 void timer_start(struct tracer *tracer, struct tracee *tracee);
 void timer_stop(struct tracer *tracer, struct tracee *tracee);
 
+/*
+ * For a thread that is to be detached: leaves its timer to the first thread of the process that can
+ * run a script, which on aarch64 this one may never do.
+ */
+void timer_give_up(struct tracee *tracee);
+
 /* For the stop at an exec, which has deleted every timer of the process. */
 void timer_forget(struct tracee *tracee);
 void timer_start_after_exec(struct tracer *tracer, struct tracee *tracee);

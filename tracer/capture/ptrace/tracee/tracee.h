@@ -46,8 +46,7 @@ struct traced_process {
 	struct map resumed; /* by tid: its threads that have stopped since a child last ended */
 	int samples_waiting; /* for an errand, which later samples must not overtake */
 
-	/* A timer outlives its thread, and counts against a limit until another thread deletes it.
-	 */
+	/* Those of threads that have ended or are leaving, for any thread to delete. */
 	int_vec dead_timers;
 	int lost_timers; /* those whose ids were never learnt */
 };
