@@ -66,6 +66,9 @@ struct probe {
 
 	/* Read a process once even if it has not run since it was found. */
 	bool reads_sleeper;
+	/* The tool forks, and a BPF program then reads its memory, perhaps while the prober does.
+	 */
+	bool is_read_at_forks;
 };
 
 extern const struct probe gcc_probe, clang_probe, make_probe, make_jobs_probe, bash_probe,

@@ -245,7 +245,7 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t pau
 	*work_ns += times.cpu_ns;
 	if (!watch->probe->open)
 		return true;
-	reader_turn_to(&prober->reader, watch->process.pid);
+	reader_turn_to_running(&prober->reader, watch->probe, watch->process.pid);
 	if (!watch->state && !open_process(prober, watch))
 		return false;
 	return !watch->state || note_error(prober, take_readings(prober, watch, times));

@@ -11,10 +11,22 @@ static size_t read_process(int64_t pid, uint64_t address, void *out, size_t size
 	return task_memory_read(pid, address, out, size);
 }
 
+static size_t read_process_in_place(int64_t pid, uint64_t address, void *out, size_t size)
+{
+	return task_memory_read_in_place(pid, address, out, size);
+}
+
 void reader_turn_to(struct reader *reader, pid_t pid)
 {
 	reader->memory.read = read_process;
 	reader->memory.source = pid;
+}
+
+void reader_turn_to_running(struct reader *reader, const struct probe *probe, pid_t pid)
+{
+	reader_turn_to(reader, pid);
+	if (probe->is_read_at_forks)
+		reader->memory.read = read_process_in_place;
 }
 
 void reader_deinit(struct reader *reader)

@@ -27,3 +27,6 @@ struct error *reader_read(struct reader *reader, const struct probe *probe, void
 
 /* Names the process that the calls above read. */
 void reader_turn_to(struct reader *reader, pid_t pid);
+
+/* The same, for a process that may fork while the probe reads it. */
+void reader_turn_to_running(struct reader *reader, const struct probe *probe, pid_t pid);

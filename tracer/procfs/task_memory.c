@@ -14,7 +14,6 @@ static int open_memory(pid_t tid, int mode)
 	return open(path, mode | O_CLOEXEC);
 }
 
-/* Some seccomp filters allow ptrace but not process_vm_readv. */
 static ssize_t read_through_procfs(pid_t tid, uint64_t address, void *out, size_t size)
 {
 	AUTO_CLOSE int fd = open_memory(tid, O_RDONLY);
@@ -27,9 +26,18 @@ size_t task_memory_read(pid_t tid, uint64_t address, void *out, size_t size)
 	struct iovec ours = { out, size }, theirs = { (void *)address, size };
 	ssize_t got = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
 
+	/* Some seccomp filters allow ptrace but not process_vm_readv. */
 	if (got < 0 && (errno == EPERM || errno == ENOSYS))
 		got = read_through_procfs(tid, address, out, size);
 	return MAX(got, 0);
+}
+
+size_t task_memory_read_in_place(pid_t tid, uint64_t address, void *out, size_t size)
+{
+	ssize_t got = read_through_procfs(tid, address, out, size);
+
+	/* CAP_SYS_PTRACE alone does not open the file of another user's task. */
+	return got < 0 ? task_memory_read(tid, address, out, size) : (size_t)got;
 }
 
 bool task_memory_write(pid_t tid, uint64_t address, const void *bytes, size_t size)

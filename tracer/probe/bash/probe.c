@@ -131,4 +131,5 @@ static struct error *read_bash(void *state, const struct probed_thread *thread,
 	return NULL;
 }
 
-const struct probe bash_probe = { wants_bash, open_bash, .close = free, .read_thread = read_bash };
+const struct probe bash_probe = { wants_bash, open_bash, .close = free, .read_thread = read_bash,
+				  .is_read_at_forks = true };

@@ -65,7 +65,7 @@ static long try_word(__u32 attempt, struct word_read *read)
 
 /*
  * A page that is shared since a fork is unmapped for some microseconds while the kernel copies it,
- * which a read by the prober brings about. So a failed read is tried again.
+ * which a read by the prober can bring about. So a failed read is tried again.
  */
 __noinline __u64 read_word(__u64 address, __u32 is_wide)
 {
