@@ -84,6 +84,8 @@ TEST(a_copied_up_file_is_taken_if_its_path_has_led_to_it_all_along)
 	assert_false(locate_is_mapped_file(&mapping, &same_device));
 	mapping.inode_generation = 0; /* as from procfs, where the file may be long deleted */
 	assert_false(locate_is_mapped_file(&mapping, &file));
+	file.is_alike_when_mapped = true;
+	assert_true(locate_is_mapped_file(&mapping, &file));
 }
 
 /* A copy of the shell. With a size, it is padded and has no sections, so all of it is needed. */

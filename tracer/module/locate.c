@@ -5,10 +5,12 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 
 #include "base/clock.h"
 #include "tracer/module/image.h"
+#include "tracer/procfs/procfs.h"
 
 static bool later_than(struct timespec stamp, int64_t realtime_ns)
 {
@@ -36,9 +38,9 @@ bool locate_was_rewritten(const struct mapped_file *mapping, const struct stat *
 
 /*
  * Before Linux 6.12, perf reports the device and inode of the overlay's upper file, while stat
- * gives a file that was copied up the number of the lower one. No call relates the two. But a
- * rename or a link moves the change time, so an older one shows that the path has led to this file
- * all along.
+ * gives a file that was copied up the number of the lower one. From 6.8 on, nothing relates the
+ * two. But a rename or a link moves the change time, so an older one shows that the path has led to
+ * this file all along.
  */
 static bool may_be_copied_up(const struct mapped_file *mapping, const struct candidate_file *file)
 {
@@ -50,10 +52,32 @@ static bool may_be_copied_up(const struct mapped_file *mapping, const struct can
 	       !is_after_mapping(file->status.st_ctim, mapping);
 }
 
+/* An overlay may put the number of the layer in the high bits of the inode's. */
+static bool has_mapped_inode(const struct mapped_file *mapping, const struct stat *status)
+{
+	return (uint32_t)status->st_ino == (uint32_t)mapping->inode;
+}
+
+/* Before Linux 6.8, `maps` too has the upper file's numbers. A mapping of our own tells them. */
+static bool is_alike_when_mapped(const struct mapped_file *mapping, int fd)
+{
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+	AUTO_TEXT struct text maps = {};
+	struct proc_mapping ours;
+
+	if (page == MAP_FAILED)
+		return false;
+	procfs_read(&maps, getpid(), "maps");
+	munmap(page, 1);
+	for (char *rest = maps.items, *line; (line = strsep(&rest, "\n"));)
+		if (procfs_parse_mapping(line, &ours) && ours.start == (uintptr_t)page)
+			return ours.device == mapping->device && ours.inode == mapping->inode;
+	return false;
+}
+
 bool locate_is_mapped_file(const struct mapped_file *mapping, const struct candidate_file *file)
 {
-	/* An overlay may put the number of the layer in the high bits of the inode's. */
-	if ((uint32_t)file->status.st_ino != (uint32_t)mapping->inode)
+	if (!has_mapped_inode(mapping, &file->status) && !file->is_alike_when_mapped)
 		return may_be_copied_up(mapping, file);
 	/* On overlayfs and btrfs, stat reports another device than a mapping of the file has. */
 	if (file->status.st_dev != mapping->device && file->file_system == ON_OTHER &&
@@ -85,6 +109,8 @@ static int keep_if_mapped(int opened_fd, bool in_process_root, const struct mapp
 		else if ((uint32_t)file_system.f_type == BTRFS_SUPER_MAGIC)
 			file.file_system = ON_BTRFS;
 	}
+	if (file.file_system == ON_OVERLAYFS && !has_mapped_inode(mapping, status))
+		file.is_alike_when_mapped = is_alike_when_mapped(mapping, fd);
 	if (mapping->inode_generation && !ioctl(fd, FS_IOC_GETVERSION, &generation))
 		file.generation = generation;
 	return locate_is_mapped_file(mapping, &file) ? TAKE_FD(fd) : -1;
@@ -92,7 +118,7 @@ static int keep_if_mapped(int opened_fd, bool in_process_root, const struct mapp
 
 int locate_by_name(const struct mapped_file *mapping, struct stat *status)
 {
-	if (stat(mapping->path, status) || (uint32_t)status->st_ino != (uint32_t)mapping->inode)
+	if (stat(mapping->path, status) || !has_mapped_inode(mapping, status))
 		return -1;
 	return keep_if_mapped(open_regular(mapping->path, status), false, mapping, status);
 }

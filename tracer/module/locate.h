@@ -21,6 +21,7 @@ struct candidate_file {
 	enum { ON_OVERLAYFS, ON_BTRFS, ON_OTHER } file_system;
 	uint64_t generation; /* 0 if not known */
 	bool in_process_root; /* it was found by the mapping's path, as the process sees that */
+	bool is_alike_when_mapped; /* `maps` gives it the mapping's device and inode */
 };
 
 /* The judgement that both make. */
