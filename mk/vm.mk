@@ -7,7 +7,9 @@ VM_CC = $(VM_TRIPLE_$*)-gcc-12 --sysroot=$(abspath $(BUILD)/vm/$*/root)
 
 check-vm: ## cross-build, and run the recording tests in a guest for each of VM_ARCHES
 	@scripts/packages install build vm
-	@status=0; for arch in $(VM_ARCHES); do $(MAKE) check-vm-$$arch || status=1; done; exit $$status
+	@$(MAKE) $(VM_ARCHES:%=$(BUILD)/vm/%/disk)
+	@$(MAKE) $(JOBS) $(VM_ARCHES:%=cross-build-%)
+	@$(MAKE) $(JOBS) -k $(VM_ARCHES:%=check-vm-%)
 
 $(BUILD)/vm/%/disk: tests/vm/make-root tests/vm/early-init tests/vm/packages scripts/packages.d/build
 	tests/vm/make-root $* $(@D)
