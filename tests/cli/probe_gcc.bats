@@ -52,6 +52,25 @@ FUNCTIONS=(shop::Till::Till 'shop::Till::operator<' shop::Till::take
 	equal "$(field_of function shop::Till::Till file)" "$NAMES"
 }
 
+@test "an lto1 that is slow to start is read all the same" {
+	# It measures the name of each built-in function that it declares.
+	cc -shared -fPIC -fno-builtin -I"$TESTS/workloads" -x c -o slow.so - <<-'EOF'
+		#include "burn.h"
+		size_t strlen(const char *text) {
+			static int builtins;
+			size_t length = 0;
+			while (text[length]) length++;
+			if (length > 10 && text[2] == 'b' && text[9] == '_' && builtins++ < 30) burn_ms(10);
+			return length;
+		}
+	EOF
+	plant 2
+	"$GXX" -O1 -flto -fPIC -DNO_LARGE -DNO_SMALL -DNO_TEMPLATE -c planted.cc
+	record -- env LD_PRELOAD="$PWD/slow.so" "$GXX" -O2 -flto -flto-partition=none -fPIC -shared planted.o
+	has_name function plant::Mill::grind
+	equal "$(query "SELECT message FROM notes WHERE kind = 'probe'")" ""
+}
+
 @test "C, through macros, -include and -E" {
 	{
 		echo '#define DECLARE(n) struct s##n { int a; }; static inline int f##n(int a) { return a * n; }'

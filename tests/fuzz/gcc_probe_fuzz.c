@@ -124,7 +124,7 @@ static void walk(const char *exe, long release)
 		memory.source = i == READINGS ? 8 : 0;
 		memory_begin_walk(&memory);
 		reading_begin(&reading, (struct reading_times){});
-		assert(!gcc_probe.read(state, &reading));
+		error_destroy(gcc_probe.read(state, &reading));
 
 		struct cursor frames = cursor_over(reading.items, reading.count);
 

@@ -35,9 +35,10 @@ struct probe {
 	bool (*wants)(const char *program, const struct event_exec *exec);
 
 	/*
-	 * An error from either of these ends the probing of the process, and is shown once as a
-	 * note. If they leave the memory's walk failed, it is taken for torn and they are called
-	 * again. `read` adds frames to the reading, which is not stored if it adds none.
+	 * An error from `open` ends the probing of the process, and is shown once as a note. One
+	 * from a read does so only if it lasts, since the process may still be starting. If they
+	 * leave the memory's walk failed, it is taken for torn and they are called again. `read`
+	 * adds frames to the reading, which is not stored if it adds none.
 	 */
 	struct error *(*open)(const struct probed_process *process, void **state);
 	struct error *(*read)(void *state, struct text *reading);

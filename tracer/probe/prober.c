@@ -9,9 +9,12 @@
 #include "tracer/probe/threads.h"
 #include "tracer/procfs/procfs.h"
 
-/* A process cannot be opened while it exits, nor until the loader has relocated it. */
-#define MIN_OPEN_ATTEMPTS 4
-#define MAX_LOADING_NS (2 * NS_PER_S)
+/*
+ * A process cannot be read while it exits, nor until it has set itself up, which takes any number
+ * of rounds. So the prober gives up only after both this many failures in a row and this CPU time.
+ */
+#define MIN_FAILURES 4
+#define MAX_STARTING_NS (2 * NS_PER_S)
 
 struct watch {
 	const struct probe *probe;
@@ -19,7 +22,8 @@ struct watch {
 	struct probed_process process;
 	char *exe, *cwd; /* from procfs, if the exec did not have them */
 	void *state; /* the probe's, once it has opened the process */
-	int failed_opens;
+	int failures; /* since the last success */
+	struct error *failure; /* the latest of those */
 	thread_clock_vec threads; /* only of an interpreter */
 	int64_t read_ns, cpu_ns; /* the time and the process's CPU time at the last reading */
 	int64_t first_cpu_ns; /* when the watch began */
@@ -73,6 +77,7 @@ static void watch_destroy(struct watch *watch)
 {
 	if (watch->state)
 		watch->probe->close(watch->state);
+	error_destroy(watch->failure);
 	vec_deinit(&watch->threads);
 	free(watch->exec);
 	free(watch->exe);
@@ -174,17 +179,28 @@ static void meet_process(struct watch *watch)
 	}
 }
 
+/* Takes over the error, which may be NULL. Returns whether to go on watching. */
+static bool bear_with(struct watch *watch, struct error *error)
+{
+	if (!error)
+		return true;
+	error_destroy(TAKE(watch->failure, error));
+	return ++watch->failures < MIN_FAILURES ||
+	       watch->cpu_ns - watch->first_cpu_ns < MAX_STARTING_NS;
+}
+
 /* Returns whether to go on watching. */
 static bool open_process(struct prober *prober, struct watch *watch)
 {
-	if (!note_error(prober, reader_open(&prober->reader, watch->probe, &watch->process,
-					    &watch->state))) {
-		watch->failed_opens = 0;
-		return false;
-	}
-	watch->failed_opens = watch->state ? 0 : watch->failed_opens + 1;
-	return watch->failed_opens < MIN_OPEN_ATTEMPTS ||
-	       watch->cpu_ns - watch->first_cpu_ns < MAX_LOADING_NS;
+	struct error *error = reader_open(&prober->reader, watch->probe, &watch->process,
+					  &watch->state);
+
+	if (!error && !watch->state)
+		return bear_with(watch,
+				 error_new("the memory of some programs could not be read, so "
+					   "`stackpulse-analyze code` lacks what they worked on"));
+	watch->failures = 0;
+	return note_error(prober, error);
 }
 
 /* Of one thread, or of the whole process if `clock` is NULL. */
@@ -196,6 +212,7 @@ static struct error *take_reading(struct prober *prober, struct watch *watch,
 	TRY(reader_read(reader, watch->probe, watch->state, clock ? &clock->thread : NULL, times));
 	if (reader->memory.failed || reading_has_frames(&reader->reading)) {
 		watch->gives_readings = true;
+		watch->failures = 0;
 		probe_post(&watch->process, clock ? clock->tid : watch->process.pid,
 			   &reader->reading);
 	}
@@ -248,7 +265,7 @@ static bool poll_process(struct prober *prober, struct watch *watch, int64_t pau
 	reader_turn_to_running(&prober->reader, watch->probe, watch->process.pid);
 	if (!watch->state && !open_process(prober, watch))
 		return false;
-	return !watch->state || note_error(prober, take_readings(prober, watch, times));
+	return !watch->state || bear_with(watch, take_readings(prober, watch, times));
 }
 
 static void end_watch(struct prober *prober, struct watch *watch)
@@ -262,10 +279,8 @@ static void end_watch(struct prober *prober, struct watch *watch)
 	if (!watch->replaced)
 		map_remove(&prober->by_pid, process->pid);
 	pthread_mutex_unlock(&prober->lock);
-	if (watch->failed_opens >= MIN_OPEN_ATTEMPTS)
-		note_error(prober,
-			   error_new("the memory of some programs could not be read, so "
-				     "`stackpulse-analyze code` lacks what they worked on"));
+	if (watch->failures >= MIN_FAILURES)
+		note_error(prober, TAKE_PTR(watch->failure));
 	if (watch->probe->read_afterwards) {
 		int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 

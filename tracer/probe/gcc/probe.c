@@ -16,9 +16,6 @@
 #define OUTER_TEMPLATES 24
 #define INNER_TEMPLATES 8
 
-/* GCC creates `int` in steps, so that a look or two may find it unfinished. */
-#define MAX_FAILED_CHECKS 3
-
 /* Opening a file costs as much as several readings, so it is kept for headers that take time. */
 #define READINGS_BEFORE_SEEKING_PRECOMPILED 2
 
@@ -43,7 +40,6 @@ struct gcc {
 	struct gcc_locations locations;
 	struct gcc_names names;
 	bool layout_fits;
-	int failed_checks;
 	struct map readings_by_header; /* of those that the source includes itself */
 	struct map unused_precompiled; /* a set of such headers */
 	VEC(uint64_t) subjects; /* of the instantiations in progress, from the innermost */
@@ -337,7 +333,10 @@ static void read_back_end(struct gcc *gcc, uint64_t pass, struct text *reading)
 	}
 }
 
-/* No name is given until the layout has led to a name that every GCC has. */
+/*
+ * No name is given until the layout has led to a name that every GCC has. This also fails while GCC
+ * starts: lto1 names `int` only after it has declared the built-in functions.
+ */
 static struct error *check_layout(struct gcc *gcc)
 {
 	uint64_t type = memory_pointer(gcc->memory,
@@ -348,7 +347,7 @@ static struct error *check_layout(struct gcc *gcc)
 		return NULL;
 	gcc->layout_fits = gcc_tree_is_int(&gcc->names, type);
 	memory_begin_walk(gcc->memory);
-	if (gcc->layout_fits || ++gcc->failed_checks < MAX_FAILED_CHECKS)
+	if (gcc->layout_fits)
 		return NULL;
 	return refuse(gcc->process, "it is not the release that its directory names");
 }
@@ -362,8 +361,7 @@ static struct error *gcc_read(void *state, struct text *reading)
 	if (!gcc->layout_fits)
 		TRY(check_layout(gcc));
 	if (!gcc->layout_fits) {
-		if (!gcc->failed_checks)
-			add_pass(reading, STAGE_START_UP);
+		add_pass(reading, STAGE_START_UP);
 		return NULL;
 	}
 	gcc_names_trim(&gcc->names);

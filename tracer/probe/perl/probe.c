@@ -4,8 +4,6 @@
 
 /* PL_curcop is within this many bytes of the start of an interpreter. */
 #define SEARCHED_BYTES 320
-/* A search also fails while the interpreter is being set up. */
-#define MAX_FAILED_SEARCHES 64
 
 /* Where Perl's own modules are installed, by Debian, by Fedora and from source. */
 static const char *const library_directories[] = { "/perl-base/", "/perl/5.", "/perl5/" };
@@ -83,7 +81,7 @@ static struct error *search_interpreter(struct perl *perl)
 			perl->compiling_start = start;
 			return NULL;
 		}
-	return ++perl->failed_searches < MAX_FAILED_SEARCHES ? NULL : refuse(perl->process);
+	return refuse(perl->process);
 }
 
 /* Any other thread has an interpreter of its own, to which no symbol leads. */

@@ -14,7 +14,6 @@ struct perl {
 	const struct perl_layout *layout;
 
 	uint64_t interpreter_variable; /* PL_curinterp; 0 in a Perl without threads */
-	int failed_searches; /* of the interpreter */
 
 	/* The addresses of PL_op, PL_curcop, PL_curstackinfo and PL_comppad. */
 	struct {
