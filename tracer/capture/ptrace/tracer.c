@@ -14,6 +14,7 @@
 #include "tracer/capture/ptrace/program/program.h"
 #include "tracer/capture/ptrace/program/vetting.h"
 #include "tracer/capture/ptrace/rounds.h"
+#include "tracer/capture/ptrace/sample/sampler.h"
 #include "tracer/capture/ptrace/sample/timers.h"
 #include "tracer/capture/ptrace/tracee/errand.h"
 
@@ -145,6 +146,9 @@ static void handle_signal(struct tracer *tracer, struct tracee *tracee, int sign
 		timer_stop(tracer, tracee);
 	else if (!signal)
 		timer_start(tracer, tracee);
+	/* A thread that could not be given a timer is owed the time since the last attempt. */
+	if (!signal && tracee->timer.state == TIMER_NONE)
+		sampler_take(tracer, tracee);
 	tracee->may_detach |= !signal ||
 			      !(tracee->timer.has_fired || tracee->process->dead_timers.count);
 	resume(tracer, tracee, signal);
