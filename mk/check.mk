@@ -14,16 +14,24 @@ test-programs: all $(UNIT_TESTS)
 CHECK_MAKE = $(MAKE) $(JOBS) -s WERROR=1
 RACE_PROGRAMS = $(addprefix $(BUILD)/races/stackpulse-,run analyze)
 
-# The linters run at idle priority, in the time that the tests spend waiting.
+# The other builds and then the linters run at idle priority, in the time that the first tests spend
+# waiting. The lock is held until those builds are done.
+BUILDS_LOCK = $(BUILD)/other-programs.lock
+IDLE_MAKE = chrt --idle 0 $(CHECK_MAKE)
+
 check: ## install what is missing, then run the linters and every test, plain and sanitized
 	@scripts/packages install build check
-	+$(CHECK_MAKE) test-programs race-programs static
-	+$(CHECK_MAKE) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' \
-		test-programs
-	@chrt --idle 0 $(CHECK_MAKE) -k lint >$(BUILD)/lint.log 2>&1 & lint=$$!; \
-		tests/run $(BUILD) $(BUILD)/sanitized --races $(BUILD)/races \
+	+$(CHECK_MAKE) test-programs
+	@exec 9>$(BUILDS_LOCK); flock 9; \
+		{ $(IDLE_MAKE) other-programs && exec 9>&- && $(IDLE_MAKE) -k lint; } \
+			>$(BUILD)/lint.log 2>&1 & idle=$$!; \
+		exec 9>&-; \
+		tests/run $(BUILD) --after $(BUILDS_LOCK) $(BUILD)/sanitized --races $(BUILD)/races \
 			--static $(STATIC); tests=$$?; \
-		wait $$lint || { cat $(BUILD)/lint.log; exit 1; }; exit $$tests
+		wait $$idle || { cat $(BUILD)/lint.log; exit 1; }; exit $$tests
+
+other-programs: race-programs static
+	+@$(MAKE) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' test-programs
 
 race-programs:
 	+@$(MAKE) BUILD=$(BUILD)/races SANITIZE=thread CFLAGS='-O0 -g1' $(RACE_PROGRAMS)
@@ -60,5 +68,5 @@ lint-includes:
 format: ## reformat the C sources
 	clang-format -i $(C_FILES)
 
-.PHONY: test-programs race-programs check test test-races
+.PHONY: test-programs other-programs race-programs check test test-races
 .PHONY: lint lint-format lint-tidy lint-shell lint-includes format
