@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # What the tests of the probes and of their reports share.
 
+# Readings do not depend on samples, which are dear on emulated processors.
+# shellcheck disable=SC2034 # `record` reads it.
+RECORD_OPTIONS=("${SLOWER_SAMPLES[@]}")
+
 # code JQ ARGUMENT...: applies the filter to the rows of `stackpulse-analyze code`.
 code() {
 	stackpulse-analyze code --format json "${@:2}" >code.json 2>notes || fail "$(<notes)" || return

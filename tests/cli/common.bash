@@ -5,6 +5,11 @@ bats_require_minimum_version 1.8.0
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-180}
 # On emulated processors, a test that weighs work against time stretches both by this factor.
 export SLOWDOWN=${SLOWDOWN:-1}
+# The options that stretch the time between samples in the same way.
+SLOWER_SAMPLES=()
+[ "$SLOWDOWN" = 1 ] || SLOWER_SAMPLES=(-F $((999 / SLOWDOWN)))
+# What `record` is given in every test of a file.
+RECORD_OPTIONS=()
 TESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # Holds the programs and workloads where an unprivileged user can reach them.
 SHARED=$BATS_RUN_TMPDIR/shared
@@ -203,7 +208,7 @@ limited() (
 
 # record [OPTION...] -- COMMAND...: records into run.db, quietly, in the current mode.
 record() {
-	as "${USER_KIND:-self}" stackpulse-run -q --capture "${CAPTURE:-auto}" "$@"
+	as "${USER_KIND:-self}" stackpulse-run -q --capture "${CAPTURE:-auto}" "${RECORD_OPTIONS[@]}" "$@"
 }
 
 # silent OUTPUT: it is empty, but for the recorder's line on a machine that denies it perf.

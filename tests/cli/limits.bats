@@ -26,7 +26,7 @@ load common
 
 @test "under ptrace alone, a child made with CLONE_UNTRACED is found, or its CPU time is missed aloud" {
 	workload untraced_child
-	USER_KIND=confined record -- untraced_child 700 2>/dev/null
+	USER_KIND=confined record -- untraced_child $((700 * SLOWDOWN)) 2>/dev/null
 	equal "$(query "SELECT parent_id, observed FROM processes" | xargs)" "NULL|full 1|partial"
 	USER_KIND=confined record -- untraced_child 2 100 2>/dev/null
 	contains "$(query "SELECT message FROM notes WHERE kind = 'missing'")" "belongs to no recorded process"

@@ -28,7 +28,8 @@ stacks() {
 				SELECT function FROM stack_frames f
 				WHERE f.stack_id = s.stack_id AND coalesce(module, '') != '[kernel]'
 				ORDER BY depth DESC)) AS path
-		FROM samples s WHERE tool = '$1')
+		FROM (SELECT sum(weight) AS weight, stack_end, stack_id FROM samples WHERE tool = '$1'
+			GROUP BY stack_id, stack_end) s)
 		WHERE path IS NOT NULL GROUP BY stack_end, path ORDER BY sum(weight) DESC"
 }
 

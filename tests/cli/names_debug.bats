@@ -94,7 +94,12 @@ record_inlined() {
 has_inlined_calls() {
 	local source=$SOURCES/inlined.cc
 	has_stack "$1" '^complete _start;.*;main;shop::open;shop::Oven<long>::bake;burn_ms$'
-	equal "$(places "$1" main)" "$(marked "$source" 'line of main') 0"
+	contains "$(places "$1" main)" "$(marked "$source" 'line of main') 0"
+	# A sample may also find main on its own first or last line, but never as a caller.
+	equal "$(query "SELECT DISTINCT caller.file || ':' || caller.line
+		FROM stack_frames caller JOIN stack_frames callee USING (stack_id)
+		WHERE caller.module GLOB '*/$1' AND caller.function = 'main'
+			AND callee.function = 'shop::open'")" "$(marked "$source" 'line of main')"
 	contains "$(places "$1" shop::open)" "$(marked "$source" 'line of open') 0"
 	equal "$(places "$1" 'shop::Oven<long>::bake')" "$(marked "$source" 'line of bake') 1"
 	contains "$(places "$1" burn_ms)" "$TESTS/workloads/burn.h:"

@@ -78,7 +78,7 @@ check_overlay() {
 in_own_mounts() {
 	need_root
 	unshare -m true || skip "needs a mount namespace"
-	unshare -m bash -ec "$(declare -f); $(declare -p SHARED); $1"
+	unshare -m bash -ec "$(declare -f); $(declare -p SHARED RECORD_OPTIONS); $1"
 }
 
 # Programs of 10 MiB: mostly data, which names do not need; and mostly code, which they may.
@@ -94,10 +94,10 @@ run_and_unmount() {
 	mkdir mount
 	sample -- sh -ec 'for program in rodata text; do
 		mount -t tmpfs -o size=16m none mount
-		for copy in 1 2 3; do cp $0/$program mount/$program; mount/$program 100; rm mount/*; done
-		cp $0/$program mount/last; mount/last 100
+		for copy in 1 2 3; do cp $0/$program mount/$program; mount/$program $1; rm mount/*; done
+		cp $0/$program mount/last; mount/last $1
 		umount mount
-	done' "$SHARED/large"
+	done' "$SHARED/large" $((100 * SLOWDOWN))
 }
 
 @test "a deleted binary gives its space back, and its file system unmounts, at once" {

@@ -15,7 +15,7 @@ sampled_percent() {
 	check() {
 		perf_allowed "$USER_KIND" || { skip_mode "needs perf" && return; }
 		# The forker is a child, since the kernel treats the events of the command itself apart.
-		record -- sh -c 'forker 600 >spun_ns; :'
+		record "${SLOWER_SAMPLES[@]}" -- sh -c 'forker 600 $((400 * SLOWDOWN)) >spun_ns; :'
 		between "$(query "SELECT 100 * sum(weight) / $(cat spun_ns) FROM samples
 			WHERE stack_id IN (SELECT stack_id FROM stack_frames WHERE function = 'spin')")" 80 125
 	}
@@ -24,7 +24,7 @@ sampled_percent() {
 
 @test "under bpf, processes of under a millisecond are sampled too" {
 	check() {
-		record -- sh -c 'for i in $(seq 500); do /bin/true; done'
+		record "${SLOWER_SAMPLES[@]}" -- sh -c 'for i in $(seq 500); do /bin/true; done'
 		between "$(sampled_percent cpu_ns 'depth = 1')" 80 125
 	}
 	each_mode check bpf

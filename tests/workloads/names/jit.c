@@ -13,7 +13,7 @@
 #include "../burn.h"
 
 #ifdef TRAMPOLINE
-#define CALLS_BETWEEN_CLOCKS 1
+#define CALLS_BETWEEN_CLOCKS slowdown
 #else
 #define CALLS_BETWEEN_CLOCKS 100
 #endif
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
 	/* A busy kernel switches tasks when one reads its clock, and no tick then finds it running.
 	 */
 	for (long end_us = thread_cpu_us() + 60000 * slowdown; thread_cpu_us() < end_us;)
-		for (long calls = CALLS_BETWEEN_CLOCKS * slowdown; calls; calls--)
+		for (long calls = CALLS_BETWEEN_CLOCKS; calls; calls--)
 			((void (*)(void (*)(void)))code)(interpret);
 	/* Long enough for the recorder to have seen the samples and the process. */
 	usleep(400000);
