@@ -22,15 +22,14 @@ sample_each() {
 # stacks TOOL: prints "MS END root;...;leaf" for the tool's user stacks, commonest first. It goes by
 # weight, since on a busy machine the ptrace sampler takes few samples that stand for much.
 stacks() {
-	query "SELECT ((sum(weight) + 999999) / 1000000) || ' ' || stack_end || ' ' || path FROM (
-		SELECT weight, stack_end, (
-			SELECT group_concat(function, ';') FROM (
-				SELECT function FROM stack_frames f
-				WHERE f.stack_id = s.stack_id AND coalesce(module, '') != '[kernel]'
-				ORDER BY depth DESC)) AS path
-		FROM (SELECT sum(weight) AS weight, stack_end, stack_id FROM samples WHERE tool = '$1'
-			GROUP BY stack_id, stack_end) s)
-		WHERE path IS NOT NULL GROUP BY stack_end, path ORDER BY sum(weight) DESC"
+	query "WITH sampled AS (SELECT weight, stack_end, stack_id FROM samples WHERE tool = '$1'),
+		paths AS (SELECT stack_id, group_concat(function, ';') AS path FROM (
+			SELECT stack_id, function FROM stack_frames
+			WHERE stack_id IN (SELECT stack_id FROM sampled) AND coalesce(module, '') != '[kernel]'
+			ORDER BY stack_id, depth DESC) GROUP BY stack_id)
+		SELECT ((sum(weight) + 999999) / 1000000) || ' ' || stack_end || ' ' || path
+		FROM sampled JOIN paths USING (stack_id) WHERE path IS NOT NULL
+		GROUP BY stack_end, path ORDER BY sum(weight) DESC"
 }
 
 # count_stacks TOOL REGEX: for how many milliseconds its stacks match, as "END root;...;leaf".
