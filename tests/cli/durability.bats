@@ -4,6 +4,10 @@
 
 load common
 
+# These expect no lost record, and an emulated recorder cannot keep up with the usual rate.
+# shellcheck disable=SC2034 # `record` reads it.
+RECORD_OPTIONS=("${SLOWER_SAMPLES[@]}")
+
 # A workload calls `wait_for DB NAME`, which returns once a copy of DB alone shows `true NAME`.
 setup() {
 	common_setup
@@ -52,9 +56,9 @@ holds_all() {
 		until [ -e "$1.held" ]; do sleep 0.05; done
 		rm "$1.held"
 	END
-	record "${SLOWER_SAMPLES[@]}" -o brief.db -- sh -c '. ./helpers; sh lock brief.db
+	record -o brief.db -- sh -c '. ./helpers; sh lock brief.db
 		/bin/true held; sleep 1.2; touch brief.db.over; wait_for brief.db held; rm brief.db.over' 3>&- &
-	record "${SLOWER_SAMPLES[@]}" -o long.db -- sh -c 'sh lock long.db; /bin/true held' 3>&-
+	record -o long.db -- sh -c 'sh lock long.db; /bin/true held' 3>&-
 	holds_all long.db 1
 	touch long.db.over
 	wait $!

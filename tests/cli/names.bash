@@ -62,6 +62,15 @@ places() {
 		WHERE module GLOB '*/$1' AND function = '$2'"
 }
 
+# call_places MODULE FUNCTION CALLEE: the same, in the stacks in which it calls that one. Elsewhere
+# a sample may find it on its first or last line.
+call_places() {
+	query "SELECT DISTINCT file || ':' || line || ' ' || inlined
+		FROM stack_frames JOIN frames USING (function, module, file, line)
+		WHERE module GLOB '*/$1' AND function = '$2'
+			AND stack_id IN (SELECT stack_id FROM stack_frames WHERE function = '$3')"
+}
+
 # marked FILE TEXT: prints "FILE:LINE" for the line that holds the text.
 marked() {
 	echo "$1:$(grep -n -F "$2" "$1" | cut -d: -f1)"

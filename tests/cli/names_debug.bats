@@ -45,7 +45,8 @@ record_separate() {
 	recorded separate
 	for tool in by-id by-link by-name; do
 		has_split_stack $tool
-		equal "$(places $tool heavy)" "$(marked "$TESTS/workloads/split.c" 'ms * 3 / 4') 0"
+		equal "$(call_places $tool heavy spin)" \
+			"$(marked "$TESTS/workloads/split.c" 'ms * 3 / 4') 0"
 	done
 	equal "$(symbols_of by-id)" build-id+dwarf
 	equal "$(symbols_of by-link)" debuglink+dwarf
@@ -94,12 +95,7 @@ record_inlined() {
 has_inlined_calls() {
 	local source=$SOURCES/inlined.cc
 	has_stack "$1" '^complete _start;.*;main;shop::open;shop::Oven<long>::bake;burn_ms$'
-	contains "$(places "$1" main)" "$(marked "$source" 'line of main') 0"
-	# A sample may also find main on its own first or last line, but never as a caller.
-	equal "$(query "SELECT DISTINCT caller.file || ':' || caller.line
-		FROM stack_frames caller JOIN stack_frames callee USING (stack_id)
-		WHERE caller.module GLOB '*/$1' AND caller.function = 'main'
-			AND callee.function = 'shop::open'")" "$(marked "$source" 'line of main')"
+	equal "$(call_places "$1" main shop::open)" "$(marked "$source" 'line of main') 0"
 	contains "$(places "$1" shop::open)" "$(marked "$source" 'line of open') 0"
 	equal "$(places "$1" 'shop::Oven<long>::bake')" "$(marked "$source" 'line of bake') 1"
 	contains "$(places "$1" burn_ms)" "$TESTS/workloads/burn.h:"
@@ -124,7 +120,8 @@ has_inlined_calls() {
 @test "a missing .dwo file costs only the inlined calls" {
 	recorded inlined
 	has_stack dwo-missing '^complete _start;.*;main;shop::open$'
-	equal "$(places dwo-missing main)" "$(marked "$SOURCES/inlined.cc" 'line of main') 0"
+	equal "$(call_places dwo-missing main shop::open)" \
+		"$(marked "$SOURCES/inlined.cc" 'line of main') 0"
 }
 
 @test "a dwz file is followed, and a missing one costs only the detail" {
@@ -226,7 +223,8 @@ serve() {
 	sample --debuginfod -- sh -c "bin/remote 60; $await_download"
 	has_split_stack remote
 	equal "$(symbols_of remote)" debuginfod+dwarf
-	equal "$(places remote heavy)" "$(marked "$TESTS/workloads/split.c" 'ms * 3 / 4') 0"
+	equal "$(call_places remote heavy spin)" \
+		"$(marked "$TESTS/workloads/split.c" 'ms * 3 / 4') 0"
 }
 
 has_remote_samples() {
