@@ -7,6 +7,7 @@ export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-180}
 export SLOWDOWN=${SLOWDOWN:-1}
 # The options that stretch the time between samples in the same way.
 SLOWER_SAMPLES=()
+# shellcheck disable=SC2034 # The tests use it.
 [ "$SLOWDOWN" = 1 ] || SLOWER_SAMPLES=(-F $((999 / SLOWDOWN)))
 # What `record` is given in every test of a file.
 RECORD_OPTIONS=()
