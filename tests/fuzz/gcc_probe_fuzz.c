@@ -116,7 +116,7 @@ static void walk(const char *exe, long release)
 	void *state = NULL;
 
 	lay_out(gcc_layout_find(release));
-	process.exports = (struct exports){ &memory, { 0, ADDRESS(dynamic) }, 0, &cache };
+	process.exports = (struct exports){ &memory, { 0, ADDRESS(dynamic) }, .cache = &cache };
 	memory_begin_walk(&memory);
 	assert(!gcc_probe.open(&process, &state));
 	/* The last reading finds the memory changed. */
@@ -124,7 +124,7 @@ static void walk(const char *exe, long release)
 		memory.source = i == READINGS ? 8 : 0;
 		memory_begin_walk(&memory);
 		reading_begin(&reading, (struct reading_times){});
-		error_destroy(gcc_probe.read(state, &reading));
+		assert(!gcc_probe.read(state, &reading));
 
 		struct cursor frames = cursor_over(reading.items, reading.count);
 
