@@ -37,7 +37,7 @@ count() {
 @test "each of many short processes at once has its own exact counts" {
 	workload touch_pages
 	# shellcheck disable=SC2016 # For the inner shell.
-	record "${SLOWER_SAMPLES[@]}" --counters page-faults,minor-faults -- sh -c '
+	record -F $((999 / SLOWDOWN)) --counters page-faults,minor-faults -- sh -c '
 		for a in 1 2 3 4 5 6 7 8; do
 			for b in $(seq 25); do touch_pages $((b % 3 * 300)); done &
 		done; wait' >/dev/null

@@ -56,9 +56,9 @@ holds_all() {
 		until [ -e "$1.held" ]; do sleep 0.05; done
 		rm "$1.held"
 	END
-	record -o brief.db -- sh -c '. ./helpers; sh lock brief.db
+	record -F $((999 / SLOWDOWN)) -o brief.db -- sh -c '. ./helpers; sh lock brief.db
 		/bin/true held; sleep 1.2; touch brief.db.over; wait_for brief.db held; rm brief.db.over' 3>&- &
-	record -o long.db -- sh -c 'sh lock long.db; /bin/true held' 3>&-
+	record -F $((999 / SLOWDOWN)) -o long.db -- sh -c 'sh lock long.db; /bin/true held' 3>&-
 	holds_all long.db 1
 	touch long.db.over
 	wait $!

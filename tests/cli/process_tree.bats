@@ -21,7 +21,7 @@ samples_in() {
 @test "gcc runs cc1, as and collect2, which runs ld" {
 	check() {
 		echo 'int main(void) { return 0; }' >hello.c
-		record "${SLOWER_SAMPLES[@]}" -- gcc -o hello hello.c
+		record -F $((999 / SLOWDOWN)) -- gcc -o hello hello.c
 		equal "$(query "SELECT p.tool, parent.tool, p.depth, p.exit_code, p.observed
 			FROM processes p LEFT JOIN processes parent ON parent.id = p.parent_id" | xargs)" \
 			"gcc|NULL|0|0|full cc1|gcc|1|0|full as|gcc|1|0|full collect2|gcc|1|0|full ld|collect2|2|0|full"
@@ -39,7 +39,7 @@ samples_in() {
 @test "a storm of 3,200 short processes has each with its own arguments" {
 	check() {
 		# shellcheck disable=SC2016 # For the inner shell.
-		record "${SLOWER_SAMPLES[@]}" -- sh -c 'for a in $(seq 16); do
+		record -F $((999 / SLOWDOWN)) -- sh -c 'for a in $(seq 16); do
 			for b in $(seq 200); do /bin/true $a $b; done &
 		done; wait'
 		equal "$(query "SELECT count(*) FROM processes WHERE tool = 'true' AND end_ns")" 3200
